@@ -1,4 +1,4 @@
-"""The everyday names of VMT Playback. Each is imported when it is first used."""
+"""The main public classes and functions of VMT Playback, each imported when first used."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -58,7 +58,7 @@ __all__ = [
     "show",
 ]
 
-_HOMES = dict.fromkeys(__all__, "vmt_recorder") | {
+_MODULE_BY_NAME = dict.fromkeys(__all__, "vmt_recorder") | {
     "PlaybackViewer": "vmt_viewer",
     "Run": "vmt_playback.run",
     "SimulationCoordinator": "vmt_sim",
@@ -72,9 +72,9 @@ _HOMES = dict.fromkeys(__all__, "vmt_recorder") | {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULE_BY_NAME:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(_MODULE_BY_NAME[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -36,7 +36,7 @@ def figure(
     """
     with ExitStack() as stack:
         runs = [stack.enter_context(as_reader(each)) for each in (run, compare) if each is not None]
-        result = make_figure(
+        drawn = make_figure(
             runs,
             diagram,
             step=step,
@@ -49,12 +49,12 @@ def figure(
         for omission in (omission for each in runs for omission in omissions_with_path(each)):
             print_to_stderr(omission)
     # A notebook knows how to draw a figure only once pyplot has been used, and this needs none.
-    vars(result)["_repr_mimebundle_"] = partial(_notebook_mimebundle, result)
-    return result
+    vars(drawn)["_repr_mimebundle_"] = partial(_notebook_mimebundle, drawn)
+    return drawn
 
 
-def _notebook_mimebundle(result: Figure, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
+def _notebook_mimebundle(drawn: Figure, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return the figure as a PNG for Jupyter, with a display width that keeps it sharp."""
-    picture = base64.b64encode(encode_figure(result, "png")).decode()
-    width = round(result.get_figwidth() * _CSS_PIXELS_PER_INCH)
+    picture = base64.b64encode(encode_figure(drawn, "png")).decode()
+    width = round(drawn.get_figwidth() * _CSS_PIXELS_PER_INCH)
     return {"image/png": picture}, {"image/png": {"width": width}}

@@ -1,4 +1,4 @@
-"""Forking a run from Python."""
+"""`fork`: record a run again from Python, with a change after one of its steps."""
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
@@ -22,7 +22,8 @@ from vmt_view.summary import summarise_fork_files
 class ForkResult:
     """The result of `fork`: the path of the new `.vmtplay`, and a summary of the change's effect.
 
-    `beyond_chance` names the measures that changed significantly, or is None without repeats.
+    `beyond_chance` names the measures that changed significantly over reruns with new seeds. It is
+    None if `fork` was given no `repeats`.
     """
 
     path: Path

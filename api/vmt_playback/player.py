@@ -61,6 +61,7 @@ def show(
 
 
 def _too_big_error(run: RunReader, fitting_steps: Sequence[int]) -> RecordingError:
+    """Return the error for a run too big for a notebook, suggesting the steps that would fit."""
     way_out = f"Open it in a window, with PlaybackViewer({str(run.path)!r}).run()."
     if fitting_steps:
         steps = f"first_step={fitting_steps[0]}, last_step={fitting_steps[-1]}"

@@ -124,6 +124,7 @@ class Run:
         return _data_frame(result.rows, columns=list(result.columns))
 
     def _table(self, build: tables.Builder, first: int | None, last: int | None) -> "DataFrame":
+        """Return the columns that `build` makes for a range of steps, as a DataFrame."""
         if first is not None and last is not None and first > last:
             raise RecordingError(f"first_step {first} comes after last_step {last}. Swap them.")
         if first is not None and first > self.last_step:
@@ -134,6 +135,7 @@ class Run:
         return _data_frame(build(self._reader, max(first or 0, self.first_step), end))
 
     def _check_step(self, step: int) -> None:
+        """Raise `RecordingError` unless the agents were recorded at `step`."""
         run = self._reader
         self._require_agents("agents")
         if not isinstance(step, Real):
@@ -143,6 +145,7 @@ class Run:
             raise RecordingError(f"Step {step:,} of {run.path} is not recorded.")
 
     def _require_agents(self, what: str) -> None:
+        """Raise `RecordingError` if the run holds only per-step totals, and so no `what`."""
         if not self._reader.has_agents:
             raise RecordingError(
                 f"{self._reader.path} holds only totals, and no {what}. "
@@ -150,13 +153,17 @@ class Run:
             )
 
     def _warn_not_reported(self, what: str) -> None:
+        """Warn that the simulation does not report its `what`, which is "trades" or "transfers"."""
         name = self._reader.name
         message = f"The simulation of {name} does not report its {what}: it may have some."
         warnings.warn(message, stacklevel=3)
 
 
 def open_run(path: str | Path, *, debug: str | Path | None = None) -> Run:
-    """Open a run from either of its files or their common stem. `debug` names its `.vmtrec`."""
+    """Open a run from its `.vmtplay`, its `.vmtrec`, or their path without a suffix.
+
+    `debug` is the path of the `.vmtrec`, if that is not beside the `.vmtplay`.
+    """
     return Run(open_reader(path, debug=debug))
 
 

@@ -27,6 +27,7 @@ Builder = Callable[[RunReader, int, int], Columns]
 
 
 def agents_table(run: RunReader, first: int, last: int) -> Columns:
+    """Return columns with a row for each agent at each step from `first` to `last`."""
     steps, parts = [], []
     for frame in run.frames(first, last):
         steps.append(frame.step)
@@ -43,10 +44,11 @@ def agents_table(run: RunReader, first: int, last: int) -> Columns:
     for field in ("carrying", "stored"):
         holdings = {f"{field}.{good}": held for good, held in getattr(agents, field).items()}
         _add_columns(columns, "agent", holdings)
-    return {name: _decoded(column) for name, column in columns.items()}
+    return {name: _category_codes_to_names(column) for name, column in columns.items()}
 
 
 def decisions_table(run: RunReader, first: int, last: int) -> Columns:
+    """Return columns with a row for each agent's decision in steps `first` to `last`."""
     if run.debug is None or run.level < RecordingLevel.ECONOMIC:
         raise RecordingError(
             f"{run.path} holds no decisions: they need a .vmtrec at ECONOMIC or above."
@@ -61,12 +63,14 @@ def decisions_table(run: RunReader, first: int, last: int) -> Columns:
 
 
 def trades_table(run: RunReader, first: int, last: int) -> Columns:
+    """Return columns with a row for each trade in steps `first` to `last`."""
     trades = list(run.trades_between(first, last))
     prices = np.array([trade.price(run.world.goods) for trade in trades], np.float64)
     return _record_columns(TradeRecord, trades) | {"price": prices}
 
 
 def transfers_table(run: RunReader, first: int, last: int) -> Columns:
+    """Return columns with a row for each one-way movement of goods in steps `first` to `last`."""
     transfers = [transfer for frame in run.frames(first, last) for transfer in frame.transfers]
     columns = _record_columns(TransferRecord, transfers)
     for name in ("giver_id", "receiver_id"):
@@ -75,6 +79,7 @@ def transfers_table(run: RunReader, first: int, last: int) -> Columns:
 
 
 def steps_table(run: RunReader, first: int, last: int) -> Columns:
+    """Return columns with the totals and metrics of each step from `first` to `last`."""
     columns = _record_columns(StepSummary, run.exact_summaries(first, last))
     names = run.debug.metric_names() if run.debug else metadata_names(run.metadata, "series")
     metrics = {}
@@ -86,7 +91,7 @@ def steps_table(run: RunReader, first: int, last: int) -> Columns:
 
 
 def exact_frame(run: RunReader, frame: FrameColumns) -> FrameColumns:
-    """Return the frame without any attributes and states that were copied from a snapshot."""
+    """Return the frame without agent attributes and states that were recorded at another step."""
     if "attributes" in run.exact_fields(frame.step):
         return frame
     return replace(frame, agents=replace(frame.agents, attributes={}, states={}))
@@ -109,7 +114,7 @@ def _record_columns(record_class: type, records: Iterable[Any]) -> Columns:
     return columns
 
 
-def _decoded(column: Any) -> Any:
+def _category_codes_to_names(column: Any) -> Any:
     return (
         np.array(column.names, object)[column.codes] if isinstance(column, Categorical) else column
     )

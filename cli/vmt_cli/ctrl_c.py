@@ -42,8 +42,9 @@ class QuietInterrupts:
         sys.unraisablehook = self._retry_if_swallowed
         raise KeyboardInterrupt
 
-    def _retry_if_swallowed(self, ignored: "sys.UnraisableHookArgs") -> None:
-        if ignored.exc_type is KeyboardInterrupt and self._is_running:
+    def _retry_if_swallowed(self, unraisable: "sys.UnraisableHookArgs") -> None:
+        """Send Ctrl-C again shortly, if Python discarded it, as it does inside a finalizer."""
+        if unraisable.exc_type is KeyboardInterrupt and self._is_running:
             retry = threading.Timer(_RETRY_SECONDS, _interrupt_main_thread)
             retry.daemon = True
             retry.start()

@@ -47,7 +47,7 @@ def explorer(
 
 @contextmanager
 def open_pager(path: Path) -> Iterator["FramePager"]:
-    """Open a run for a web page, and print any problems with its files or bookmarks."""
+    """Yield a reader that cuts a run into chunks for a browser. Print any problems with it."""
     from vmt_explorer.content.pager import FramePager
     from vmt_recorder.run import RedactedRun, RunFiles
 

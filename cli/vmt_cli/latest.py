@@ -6,6 +6,7 @@ DEMO = "gains-from-trade"
 
 
 def show_latest() -> None:
+    """Play the newest recording, or make a video of it if there is no display."""
     from vmt_cli.commands.run import run
     from vmt_cli.commands.video import video
     from vmt_cli.playback import playback

@@ -12,7 +12,7 @@ from vmt_sim import Scenario, ScenarioError, load_scenario, scenario_names
 
 
 class BundledScenarios:
-    """The viewer's `ScenarioSource` for the scenarios that ship with the program."""
+    """Lists and records the built-in scenarios, for the viewer and for lessons."""
 
     def scenarios(self) -> list[ScenarioChoice]:
         loaded = {name: load_scenario(name) for name in scenario_names()}
@@ -21,6 +21,7 @@ class BundledScenarios:
     def record(
         self, name: str, settings: Mapping[str, object], stem: Path | None = None
     ) -> "RecordingProcess":
+        """Start recording the named scenario in a subprocess, with `settings` as overrides."""
         return RecordingProcess(load_scenario(name, settings), stem, level="FULL_DEBUG")
 
 
@@ -35,6 +36,7 @@ class RecordingProcess(ChildProcess):
 
     @property
     def path(self) -> Path | None:
+        """The `.vmtplay` that is being written, or None until the first step is recorded."""
         return Path(self.reports["path"]) if "path" in self.reports else None
 
     @property
@@ -49,7 +51,7 @@ class RecordingProcess(ChildProcess):
 
 
 class _RecordingStoppedError(Exception):
-    pass
+    """Ends the recording early, because the parent process has cancelled it or exited."""
 
 
 def serve() -> None:

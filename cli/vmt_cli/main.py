@@ -18,14 +18,17 @@ if TYPE_CHECKING:
 
 
 def vmt() -> None:
+    """Run the `vmt` command-line program."""
     run_program(lambda: subcommands()())
 
 
 def vmt_playback() -> None:
+    """Run the `vmt-playback` program, which plays recordings and lessons in a window."""
     run_program(lambda: single_command("playback")())
 
 
 def vmt_explorer() -> None:
+    """Run the `vmt-explorer` program, which shows a recording in the browser."""
     run_program(lambda: single_command("explorer")())
 
 

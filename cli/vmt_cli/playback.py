@@ -78,7 +78,7 @@ def playback(
             _present_lesson(lesson, pixels, colors, number, allow_outside_files)
         else:
             require_display()
-            with closing(_new_app(allow_outside_files)) as app:
+            with closing(_new_viewer_app(allow_outside_files)) as app:
                 app.theme = colors or app.theme
                 app.run(pixels)
         return
@@ -95,7 +95,7 @@ def playback(
         size_by=size_by,
     )
     if screenshot is None:
-        viewer._run_in(_new_app(allow_outside_files))
+        viewer._run_in(_new_viewer_app(allow_outside_files))
     else:
         viewer.screenshot(screenshot)
         print_result(f"Picture saved: {screenshot}")
@@ -108,7 +108,7 @@ def watch(
     from vmt_cli.live import RecordingProcess
 
     require_display_to_watch()
-    with closing(_new_app()) as app:
+    with closing(_new_viewer_app()) as app:
         recording = RecordingProcess(scenario, stem, level=level, force=force)
         app.watch(recording)
         if recording.wait_until_begun():
@@ -121,19 +121,20 @@ def watch(
 
 
 def require_display_to_watch() -> None:
+    """Raise `BadInputError` if there is no display on which `--watch` could open a window."""
     _require_display(
         "There is no display to watch the run on. Leave out --watch to record it all the same."
     )
 
 
-def play_futures(parent: Path, fork: Path, step: int) -> None:
-    """Open a window that plays a run beside its fork, from the step at which they part."""
+def play_beside_fork(parent: Path, fork: Path, step: int) -> None:
+    """Open a window that plays a run beside its changed rerun, from the step where they part."""
     from vmt_viewer import PlaybackViewer
 
-    PlaybackViewer(parent, step=step, compare=fork)._run_in(_new_app(), playing=True)
+    PlaybackViewer(parent, step=step, compare=fork)._run_in(_new_viewer_app(), playing=True)
 
 
-def _new_app(allow_outside_files: bool = False) -> "App":
+def _new_viewer_app(allow_outside_files: bool = False) -> "App":
     from vmt_cli.live import BundledScenarios
     from vmt_viewer.window.app import App
 
@@ -143,6 +144,7 @@ def _new_app(allow_outside_files: bool = False) -> "App":
 def _present_lesson(
     path: Path, size: tuple[int, int] | None, theme: "Theme | None", scene: int, allow_outside: bool
 ) -> None:
+    """Open the lesson at `path` in a window, starting at scene number `scene`."""
     from vmt_cli.live import BundledScenarios
     from vmt_lessons.lesson import open_lesson
 
@@ -155,7 +157,7 @@ def _present_lesson(
         )
         for notice in lesson.notices():
             print_message(notice)
-        with closing(_new_app()) as app:
+        with closing(_new_viewer_app()) as app:
             app.present_lesson(lesson, scene)
             app.run(size)
 

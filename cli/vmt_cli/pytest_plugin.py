@@ -112,6 +112,7 @@ def vmt_record(
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
+    """After a test, keep its recordings if it failed or `--vmt-keep=all`, else delete them."""
     outcome = yield
     if (recordings := _RECORDINGS.get(item)) is None or outcome.excinfo:
         return
@@ -127,6 +128,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
 
 
 def pytest_terminal_summary(terminalreporter: Any) -> None:
+    """List the command that opens each kept recording, at the end of pytest's output."""
     kept = [
         f"{report.nodeid}\n    {command}"
         for reports in terminalreporter.stats.values()

@@ -19,7 +19,7 @@ def scenario_destination(
     level: RecordingLevel | str | None = None,
     force: bool = False,
 ) -> Destination:
-    """Return where to record a scenario: at `stem`, or else as the ECONSIM_* variables say."""
+    """Return the files to record to: `stem` plus suffixes, or as ECONSIM_* variables say."""
     settings = RecordingSettings.from_environment(level=level)
     if stem is None:
         return Destination.with_default_name(scenario.to_dict(), settings)

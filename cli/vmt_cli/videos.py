@@ -32,6 +32,7 @@ from vmt_viewer.window.display import check_size
 
 
 def parse_option_choice(option: str, word: str, choices: Iterable[str]) -> str:
+    """Return the choice that `word` names, or raise a `BadInputError` that names `option`."""
     with prefix_errors(option, BadInputError):
         return choice_parser(option.lstrip("-"), tuple(choices))(word)
 
@@ -54,7 +55,11 @@ def clip_view(
     panel: str | None,
     encoding: tuple[str | None, str | None],
 ) -> ViewState:
-    """Return the view that a clip's options ask for. `encoding` is what colour and size show."""
+    """Return what a video of a run shows, as chosen by the options of `vmt video`.
+
+    `first` is the index of its first frame, and `follow` the id of an agent for the camera to
+    follow. `encoding` names the attributes that set the agents' colour and size.
+    """
     view = ViewState(theme=theme or DARK)
     if overlays:
         chosen = {parse_option_choice("--overlay", name, (*OVERLAYS, "none")) for name in overlays}
@@ -78,20 +83,25 @@ def clip_view(
 
 
 def write_clip(clip: Clip, target: VideoFiles) -> None:
+    """Render a stretch of a run as a video file, and print what was saved."""
     with progress_bar(target.path.name) as report:
         export(clip, target, progress=report)
     _report_video(target, clip.seconds, [clip.runs], all_notices(clip.runs, clip.view))
 
 
 def write_lesson_video(
-    opening: AbstractContextManager[Lesson], target: VideoFiles, scenes: str | None, *, voice: bool
+    lesson_context: AbstractContextManager[Lesson],
+    target: VideoFiles,
+    scenes: str | None,
+    *,
+    voice: bool,
 ) -> None:
-    """Write a lesson's video and subtitles. `scenes` is the value of `--scene`."""
+    """Write a lesson's video and subtitles. `scenes` is the value of `--scene`, such as 3..5."""
     if voice and not target.format.sound:
         raise BadInputError(f"{target.path.name} cannot hold a voice. End it in .mp4 or .webm.")
     target.check_free(captions=True)
     numbers = _parse_scene_range(scenes)
-    with opening as lesson, scratch_folder("sound") as folder:
+    with lesson_context as lesson, scratch_folder("sound") as folder:
         _check_lesson_files(lesson, target.path)
         if numbers:
             lesson = lesson.excerpt(lesson.scenes_between(*numbers))
@@ -121,19 +131,20 @@ def write_lesson_video(
 
 
 def write_storyboard(
-    opening: AbstractContextManager[Lesson],
+    lesson_context: AbstractContextManager[Lesson],
     output: Path,
     size: tuple[int, int] | None,
     scenes: str | None,
     *,
     force: bool,
 ) -> None:
+    """Write one PNG with a picture of each of a lesson's scenes, or of those in `scenes`."""
     if output.suffix.lower() != ".png":
         raise BadInputError(f"A storyboard is one picture. End the name {output.name} in .png.")
     size, numbers = check_size(size or MP4.size), _parse_scene_range(scenes)
     if not force:
         refuse_existing_file(output)
-    with opening as lesson:
+    with lesson_context as lesson:
         _check_lesson_files(lesson, output)
         chosen = lesson.scenes_between(*numbers) if numbers else lesson.scenes
         save_png(draw_storyboard(chosen, size), output)
@@ -154,7 +165,7 @@ def _parse_scene_range(text: str | None) -> tuple[int, int] | None:
 
 
 def _check_lesson_files(lesson: Lesson, output: Path) -> None:
-    """Name the runs from outside the lesson's folder, and refuse to overwrite its own files."""
+    """Print which runs are from outside the lesson's folder. Raise if it uses `output` itself."""
     for notice in lesson.outside_run_notices():
         print_message(notice)
     used = [sound.path for sound in lesson_sounds(lesson)]
@@ -166,6 +177,7 @@ def _check_lesson_files(lesson: Lesson, output: Path) -> None:
 def _report_video(
     target: VideoFiles, seconds: float, run_sets: Iterable[RunSet], notices: Iterable[str]
 ) -> None:
+    """Print any warnings about a saved video, then its name, length and size."""
     for notice in notices:
         print_message(notice)
     for damage in filter(None, dict.fromkeys(run.damage for runs in run_sets for run in runs)):

@@ -58,6 +58,7 @@ _print_once = lru_cache(maxsize=256)(print_message)
 
 
 def _announce_run(run: "IncomingRun") -> None:
+    """Print that a run has begun to arrive, or that all of it has been received."""
     from vmt_recorder.remote import FRAME_STREAM
     from vmt_recorder.wording import format_command, format_file_size
 

@@ -35,7 +35,7 @@ def fork(
     force: ForceOption = False,
 ) -> None:
     """Ask “what if?”: record a run again, with a change after one of its steps."""
-    from vmt_cli.playback import play_futures, require_display_to_watch
+    from vmt_cli.playback import play_beside_fork, require_display_to_watch
     from vmt_recorder.forks import plan_fork, record_fork, run_repeats, validate_repeats
     from vmt_recorder.run import open_reader
     from vmt_recorder.wording import describe_saved_recording, viewer_command
@@ -57,12 +57,13 @@ def fork(
             run_repeats(plan, path, repeats, on_progress=report)
     print_result(summarise_fork_files(run, path))
     if watch:
-        play_futures(run, path, at)
+        play_beside_fork(run, path, at)
     else:
         print_message(f"Watch both: {viewer_command(run, at, None, '--compare', str(path))}")
 
 
 def _parse_gift(text: str) -> dict[str, Any]:
+    """Parse the WHO:GOOD=N of `--give` into a recipient, a good and a number of units."""
     match = re.fullmatch(r"\s*(.+?)\s*:\s*([^:]+?)\s*=\s*(-?\d{1,15})\s*", text)
     if match is None:
         raise BadInputError(f"--give takes WHO:GOOD=N, such as 3:apples=10, not {text!r}.")

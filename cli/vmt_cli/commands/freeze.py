@@ -1,4 +1,4 @@
-"""The `vmt freeze` command."""
+"""The `vmt freeze` command, which finds periods in which agents make no progress."""
 
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
@@ -68,10 +68,11 @@ def freeze(
         raise typer.Exit(EXIT_FINDING)
 
 
-def _describe_findings(found: "list[tuple[Finding, str | None]]", whole: bool) -> list[str]:
-    """Return a paragraph for each finding and its viewer command, faults first."""
+def _describe_findings(found: "list[tuple[Finding, str | None]]", all_checked: bool) -> list[str]:
+    """Return a paragraph on each stall found, with the command that shows it, faults first."""
     if not found:
-        return ["No freeze found" + ("." if whole else ", but not every step could be checked.")]
+        ending = "." if all_checked else ", but not every step could be checked."
+        return [f"No freeze found{ending}"]
     faults_first = sorted(found, key=lambda pair: not pair[0].is_fault)
     paragraphs = [
         finding.describe() + (f"\n  See it: {command}" if command else "")

@@ -51,6 +51,7 @@ def share(
 
 
 def _build_lesson_page(path: Path, allow_outside_files: bool) -> tuple[bytes, str]:
+    """Return the HTML page for a lesson, and a description of its contents."""
     from vmt_cli.live import BundledScenarios
     from vmt_explorer.sharing.lesson_page import build_lesson_page
     from vmt_lessons.lesson import open_lesson

@@ -1,4 +1,4 @@
-"""`vmt video`."""
+"""The `vmt video` command."""
 
 import signal
 import sys
@@ -25,10 +25,12 @@ _OVERLAY = (
 
 
 def _for_runs(metavar: str, text: str) -> object:
+    """Return a command-line option that --help lists under "For a run"."""
     return typer.Option(metavar=metavar, help=text, rich_help_panel=_FOR_RUNS)
 
 
 def _for_lessons(name: str, text: str, metavar: str | None = None) -> object:
+    """Return a command-line option that --help lists under "For a lesson"."""
     return typer.Option(name, metavar=metavar, help=text, rich_help_panel=_FOR_LESSONS)
 
 
@@ -106,7 +108,7 @@ def _reject_options(reason: str, **options: object) -> None:
 
 @contextmanager
 def _clean_up_on_sigterm() -> Iterator[None]:
-    """Make SIGTERM unwind as Ctrl+C does, so that ffmpeg is stopped and drafts are removed."""
+    """Make SIGTERM unwind as Ctrl+C does, so that ffmpeg stops and partial files are removed."""
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         yield

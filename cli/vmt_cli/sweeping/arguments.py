@@ -53,7 +53,10 @@ def make_scenario_jobs(
     steps: int | None,
     level: str | None,
 ) -> tuple[list[SweepJob], dict[str, Any]]:
-    """Validate every setting. Return the jobs, and the values that must match to resume."""
+    """Return a job for each seed and combination in `vary`, of the scenario named by `source`.
+
+    Also return the values that an earlier sweep must share with this one, to be resumed by it.
+    """
     fixed = {} if steps is None else {"steps": steps}
     base = load_scenario(source, fixed).to_dict()
     run_level = RecordingSettings.from_environment(level=level).level

@@ -43,7 +43,7 @@ def print_sweep_report(result: SweepResult) -> None:
     summaries, outliers, failed = result.summaries(), result.outliers(), result.failed
     if summaries:
         print_result("Mean ± standard deviation over the seeds:")
-        _print_summaries(summaries)
+        _print_statistics_by_setting(summaries)
         if outliers:
             _print_truncated_list("Outliers", [_describe_outlier(each) for each in outliers])
         elif max(summary.runs for summary in summaries) < MIN_RUNS_FOR_OUTLIERS:
@@ -51,20 +51,20 @@ def print_sweep_report(result: SweepResult) -> None:
         else:
             print_result("\nNo run stands out from its setting.")
     if failed:
-        entries = [f"{_describe_run(run)}: {run.error}" for run in failed]
+        entries = [f"{_format_setting_and_seed(run)}: {run.error}" for run in failed]
         _print_truncated_list("Failed, and tried again by a rerun", entries)
     finished = f"{len(result.runs) - len(failed):,} of {len(result.runs):,} runs finished"
     earlier = f", {result.reused:,} of them earlier" if result.reused else ""
     print_result(f"\n{finished}{earlier}. Table: {result.table}")
 
 
-def _print_summaries(summaries: Sequence[SettingSummary]) -> None:
+def _print_statistics_by_setting(summaries: Sequence[SettingSummary]) -> None:
     keys = list(summaries[0].setting)
     known = (name for name in _OPTIONAL_MEASURES if any(name in each.spreads for each in summaries))
     shown = [*_ALWAYS_SHOWN_MEASURES, *known]
     rows = []
     for summary in summaries:
-        spreads = (_format_spread(summary.spreads.get(name)) for name in shown)
+        spreads = (_format_mean_and_deviation(summary.spreads.get(name)) for name in shown)
         rows.append([*map(summary.setting.get, keys), summary.runs, *spreads, summary.frozen])
     print_table([*keys, "runs", *shown, "froze"], rows)
 
@@ -78,7 +78,7 @@ def _format_number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
-def _format_spread(spread: Spread | None) -> str:
+def _format_mean_and_deviation(spread: Spread | None) -> str:
     if spread is None:
         return "-"
     if spread.deviation is None:
@@ -86,7 +86,7 @@ def _format_spread(spread: Spread | None) -> str:
     return f"{_format_number(spread.mean)} ± {_format_number(float(f'{spread.deviation:.2g}'))}"
 
 
-def _describe_run(run: SweepRun) -> str:
+def _format_setting_and_seed(run: SweepRun) -> str:
     parameters = {**run.setting, "seed": run.seed}
     return ", ".join(f"{key} {value}" for key, value in parameters.items())
 
@@ -100,4 +100,4 @@ def _describe_outlier(outlier: Outlier) -> str:
         value, median = map(_format_number, (run.measures[outlier.measure], outlier.median))
         reason = f"{outlier.measure} is {value}, against a median of {median}"
     command = format_command("vmt-playback", run.file, *(() if step is None else ("--step", step)))
-    return f"{_describe_run(run)}: {reason}\n    {command}"
+    return f"{_format_setting_and_seed(run)}: {reason}\n    {command}"

@@ -1,4 +1,4 @@
-"""The collector's handling of each message, independent of the HTTP server."""
+"""Storing the runs that other machines upload, message by message, apart from any HTTP."""
 
 import re
 import secrets
@@ -65,6 +65,7 @@ class Collector:
             raise CollectorError(400, f"The message is malformed: {str(error)[:200]}.") from error
 
     def _dispatch(self, message: Message, sender_id: str) -> IncomingRun:
+        """Act on a message by its type: begin a run, add data to it or close it. Return the run."""
         kind, run = _get_field(message, "type", str), IncomingRun.find(self._folder, sender_id)
         if kind == "hello":
             return run or self._create_run(message, sender_id)
@@ -86,6 +87,7 @@ class Collector:
         return run
 
     def _create_run(self, message: Message, sender_id: str) -> IncomingRun:
+        """Create the empty files for the run that a sender's first message announces."""
         name = validate_run_name(_get_field(message, "name", str))
         streams = _get_field(message, "streams", list)
         if not streams or not {*streams} <= {FRAME_STREAM, ROW_STREAM}:
@@ -97,7 +99,7 @@ class Collector:
 
     @contextmanager
     def _space_limit(self, run_bytes: int) -> Iterator[int]:
-        """Yield how many bytes a run may grow by, and report which limit it hits, if any."""
+        """Yield how many bytes a run may grow by. Raise `CollectorError` if it needs more."""
         within_limit = self._max_run_bytes - run_bytes
         on_disk = shutil.disk_usage(self._folder).free - _MIN_FREE_DISK_BYTES
         try:
@@ -130,6 +132,7 @@ def _parse_message(body: bytes) -> Message:
 
 
 def _get_field(message: Message, key: str, kind: type[T]) -> T:
+    """Return a field of a message. Raise `ValueError` unless it is of type `kind`."""
     if not isinstance(value := message.get(key), kind):
         raise ValueError(f"its {key} is missing, or is not of type {kind.__name__}")
     return value

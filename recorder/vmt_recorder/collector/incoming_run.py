@@ -52,6 +52,7 @@ class IncomingRun:
 
     @classmethod
     def create(cls, folder: Path, sender_id: str, name: str, streams: list[str]) -> Self:
+        """Create an empty file for each of `streams` ("frames", "rows"), and return the run."""
         run = cls(folder, sender_id, f"{name}-{secrets.token_hex(4)}", streams)
         (folder / STATE_FOLDER).mkdir(parents=True, exist_ok=True)
         for path in run.paths.values():
@@ -63,16 +64,18 @@ class IncomingRun:
 
     @property
     def size(self) -> int:
+        """The total size of the run's files, in bytes."""
         return sum(path.stat().st_size for path in self.paths.values())
 
     def next_numbers(self) -> dict[str, int]:
-        """Return the number of the message that each stream expects next."""
+        """Return the number of the next message expected for each of the run's files."""
         return {
             kind: path.stat().st_size if kind == FRAME_STREAM else self.batches
             for kind, path in self.paths.items()
         }
 
     def add_frames(self, data: bytes, max_bytes: int) -> None:
+        """Append bytes to the `.vmtplay`. Raise `OutOfSpaceError` if more than `max_bytes`."""
         if len(data) > max_bytes:
             raise OutOfSpaceError
         with self.paths[FRAME_STREAM].open("ab") as file:
@@ -84,11 +87,12 @@ class IncomingRun:
             os.fsync(file.fileno())
 
     def add_rows(self, data: bytes, max_bytes: int) -> None:
+        """Insert a message's rows into the `.vmtrec`, which may grow by at most `max_bytes`."""
         try:
             store = WriteConnection(self.paths[ROW_STREAM], existing=True)
             with closing(store.connection), store.errors():
                 # Only SQLite knows how much space rows need, and it checks before writing any.
-                pages, page_bytes = _page_count_and_size(store.connection)
+                pages, page_bytes = _sqlite_page_count_and_size(store.connection)
                 pages += max_bytes // page_bytes
                 store.connection.execute(f"PRAGMA max_page_count = {pages}")
                 if not store.try_commit(decode_batch(data, store.connection)):
@@ -126,13 +130,14 @@ def empty_run_bytes(streams: list[str]) -> int:
         return 0
     with closing(sqlite3.connect(":memory:")) as connection:
         create_tables(connection)
-        return math.prod(_page_count_and_size(connection))
+        return math.prod(_sqlite_page_count_and_size(connection))
 
 
-def _page_count_and_size(connection: sqlite3.Connection) -> tuple[int, int]:
+def _sqlite_page_count_and_size(connection: sqlite3.Connection) -> tuple[int, int]:
     count, size = connection.execute("SELECT * FROM pragma_page_count, pragma_page_size").fetchone()
     return count, size
 
 
 def _state_path(folder: Path, sender_id: str) -> Path:
+    """Return the JSON file that records how much of a sender's run has been received."""
     return folder / STATE_FOLDER / f"{sender_id}.json"

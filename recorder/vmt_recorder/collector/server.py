@@ -59,7 +59,7 @@ class CollectorServer(ThreadingHTTPServer):
         self.url = f"http://{f'[{host}]' if ':' in host else host}:{self.server_address[1]}/upload"
 
     def server_bind(self) -> None:
-        # HTTPServer would also look up its own name, which can take many seconds.
+        """Bind the socket without HTTPServer's look-up of its own name, which can be slow."""
         socketserver.TCPServer.server_bind(self)
 
 
@@ -68,11 +68,12 @@ class _RequestHandler(BaseHTTPRequestHandler):
     timeout = 30
 
     def handle(self) -> None:
-        # A sender that goes away will send again.
+        """Serve a connection, ignoring network errors: a sender that is cut off will retry."""
         with suppress(OSError):
             super().handle()
 
     def do_POST(self) -> None:
+        """Check the token, pass the uploaded message to the collector, and send its reply."""
         try:
             self._check_authorization()
             self._reply(200, self.server.collector.handle_message(self._read_body()))
@@ -82,6 +83,7 @@ class _RequestHandler(BaseHTTPRequestHandler):
             self._drain_request()
 
     def do_GET(self) -> None:
+        """Refuse the request, since the collector only receives runs."""
         self.send_error(405, explain="This is a VMT collector. It takes runs, and shows none")
 
     def _check_authorization(self) -> None:

@@ -1,4 +1,4 @@
-"""Recording a fork, or running its repeats, in a subprocess of the viewer.
+"""Recording a fork (a run redone with a change), or rerunning it, in a subprocess of the viewer.
 
 The subprocess reports its progress as `done`, and any `error`. A fork also reports its `path` and,
 as `elsewhere`, the reason if that is not in the requested folder.
@@ -33,15 +33,17 @@ class _ForkCancelledError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class ForkRequest:
-    """A request to record a fork into `folder`, where its files can be played as they grow.
+    """A request to rerun a run with a change, into `folder`, where it can be played as it grows.
 
-    A fork that is cancelled after its first step, or reaches an edit of its parent, ends early.
+    The new run ends early if it is cancelled after its first step, or if it reaches a step at which
+    the original was altered from outside the simulation.
     """
 
     plan: ForkPlan
     folder: Path
 
     def execute(self, parent_watcher: threading.Thread) -> None:
+        """Record the fork, reporting progress. Stop early if the thread `parent_watcher` ends."""
         destination, reached = self._claim_destination(), -1
 
         def on_step(step: int, last_step: int) -> None:
@@ -64,6 +66,7 @@ class ForkRequest:
                     path.unlink(missing_ok=True)
 
     def _claim_destination(self) -> Destination:
+        """Reserve unused file names for the fork, in a temporary folder if `folder` fails."""
         plan = self.plan
         words = re.sub(r"[^\w.]+", "-", plan.name.lower().replace("−", "minus ")).strip("-.")
         parent = strip_run_suffix(plan.parent).name
@@ -83,13 +86,15 @@ class ForkRequest:
 
 @dataclass(frozen=True, slots=True)
 class RepeatsRequest:
-    """A request to run `count` repeats of the fork that is recorded at `fork`."""
+    """A request to rerun the fork at `fork`, and its original, with `count` new random seeds."""
 
     plan: ForkPlan
     fork: Path
     count: int
 
     def execute(self, parent_watcher: threading.Thread) -> None:
+        """Do the reruns, reporting progress. Stop early if the thread `parent_watcher` ends."""
+
         def interrupt() -> None:
             parent_watcher.join()
             _thread.interrupt_main(signal.SIGTERM)
@@ -111,7 +116,7 @@ class RepeatsRequest:
 
 
 def start_fork_process() -> ChildProcess:
-    """Start a subprocess for a fork or repeats. It does its imports while the user chooses."""
+    """Start the subprocess that records or reruns a fork. It loads while the user chooses."""
     return ChildProcess(__name__, "The fork")
 
 

@@ -1,4 +1,4 @@
-"""The control run: the parent's simulation, run again with no change and checked against it.
+"""The control run: a fork's original run (its parent), redone unchanged and checked against it.
 
 Whatever the user's own code did to the parent between steps would be missing from a fork, and would
 look like an effect of the change. Such edits are not always recorded, so they are found by replay.
@@ -27,13 +27,13 @@ _LIVE_POLL_SECONDS = 0.05
 
 
 def run_control(plan: ForkPlan) -> None:
-    """Rerun the parent unchanged. Raise `ReplayDriftError` if it differs from its recording."""
+    """Redo a fork's original run unchanged. Raise `ReplayDriftError` if it comes out otherwise."""
     for _ in _control_steps(plan, plan.last_step):
         pass
 
 
 def _control_steps(plan: ForkPlan, last_step: int) -> Iterator[int]:
-    """Run the control from the start, and yield each step that matches the parent."""
+    """Redo a fork's original run unchanged, and yield each step that matches its recording."""
     control = SimulationReplay(plan.parent, plan.original.factory, plan.original.adapter)
     with open_reader(plan.parent) as parent:
         try:
@@ -56,7 +56,8 @@ def _control_steps(plan: ForkPlan, last_step: int) -> Iterator[int]:
 
 
 def _check_metrics(parent: RunReader, plan: ForkPlan, control: Any, step: int) -> None:
-    """Compare the user's metrics with the parent's. Replay skips them, but a summary uses them."""
+    """Raise if a user's metric differs at `step` between `parent` and its unchanged rerun."""
+    # Replay does not check these metrics, but the summary of a fork's effect uses them.
     if parent.debug is None:
         return
     for _, name, recorded in parent.debug.metric_rows(plan.metrics, step, step):
@@ -70,7 +71,7 @@ def _check_metrics(parent: RunReader, plan: ForkPlan, control: Any, step: int) -
 
 
 def control_steps_from_copy(plan: ForkPlan, fork: Any) -> Iterator[int]:
-    """Run the control from a copy of `fork`, and yield each step that matches the parent.
+    """Run an unchanged copy of `fork`, and yield each step that matches the original recording.
 
     `fork` is the bundled economy just before its change. Copying it avoids running the shared steps
     twice. A parent that is still being recorded is followed as it grows.

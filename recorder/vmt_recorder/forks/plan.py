@@ -38,10 +38,10 @@ class SimulationRecipe:
 
 @dataclass(frozen=True, slots=True)
 class ForkPlan:
-    """Everything needed to record a fork of the run `parent`.
+    """Everything needed to record a fork: the run `parent` again, with a change after one step.
 
     `changed` builds the fork's simulation, and `change` is applied to it after step `at`.
-    `original` builds the unchanged simulation, for the control run.
+    `original` builds the unchanged simulation, to check that it reproduces `parent`.
     """
 
     parent: Path
@@ -66,7 +66,11 @@ def plan_fork(
     change: Callable[[Any], object] | None = None,
     name: str | None = None,
 ) -> ForkPlan:
-    """Validate a change and return the fork's plan. Only the bundled economy needs no `recipe`."""
+    """Validate a change to `run` after step `at`, and return the plan for recording it.
+
+    `settings` and `gifts` (goods given to agents) change the bundled economy. Any other simulation
+    needs a `recipe` that builds it, and a function `change` that alters it.
+    """
     if recipe is not None and (settings or gifts):
         raise RecordingError(
             "set= and give= are for the bundled economy. With factory=, pass change=, a function "
@@ -140,5 +144,6 @@ def _validate_fork_step(run: RunReader, at: object, last_step: int) -> int:
 
 
 def _bundled_recipe(scenario: Scenario) -> SimulationRecipe:
+    """Return the functions that build and reseed the bundled economy for a scenario."""
     factory = partial(SimulationCoordinator.from_config, scenario)
     return SimulationRecipe(factory, reseed=SimulationCoordinator.reseed, is_bundled=True)

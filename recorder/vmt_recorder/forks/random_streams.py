@@ -1,6 +1,7 @@
-"""Checking that `reseed` restarts the random streams from which a simulation draws.
+"""Checking that the user's `reseed` function restarts all of a simulation's random generators.
 
-A stream that is not restarted gives every repeat the same draws, which then look like an effect.
+A generator (a "stream") that is not restarted gives every rerun the same draws, which then look
+like an effect of the fork's change.
 """
 
 import hashlib
@@ -32,9 +33,9 @@ StreamStates = dict[str, str]
 
 @dataclass(frozen=True, slots=True)
 class StreamUse:
-    """How one repeat used its random streams. `restarted` says whether reseeding changed any.
+    """How one rerun used its random generators. `restarted` says whether reseeding changed any.
 
-    For each stream that it drew from, `first` has the state after the change, `last` at the end.
+    For each that it drew from, `first` has the state after the fork's change, `last` at the end.
     """
 
     restarted: bool
@@ -48,16 +49,16 @@ def run_reseeded(
     change: Callable[[Any], object] | None,
     last_step: int,
 ) -> StreamUse:
-    """Reseed and change a simulation, run it to `last_step`, and return how it used its streams."""
+    """Reseed and change a simulation, run it to `last_step`, and return its use of randomness."""
     # Either function may replace a generator, so the streams are looked up after each.
-    before = _hash_states(_find_streams(live))
+    before = _hash_generator_states(_find_streams(live))
     reseed(live.host)
-    first = reseeded = _hash_states(streams := _find_streams(live))
+    first = reseeded = _hash_generator_states(streams := _find_streams(live))
     if change is not None:
         change(live.host)
-        first = _hash_states(streams := _find_streams(live))
+        first = _hash_generator_states(streams := _find_streams(live))
     live.run_to(last_step)
-    last = _hash_states(streams)
+    last = _hash_generator_states(streams)
     drawn = [name for name in last if not reseeded.get(name) == first[name] == last[name]]
     return StreamUse(
         before != reseeded,
@@ -67,7 +68,10 @@ def run_reseeded(
 
 
 def classify_randomness(parent: Sequence[StreamUse], fork: Sequence[StreamUse]) -> Randomness:
-    """Return whether the repeats were reseeded. Raise if they all drew the same numbers."""
+    """Return "reseeded", "none" or "unknown" for how the reruns of two runs used randomness.
+
+    Raises `RecordingError` if they all drew the same numbers from some generator.
+    """
     for uses in (parent, fork):
         for states in ([use.first for use in uses], [use.last for use in uses]):
             for name in dict.fromkeys(name for each in states for name in each):
@@ -84,7 +88,7 @@ def classify_randomness(parent: Sequence[StreamUse], fork: Sequence[StreamUse]) 
     return "reseeded" if any(use.first for use in (*parent, *fork)) else "none"
 
 
-def _hash_states(streams: Mapping[str, object]) -> StreamStates:
+def _hash_generator_states(streams: Mapping[str, object]) -> StreamStates:
     return {name: hashlib.sha256(pickle.dumps(each)).hexdigest() for name, each in streams.items()}
 
 

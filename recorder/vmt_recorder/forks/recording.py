@@ -1,4 +1,4 @@
-"""Recording a fork, whose shared steps and control run are both checked against its parent."""
+"""Recording a fork (a run redone with a change), while checking it against the original run."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -50,8 +50,9 @@ def record_fork(
 
 
 def record_in_place(plan: ForkPlan, destination: Destination, on_step: Progress) -> None:
-    """Record a fork directly to `destination`, each step only after the control run reaches it.
+    """Record a fork straight into its final files, so that they can be played as they grow.
 
+    A step is taken only once an unchanged rerun has matched the original run that far.
     `on_step(step, last_step)` may raise to stop early. The files are closed in any case.
     """
     try:
@@ -77,14 +78,14 @@ def record_in_place(plan: ForkPlan, destination: Destination, on_step: Progress)
 
 
 def _can_interleave_control(plan: ForkPlan) -> bool:
-    """Return whether the control and the fork can alternate. A user's code may share globals."""
+    """Return whether the fork and an unchanged rerun can take turns: user code may share state."""
     return plan.changed.is_bundled and not (plan.change or plan.metrics)
 
 
 def _take_changed_steps(
     plan: ForkPlan, fork: LiveSimulation, output: CaptureOutput, on_step: Progress
 ) -> None:
-    """Apply the change, and take the fork's remaining steps without overtaking the control run."""
+    """Apply the change and take the remaining steps, never ahead of the unchanged check run."""
     if plan.change is not None:
         plan.change(fork.host)
     interleaved = _can_interleave_control(plan)
@@ -102,7 +103,8 @@ def _take_changed_steps(
 
 
 def _copy_early_series(plan: ForkPlan, output: CaptureOutput) -> None:
-    """Give the last shared frame the parent's series. The fork measured them after its change."""
+    """Copy the original run's start-of-step metrics to the last frame that the fork shares."""
+    # The fork's own values for that frame were measured after its change.
     if plan.change is not None:
         with open_reader(plan.parent) as parent:
             names = metadata_names(parent.metadata, EARLY_SERIES_KEY)

@@ -1,4 +1,4 @@
-"""The results of a fork's repeats, their statistical verdict, and the file that stores them."""
+"""The results of rerunning a fork and its original with new seeds: statistics, and their file."""
 
 import json
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ Randomness = Literal["reseeded", "none", "unknown"]
 
 @dataclass(frozen=True, eq=False)
 class Repeats:
-    """The measures from repeating a parent and its fork with different random streams.
+    """The measures from rerunning a run (the parent) and its changed fork with many random seeds.
 
     Each measure has two tables, the parent's and the fork's, with a row for each repeat. A table in
     `series` has a column for each of `steps`, and one in `ends` has one column, for the last step.
@@ -53,6 +53,7 @@ class Repeats:
 
     @property
     def count(self) -> int:
+        """The number of random seeds with which both runs were rerun."""
         return int(next(iter(self.series.values())).shape[1])
 
     @cached_property
@@ -110,6 +111,7 @@ class Repeats:
 
     @property
     def _measures(self) -> dict[str, Floats]:
+        """Every measure's values by name, both those over time and those at the last step."""
         return self.series | self.ends
 
     @cached_property
@@ -122,21 +124,23 @@ class Repeats:
 
     @property
     def _is_deterministic(self) -> bool:
+        """Whether the reruns drew no random numbers, and all gave the same values."""
         return self._all_identical and self.randomness == "none"
 
     @property
     def _reseed_may_have_failed(self) -> bool:
+        """Whether all reruns gave the same values, with no sign that their seeds took effect."""
         return self._all_identical and self.randomness == "unknown"
 
     @cached_property
     def _differences(self) -> dict[str, Floats]:
-        """Each repeat's mean of fork minus parent, or NaN, for the measures that differ."""
+        """For each measure that differs, the mean of changed minus original run in each rerun."""
         means = {name: _mean_differences(tables) for name, tables in self._measures.items()}
         return {name: values for name, values in means.items() if np.nan_to_num(values).any()}
 
     @cached_property
     def _testable_differences(self) -> dict[str, Floats]:
-        """The mean differences of the measures that have values in enough independent repeats."""
+        """The changed-minus-original means of measures with enough reruns to be tested."""
         return {
             name: np.nan_to_num(values)
             for name, values in self._differences.items()
@@ -144,7 +148,7 @@ class Repeats:
         }
 
     def save(self, parent: RunReader, fork: RunReader) -> None:
-        """Write the repeats to a JSON file beside the fork."""
+        """Write these results to a JSON file beside `fork`, the changed rerun of `parent`."""
         content = _file_header(parent, fork)
         content |= {"randomness": self.randomness, "steps": self.steps.tolist()}
         for key, measures in (("series", self.series), ("ends", self.ends)):
@@ -156,7 +160,7 @@ class Repeats:
 
     @classmethod
     def load(cls, parent: RunReader, fork: RunReader) -> Self | None:
-        """Load the saved repeats of `fork`, if any. Raise `RecordingError` if they are corrupt."""
+        """Load the results saved beside `fork`, if any. Raise `RecordingError` if corrupt."""
         path = repeats_path(fork.path)
         with file_errors(path, "read"):
             if not path.is_file():
@@ -190,21 +194,24 @@ class Repeats:
 
 
 def repeats_path(fork: Path) -> Path:
+    """Return the JSON file that holds the results of rerunning a fork with new seeds."""
     return fork.with_suffix(".repeats.json")
 
 
 def _file_header(parent: RunReader, fork: RunReader) -> dict[str, Any]:
+    """Return the format version and run ids that tie a results file to these two runs."""
     ids = {"parent_id": parent.metadata.get("run_id"), "run_id": fork.metadata.get("run_id")}
     return {"version": _FILE_VERSION, **ids}
 
 
 def _parse_tables(tables: object) -> Floats:
+    """Convert nested JSON lists to a float array, with NaN for missing or huge values."""
     values = np.array(tables, np.float64)
     return np.where(np.abs(values) < _MAX_MAGNITUDE, values, np.nan)
 
 
 def _mean_differences(tables: Floats) -> Floats:
-    """Return each repeat's mean of fork minus parent, over the steps at which both have a value.
+    """Return each rerun's mean of changed minus original run, over the steps that both have.
 
     A difference that is only a rounding error counts as zero.
     """

@@ -1,4 +1,4 @@
-"""Repeats: rerunning a parent and its fork with new random streams, as the jobs of a sweep."""
+"""Repeats: rerunning a run and its changed fork with new seeds, to tell change from chance."""
 
 import math
 import random
@@ -37,7 +37,7 @@ _STATE_COUNT_PREFIX = "the number with"
 
 
 def validate_repeats(plan: ForkPlan, count: object, executor: Executor | None = None) -> None:
-    """Raise `RecordingError` if a fork cannot be repeated, so that it need not be recorded."""
+    """Raise `RecordingError` if the planned fork could not be rerun with `count` new seeds."""
     if not isinstance(count, int) or not MIN_REPEATS <= count <= MAX_REPEATS:
         raise RecordingError(
             f"A fork is repeated from {MIN_REPEATS} to {MAX_REPEATS} times, not {count!r}."
@@ -60,7 +60,7 @@ def run_repeats(
     workers: int | None = None,
     on_progress: Progress = lambda *_: None,
 ) -> Repeats:
-    """Rerun the parent and the fork `count` times, and save the results beside the fork."""
+    """Rerun a fork and its original with `count` new seeds, and save the results beside it."""
     with open_reader(plan.parent) as parent, open_reader(fork) as fork_run:
         plan = replace(plan, last_step=min(plan.last_step, fork_run.last_step))
         even_steps = np.linspace(plan.at + 1, plan.last_step, _MAX_SAMPLED_STEPS)
@@ -82,7 +82,7 @@ def run_repeats(
 
 
 def _make_job(plan: ForkPlan, side: int, seed: int, steps: Ints) -> SweepJob:
-    """Return the job for one repeat of the parent (`side` 0) or of the fork (`side` 1)."""
+    """Return the job that reruns the original (`side` 0) or its fork (`side` 1) with `seed`."""
     recipe, change = ((plan.original, None), (plan.changed, plan.change))[side]
     run = _RepeatRun(recipe, change, plan.at, steps)
     job = SweepJob(seed, {"future": side}, run.build, run.take_steps, RecordingLevel.SUMMARY)
@@ -91,7 +91,7 @@ def _make_job(plan: ForkPlan, side: int, seed: int, steps: Ints) -> SweepJob:
 
 @dataclass(eq=False)
 class _RepeatRun:
-    """One repeat of the parent or the fork, recorded from step `at` and measured at `steps`."""
+    """One rerun of a fork or its original, reseeded after step `at` and measured at `steps`."""
 
     recipe: SimulationRecipe
     change: Callable[[Any], object] | None
@@ -101,11 +101,13 @@ class _RepeatRun:
     _stream_use: StreamUse | None = None
 
     def build(self) -> Any:
+        """Build the simulation, run it to the step of the fork, and return it."""
         self._live = LiveSimulation(self.recipe.factory, self.recipe.adapter)
         self._live.run_to(self.at)
         return self._live.host
 
     def take_steps(self, _: Any, seed: int) -> None:
+        """Reseed the built simulation, apply any change, and run it to its last step."""
         live, self._live = self._live, None
         reseed, last = self.recipe.reseed, int(self.steps[-1])
         assert live is not None
@@ -113,6 +115,7 @@ class _RepeatRun:
         self._stream_use = run_reseeded(live, lambda host: reseed(host, seed), self.change, last)
 
     def measure(self, run: RunReader) -> Measures:
+        """Return the rerun's values over time, at its start and end, and its use of randomness."""
         # A simulation that does not count its steps is recorded from 0.
         return {
             "series": _sample_series(run, run.first_step + self.steps - self.at),
@@ -125,6 +128,7 @@ class _RepeatRun:
 def _run_jobs(
     jobs: list[SweepJob], executor: Executor | None, workers: int | None, on_progress: Progress
 ) -> list[Measures]:
+    """Run the jobs in parallel, and return their measures in order. Raise if any fails."""
     results: dict[str, Measures] = {}
     with scratch_folder("repeats") as scratch, Workers(jobs, executor, workers, scratch) as pool:
         for job, result in pool.run(jobs):
@@ -136,7 +140,7 @@ def _run_jobs(
 
 
 def _check_start_states(results: Sequence[Measures], fork: RunReader, at: int) -> None:
-    """Raise `RecordingError` if any repeat starts from a different state than the fork did."""
+    """Raise `RecordingError` if any rerun's agents differ from the fork's at step `at`."""
     if not fork.has_agents or at not in fork.frame_steps:
         return
     for name, expected in _agent_means(fork.frame(at).agents).items():
@@ -151,6 +155,7 @@ def _check_start_states(results: Sequence[Measures], fork: RunReader, at: int) -
 
 
 def _agent_means(agents: AgentColumns) -> dict[str, float]:
+    """Return the number of agents, and the mean of each good, attribute and utility."""
     columns = agents.holdings() | agents.attributes | {"utility": agents.utility}
     usable = {name: column[np.abs(column) < _MAX_MAGNITUDE] for name, column in columns.items()}
     means = {f"mean {name}": float(each.mean()) for name, each in usable.items() if len(each)}
@@ -158,7 +163,7 @@ def _agent_means(agents: AgentColumns) -> dict[str, float]:
 
 
 def _stack_measures(results: list[Measures], part: str, columns: int) -> dict[str, Floats]:
-    """Return each measure in `part` as an array indexed by parent or fork, repeat and step."""
+    """Return each measure under the key `part` as an array: [original or fork, seed, step]."""
     tables = {}
     for name in dict.fromkeys(name for each in results for name in each[part]):
         # A state that no agent is in has no count of its own.
@@ -169,7 +174,7 @@ def _stack_measures(results: list[Measures], part: str, columns: int) -> dict[st
 
 
 def _sample_series(run: RunReader, steps: Ints) -> dict[str, Floats]:
-    """Return each series' latest value at each of the steps, for those that have any value."""
+    """Return the latest value of each per-step total and metric at each of `steps`."""
     assert run.debug is not None
     blocks = list(run.summaries(run.first_step, run.last_step))
     recorded_steps = np.concatenate([block.step for block in blocks])

@@ -1,8 +1,9 @@
-"""The significance test for a fork's repeats: an exact sign-flip test over many measures.
+"""Testing whether a fork's change had an effect: an exact sign-flip test over many measures.
 
-If a change has no effect, the parent and the fork of a repeat are interchangeable. The test
-tries such swaps, and counts how many make some measure stand out as much as the one in question
-does. It assumes no distribution, so it holds for small counts, ties and rare events too.
+A repeat reruns the original run and the changed one with the same new seed. If the change has no
+effect, the two are interchangeable. The test tries such swaps, and counts how many make some
+measure stand out as much as the one in question does. It assumes no distribution, so it holds for
+small counts, ties and rare events too.
 
 Each swap is applied to all measures together (Westfall and Young's step-down max-T method).
 Dividing the 1% among the measures instead would leave ten repeats unable to show anything.
@@ -30,7 +31,7 @@ def find_significant_measures(differences: Mapping[str, Floats]) -> set[str]:
 
     Each measure has one difference for each repeat, and not all of them may be zero.
     """
-    scaled = {name: _normalize(values) for name, values in differences.items()}
+    scaled = {name: _scale_to_unit_length(values) for name, values in differences.items()}
     weakest_first = sorted(scaled, key=lambda name: abs(scaled[name].sum()))
     found: set[str] = set()
     largest: Floats | float = 0.0
@@ -48,7 +49,7 @@ def find_significant_measures(differences: Mapping[str, Floats]) -> set[str]:
     return found
 
 
-def _normalize(values: Floats) -> Floats:
+def _scale_to_unit_length(values: Floats) -> Floats:
     values = values / np.abs(values).max()
     return np.asarray(values / np.linalg.norm(values))
 

@@ -31,6 +31,7 @@ def encode_batch(batch: RowBatch) -> Iterator[bytes]:
 
 
 def _pack_batch(batch: RowBatch) -> Iterator[bytes]:
+    """Yield a batch of database rows as MessagePack pieces, each small enough to send."""
     whole_rows, named_columns, steps = batch.contents()
     for table, rows in whole_rows.items():
         yield from _pack_columns(table, None, list(zip(*rows, strict=True)))
@@ -44,6 +45,7 @@ def _pack_batch(batch: RowBatch) -> Iterator[bytes]:
 def _pack_columns(
     table: str | None, names: list[str] | None, columns: Sequence[Sequence[Any]]
 ) -> Iterator[bytes]:
+    """Yield a table's columns as MessagePack, splitting the rows until each piece is small."""
     part, half = msgpack.packb([table, names, columns]), len(columns[0]) // 2
     if len(part) > _TARGET_MESSAGE_BYTES and half:
         yield from _pack_columns(table, names, [column[:half] for column in columns])
@@ -57,12 +59,13 @@ def _pack_columns(
 
 
 def _compress_parts(parts: list[bytes]) -> bytes:
+    """Join MessagePack values into one array, and compress it with zlib."""
     return zlib.compress(msgpack.Packer().pack_array_header(len(parts)) + b"".join(parts), 1)
 
 
 def decode_batch(data: bytes, connection: sqlite3.Connection) -> RowBatch:
     """Decode a message's rows. Raise one of `DECODE_ERRORS` unless they fit the schema."""
-    batch, tables = RowBatch(), _columns_by_table(connection)
+    batch, tables = RowBatch(), _column_names_by_table(connection)
     for table, names, columns in unpack(inflate(data, MAX_MESSAGE_BYTES)):
         _validate_columns(columns)
         if table is None:
@@ -83,6 +86,7 @@ def decode_batch(data: bytes, connection: sqlite3.Connection) -> RowBatch:
 
 
 def _validate_columns(columns: Any) -> None:
+    """Raise `ValueError` unless the columns are equally long lists of plain SQL values."""
     for column in columns:
         if not isinstance(column, list) or len(column) != len(columns[0]):
             raise ValueError("the columns of a table are not lists of one length")
@@ -90,7 +94,7 @@ def _validate_columns(columns: Any) -> None:
             raise ValueError("a value is not a number, text, bytes or nil")
 
 
-def _columns_by_table(connection: sqlite3.Connection) -> dict[str, set[str]]:
+def _column_names_by_table(connection: sqlite3.Connection) -> dict[str, set[str]]:
     tables: dict[str, set[str]] = {}
     for table, column in connection.execute(
         "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c "

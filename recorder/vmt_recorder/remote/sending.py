@@ -17,6 +17,8 @@ from vmt_recorder.settings import RecordingSettings
 
 
 class _UploadingDebugRecorder(DebugRecorder):
+    """Writes a `.vmtrec`, and queues each committed batch of rows for upload."""
+
     def __init__(
         self, path: Path, level: RecordingLevel, mode: WriteMode, uploader: Uploader
     ) -> None:
@@ -29,9 +31,11 @@ class _UploadingDebugRecorder(DebugRecorder):
             raise
 
     def _after_commit(self, batch: RowBatch) -> None:
+        """Queue for upload the rows that have just been written to the local database."""
         self._uploader.add_batch(batch)
 
     def _release(self) -> None:
+        """Close the local file, and tell the uploader that no more rows will come."""
         try:
             super()._release()
         finally:
@@ -39,12 +43,15 @@ class _UploadingDebugRecorder(DebugRecorder):
 
 
 class _UploadingPlaybackRecorder(PlaybackRecorder):
+    """Writes a `.vmtplay`, which is uploaded as it grows."""
+
     def __init__(self, path: Path, compression: bool, mode: WriteMode, uploader: Uploader) -> None:
         self._uploader = uploader
         uploader.add_playback(path)
         super().__init__(path, compression, mode=mode)
 
     def _release(self) -> None:
+        """Close the local file, and tell the uploader that no more frames will come."""
         try:
             super()._release()
         finally:
@@ -87,12 +94,13 @@ class RemoteDebugRecorder(_UploadingDebugRecorder):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class UploadingDestination(Destination):
-    """A destination whose files are also uploaded to a collector."""
+    """The files to which a run is recorded, which are also uploaded to a `vmt collect` server."""
 
     uploader: Uploader
 
     @classmethod
     def from_local(cls, local: Destination, uploader: Uploader) -> Self:
+        """Return a destination that writes the same files as `local`, and also uploads them."""
         if local.mode == "append":
             raise RecordingError(
                 'A collector takes a run from its start, so url= cannot go with mode="append".'
@@ -101,6 +109,7 @@ class UploadingDestination(Destination):
         return cls(*files, local.level, local.compression, local.mode, uploader=uploader)
 
     def open(self) -> OpenFiles:
+        """Open the writers of the run's files, start the upload, and return the writers."""
         try:
             writers = Destination.open(self)
         except BaseException:
@@ -111,8 +120,10 @@ class UploadingDestination(Destination):
         return writers
 
     def _debug_recorder(self, path: Path) -> DebugRecorder:
+        """Return a `.vmtrec` writer whose rows are also uploaded."""
         level = self.level or RecordingLevel.ECONOMIC
         return _UploadingDebugRecorder(path, level, self.mode, self.uploader)
 
     def _playback_recorder(self, path: Path) -> PlaybackRecorder:
+        """Return a `.vmtplay` writer whose file is also uploaded."""
         return _UploadingPlaybackRecorder(path, self.compression, self.mode, self.uploader)

@@ -25,6 +25,7 @@ class FrameStream:
         self._index = BlockIndex()
 
     def read(self, number: int) -> bytes:
+        """Return the next bytes to upload from offset `number`, or none if there are none yet."""
         with self.path.open("rb") as file:
             # Only whole records are sent, because an interrupted writer rewrites the last one.
             self._index.scan(file)
@@ -41,6 +42,7 @@ class RowStream:
         self._lock = threading.Lock()
 
     def add(self, batch: RowBatch) -> None:
+        """Queue a batch of database rows for upload, as one or more messages."""
         for data in encode_batch(batch):
             with self._lock:
                 self._file.seek(self._offsets[-1])
@@ -49,6 +51,7 @@ class RowStream:
                 self._offsets.append(self._offsets[-1] + len(data))
 
     def read(self, number: int) -> bytes:
+        """Return the queued message with this number, or no bytes if there is none yet."""
         with self._lock:
             if number + 1 >= len(self._offsets):
                 return b""

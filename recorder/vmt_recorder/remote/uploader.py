@@ -48,6 +48,7 @@ class Uploader:
         self._paths.append(path.absolute())
 
     def add_playback(self, path: Path) -> None:
+        """Include a `.vmtplay` in the upload."""
         self._streams[FRAME_STREAM] = self._frames = FrameStream(path.absolute())
         self._paths.append(path.absolute())
 
@@ -57,6 +58,7 @@ class Uploader:
         threading.Thread(target=self._upload, args=(name,), name="vmt-send", daemon=True).start()
 
     def add_batch(self, batch: RowBatch) -> None:
+        """Queue a batch of `.vmtrec` rows for upload."""
         if self._rows and not self._stopped.is_set():
             try:
                 self._rows.add(batch)
@@ -64,7 +66,7 @@ class Uploader:
                 self._give_up(f"Its rows cannot be queued: {error}.")
 
     def close_stream(self, kind: str) -> None:
-        """Mark a stream's file as closed. After the last, wait for the upload and report on it."""
+        """Mark the "frames" or "rows" file as closed. After the last, wait for the upload."""
         was_last = self._open_streams == {kind}
         self._open_streams.discard(kind)
         if self._pid != os.getpid() or not was_last:
@@ -86,6 +88,7 @@ class Uploader:
                 self._rows.close()
 
     def _report_and_clean_up(self) -> None:
+        """Print whether the run was delivered. If so, delete local files that need not be kept."""
         url = self._client.url
         if self.delivered_as is None:
             print_to_stderr(
@@ -100,6 +103,7 @@ class Uploader:
                 path.unlink()
 
     def _give_up(self, problem: str) -> None:
+        """Stop uploading for good, and tell the user why. Local recording continues."""
         self._problem = problem
         if not (self._stopped.is_set() or self._closing.is_set()):
             print_to_stderr(
@@ -109,6 +113,7 @@ class Uploader:
         self._stopped.set()
 
     def _upload(self, name: str) -> None:
+        """Send the run until it is delivered, retrying after temporary failures."""
         while not self._stopped.is_set():
             try:
                 self._resume_upload(name)
@@ -121,6 +126,7 @@ class Uploader:
                 self._give_up(f"{type(error).__name__}: {error}.")
 
     def _back_off(self, problem: str) -> None:
+        """Wait before a retry, longer after each failure. Print the problem the first time."""
         if not (self._has_reported_waiting or self._stopped.is_set()):
             self._has_reported_waiting = True
             print_to_stderr(
@@ -153,7 +159,7 @@ class Uploader:
             self._closing.wait(_IDLE_SECONDS)
 
     def _send_pending(self, numbers: dict[str, int]) -> bool:
-        """Send the next message of each stream, and return whether there were any."""
+        """Send each file's next message and advance `numbers`. Return whether any was sent."""
         pending = {kind: stream.read(numbers[kind]) for kind, stream in self._streams.items()}
         for kind, data in pending.items():
             if data:

@@ -13,7 +13,7 @@ Factory = Callable[[], Any]
 class LiveSimulation:
     """A simulation newly built by a factory, with a count of the steps that it has taken.
 
-    `simulation` is what the factory returned, and `host` is that without any observer around it.
+    `simulation` is what the factory returned, and `host` is that without any recording wrapper.
     """
 
     def __init__(self, factory: Factory, adapter: AdapterArgument) -> None:

@@ -101,6 +101,7 @@ class SimulationReplay:
 
     @property
     def step(self) -> int:
+        """The number of steps that the replayed simulation has taken."""
         return self.live.step
 
     def step_to(self, step: int) -> Any:
@@ -138,6 +139,7 @@ class SimulationReplay:
         yield self.step
 
     def _report_unchecked_steps(self, run: RunReader) -> None:
+        """Print, and store in `unchecked`, which steps so far are missing from the recording."""
         missing = (run.gaps | run.coverage.skipped).within(0, self.step)
         sentence = f"{run.path} lacks {missing}, which the replay could not check."
         if missing and sentence not in self.unchecked:
@@ -145,6 +147,7 @@ class SimulationReplay:
         self.unchecked = (sentence,) if missing else ()
 
     def _restart(self) -> None:
+        """Build the simulation afresh, so that the replay starts again from its beginning."""
         self.live = LiveSimulation(self._factory, self._adapter)
         self.simulation, reader = self.live.simulation, self.live.reader
         self.next_step_to_check, self._has_drifted = self.step, False
@@ -175,6 +178,7 @@ class SimulationReplay:
     def _check_step(
         self, run: RunReader, recorded: RecordedStep, series: Mapping[str, float]
     ) -> None:
+        """Raise `ReplayDriftError` unless the simulation matches a recorded step and metrics."""
         step, live = recorded.step, StepTable([self._capture])
         if isinstance(recorded, StepSummary):
             summary = StepSummary(**{name: each[0] for name, each in live.summaries.items()})
@@ -209,6 +213,7 @@ class SimulationReplay:
         return series_differences(step, recorded, measured, TOLERANCE)
 
     def _describe_likely_cause(self, run: RunReader, step: int) -> str:
+        """Return advice on why the replay probably differs from the recording at `step`."""
         events = [] if run.debug is None else run.debug.events_at_step(step)
         if edited := sorted({event.agent_id for event in events if event.kind == "edit"}):
             return (
@@ -227,7 +232,7 @@ class SimulationReplay:
 def _recorded_steps(
     run: RunReader, first: int, last: int
 ) -> Iterator[tuple[RecordedStep, Mapping[str, float]]]:
-    """Yield each step's recorded frame or summary, with the values of the simulation's series."""
+    """Yield each step's recorded frame, or else its totals, with the simulation's own metrics."""
     steps = run.frames(first, last) if run.has_agents else run.step_summaries(first, last)
     series = series_by_step(run, metadata_names(run.metadata, "series"), first, last)
     numbered = ((each.step, each) for each in steps)
@@ -253,7 +258,10 @@ def bundled_scenario(run: RunReader, advice: str) -> "Scenario":
 
 
 def _corrections_since(run: RunReader, last_step: int) -> list[str] | None:
-    """Describe the engine's corrections that can alter a run. None if its engine is not known."""
+    """Describe the engine's later bug fixes that can alter a run.
+
+    None if its version is unknown.
+    """
     from vmt_sim import Scenario, ScenarioError, corrections_since
 
     version, scenario = run.metadata.get("engine_version"), run.metadata.get("scenario")

@@ -84,6 +84,7 @@ class Workers(ExitStack):
 
     @cached_property
     def _can_import_jobs(self) -> bool:
+        """Whether a new process could import all the code that the jobs refer to."""
         return is_importable(self._jobs)
 
     @cached_property

@@ -36,7 +36,7 @@ _IGNORED_CLASS_MEMBERS = re.compile(
 
 
 def fingerprint(roots: Mapping[str, object], files: Iterable[str] = ()) -> Fingerprint:
-    """Return the fingerprint of these values, each under its given name, and of these files."""
+    """Return a hash, by name, of all the code and data that `roots` reach, and of `files`."""
     return _FingerprintBuilder(roots).build(files)
 
 
@@ -52,6 +52,7 @@ class _FingerprintBuilder:
         """Names in the code and strings in the values. Any may be an attribute of a module."""
 
     def build(self, files: Iterable[str]) -> Fingerprint:
+        """Hash these files and everything that the values refer to. Return the hashes by name."""
         for name in files:
             self._add_file(name, Path(name))
         while self._pending:
@@ -94,7 +95,7 @@ class _FingerprintBuilder:
         return digest.hexdigest()[:20]
 
     def _contents(self, value: Any) -> Iterable[object]:
-        """Return the objects that define `value`, and add any code that it refers to."""
+        """Return the objects to hash for `value`, and queue any code that it refers to."""
         match value:
             case ModuleType() | type() if not user_code.is_user_code(value):
                 name = value.__qualname__ if isinstance(value, type) else ""
@@ -115,6 +116,7 @@ class _FingerprintBuilder:
         return _data_contents(value)
 
     def _function_contents(self, function: FunctionType) -> Iterator[object]:
+        """Yield the objects to hash for a function, and add the globals and imports it uses."""
         namespace, code = function.__globals__, function.__code__
         yield from user_code.closure_variables(function).values()
         if not user_code.is_user_code(function):
@@ -133,6 +135,7 @@ class _FingerprintBuilder:
             self._add_import(package or own_package)
 
     def _add_global(self, namespace: dict[str, Any], name: str) -> None:
+        """Queue a module's global variable to be hashed, unless it has been already."""
         part = ".".join(filter(None, (user_code.module_name(namespace), name)))
         if part not in self._parts and not (name.startswith("__") and name.endswith("__")):
             self._pending.setdefault(part, namespace[name])
@@ -152,7 +155,7 @@ class _FingerprintBuilder:
         return [module, name]
 
     def _add_import(self, package: str) -> None:
-        """Follow an import inside a function by its source files, since importing would run it."""
+        """Hash the source files of a package that a function imports, without running them."""
         if package in self._imported:
             return
         self._imported.add(package)

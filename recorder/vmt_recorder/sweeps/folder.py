@@ -57,7 +57,10 @@ class SweepFolder:
         return bool(self._obsolete)
 
     def claim(self, identity: Mapping[str, Any], jobs: Sequence[SweepJob], *, force: bool) -> None:
-        """Reserve the folder for a sweep. Unless forced, raise if it has conflicting files."""
+        """Reserve the folder for the sweep whose fixed options are `identity`.
+
+        Unless forced, raise if it holds a sweep with other options, or files that are in the way.
+        """
         self._identity = requested = {key: value_label(value) for key, value in identity.items()}
         # Folders from before fingerprints identify the factory by its name, which is ignored.
         stored = dict(self._database.execute("SELECT * FROM sweep WHERE key != 'factory'"))
@@ -82,7 +85,7 @@ class SweepFolder:
             self._delete_old_results()
 
     def use_model(self, fingerprint: Fingerprint) -> None:
-        """Select the model whose runs are saved and listed, adding it if it is new."""
+        """Select the version of the user's code that has these hashes, adding it if it is new."""
         used = Counter(entry.get("model") for entry in self._run_entries().values())
         models = self._load_models().items()
         same = (number for number, known in models if not _differing_parts(known, fingerprint))
@@ -94,7 +97,7 @@ class SweepFolder:
             self.extend_model(fingerprint)
 
     def extend_model(self, fingerprint: Fingerprint) -> None:
-        """Add the digests in `fingerprint` to those accepted for the current model."""
+        """Accept these hashes of code and data as part of the simulation's current version."""
         known = self._load_models()[self._model_id or 0]
         known |= {name: sorted({*known.get(name, ()), each}) for name, each in fingerprint.items()}
         with self._database:
@@ -103,23 +106,23 @@ class SweepFolder:
             )
 
     def input_files(self) -> list[str]:
-        """Return the name of every file that has been a part of any of the folder's models."""
+        """Return the name of every data or source file that the folder's runs have depended on."""
         parts = {name for model in self._load_models().values() for name in model}
         return sorted(p.removeprefix(FILE_PREFIX) for p in parts if p.startswith(FILE_PREFIX))
 
     def forget_model(self) -> None:
-        """Delete the current model's fingerprint, so that its runs must be checked again."""
+        """Delete the stored hashes of the current code, so that its runs must be checked again."""
         with self._database:
             self._database.execute("DELETE FROM models WHERE number = ?", (self._model_id,))
 
     def changed_parts(self, names: Sequence[str], fingerprint: Fingerprint) -> list[str]:
-        """Return the parts of `fingerprint` that have changed since the named runs were made."""
+        """Return the names of the code and data that have changed since the named runs."""
         models, entries = self._load_models(), self._run_entries()
         used = [models[n] for n in {entries[name].get("model") for name in names} if n in models]
         return sorted({part for known in used for part in _differing_parts(known, fingerprint)})
 
     def runs(self, *, of_this_model: bool = True) -> dict[str, SweepRun]:
-        """Return by name the runs that failed or have intact files, of this model or of others."""
+        """Return by name the failed or intact runs made by the current code, or by other code."""
         runs: dict[str, SweepRun] = {}
         is_known = self._model_id is None or self._model_id in self._load_models()
         for name, entry in () if self.is_replacing else self._run_entries().items():
@@ -145,7 +148,7 @@ class SweepFolder:
         return requested
 
     def stage_run(self, job: SweepJob, result: JobResult) -> SweepRun:
-        """Put a job's files in the scratch folder and return its run, without listing it."""
+        """Put a job's files in the scratch folder and return its table row, not yet saved."""
         for name, content in result.contents.items():
             (self.scratch / name).write_bytes(content)
         setting = {key: table_value(value, key) for key, value in job.setting.items()}
@@ -186,11 +189,13 @@ class SweepFolder:
             self._obsolete = []
 
     def _run_entries(self) -> dict[str, Any]:
+        """Return what the database stores about each run, by the run's name."""
         rows = self._database.execute("SELECT name, note FROM runs ORDER BY rowid")
         # The folder may be untrusted, and --force deletes the files that its database names.
         return {name: json.loads(entry) for name, entry in rows if Path(name).name == name}
 
     def _load_models(self) -> dict[int, dict[str, list[str]]]:
+        """Return, by id, each version of the user's code: the accepted hashes of its parts."""
         return {n: json.loads(text) for n, text in self._database.execute("SELECT * FROM models")}
 
     def _run_paths(self, name: str) -> list[Path]:
@@ -198,6 +203,7 @@ class SweepFolder:
 
 
 def _differing_parts(known: Mapping[str, list[str]], fingerprint: Fingerprint) -> list[str]:
+    """Return the names of the code and data whose hash is not among those `known` for them."""
     # A part that is in only one of the two has not changed: it belongs to another varied value.
     return [name for name, each in fingerprint.items() if each not in known.get(name, [each])]
 

@@ -58,7 +58,7 @@ class SweepJob:
 
 @dataclass(frozen=True, slots=True)
 class SweptModel:
-    """The model that a sweep runs. `roots` has the user's functions and values, by name.
+    """The user's simulation in a sweep. `roots` has the functions and values that define it.
 
     `rebuild_job(seed, setting)` returns the job of a row of the table, or None if it cannot.
     """
@@ -76,22 +76,23 @@ def value_label(value: object, key: str = "") -> str:
 
     If `key` is given, credentials in the value are redacted, and a hash keeps the text unique.
     """
-    simple = to_plain_data(value)
-    text = _to_stable_text(simple)
-    if key and (redacted := _to_stable_text(redact_reproducibly(simple, key))) != text:
+    plain = to_plain_data(value)
+    text = _to_stable_text(plain)
+    if key and (redacted := _to_stable_text(redact_reproducibly(plain, key))) != text:
         return f"{redacted} {hashlib.sha256(text.encode()).hexdigest()[:6]}"
     return text
 
 
-def _to_stable_text(simple: object) -> str:
-    text = simple if isinstance(simple, str) else json.dumps(simple, ensure_ascii=False)
+def _to_stable_text(plain: object) -> str:
+    """Return plain data as text, without memory addresses, which differ between processes."""
+    text = plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False)
     return re.sub(r" at 0x[0-9A-Fa-f]+", "", text)
 
 
 def table_value(value: object, key: str) -> str | float:
     """Return a varied value as the results table stores it: a number, or else text."""
-    simple = to_plain_data(value)
-    return simple if isinstance(simple, int | float) else value_label(value, key)
+    plain = to_plain_data(value)
+    return plain if isinstance(plain, int | float) else value_label(value, key)
 
 
 def expand_grid(
@@ -112,6 +113,7 @@ def expand_grid(
 
 
 def _validate_values(key: str, given: Iterable[Any]) -> list[Any]:
+    """Return the values of a varied parameter as a list. Raise if it is empty or has repeats."""
     if key == "seed":
         raise RecordingError("The seed is varied by --seeds (in Python, seeds=), not as a key.")
     if isinstance(given, str | bytes) or not isinstance(given, Iterable):

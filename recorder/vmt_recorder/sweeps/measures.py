@@ -71,7 +71,7 @@ def _measure_trade(run: RunReader) -> Measures:
 
 
 def _last_series_values(recording: SimulationRecording) -> Measures:
-    """Return the latest recorded value of each series, which need not be at the last step."""
+    """Return the latest recorded value of each metric, which need not be at the last step."""
     names, values = recording.metric_names(), {}
     for name in names:
         column = name

@@ -100,6 +100,7 @@ def process_pool(size: int, sample_job: object, *, importable: bool) -> Iterator
 
 
 def _check_workers_can_load(submit: Submit, job: object) -> None:
+    """Raise `RecordingError` if a worker process cannot unpickle `job`."""
     try:
         submit(partial(id, job)).result()
     except Exception as error:

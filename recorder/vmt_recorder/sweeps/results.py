@@ -38,7 +38,7 @@ class Spread:
 
 @dataclass(frozen=True, slots=True)
 class SettingSummary:
-    """Statistics for one setting of a sweep: how many runs finished and froze, and each mean."""
+    """For one combination of parameters: the runs that finished or got stuck, and each mean."""
 
     setting: Mapping[str, str | float]
     runs: int
@@ -48,7 +48,7 @@ class SettingSummary:
 
 @dataclass(frozen=True, slots=True)
 class Outlier:
-    """A run with a measure far from its setting's median, or that froze when most did not."""
+    """A run that is far from the median of those with its parameters, or stalled unlike most."""
 
     run: SweepRun
     measure: str
@@ -66,10 +66,11 @@ class SweepResult:
 
     @property
     def failed(self) -> list[SweepRun]:
+        """The runs that ended with an error."""
         return [run for run in self.runs if run.error]
 
     def summaries(self) -> list[SettingSummary]:
-        """Return the statistics of each setting that has a finished run."""
+        """Return statistics over the seeds, for each combination of parameters that has a run."""
         return [_summarize(runs) for runs in self._finished_runs_by_setting()]
 
     def outliers(self) -> list[Outlier]:
@@ -89,10 +90,12 @@ class SweepResult:
 
 
 def _frozen_runs(runs: Sequence[SweepRun]) -> list[SweepRun]:
+    """Return the runs in which the agents got stuck, and stopped making progress."""
     return [run for run in runs if run.measures.get("freeze")]
 
 
 def _numeric_measures(runs: Sequence[SweepRun]) -> dict[str, list[tuple[SweepRun, float]]]:
+    """Return, for each numeric column of the results, the runs that have a value and that value."""
     numbers: dict[str, list[tuple[SweepRun, float]]] = {}
     for run in runs:
         for name, value in run.measures.items():
@@ -102,6 +105,7 @@ def _numeric_measures(runs: Sequence[SweepRun]) -> dict[str, list[tuple[SweepRun
 
 
 def _summarize(runs: Sequence[SweepRun]) -> SettingSummary:
+    """Return the mean and deviation of each measure, over runs that differ only in seed."""
     spreads = {}
     for name, found in _numeric_measures(runs).items():
         values = [value for _, value in found]
@@ -111,7 +115,7 @@ def _summarize(runs: Sequence[SweepRun]) -> SettingSummary:
 
 
 def _find_outliers(runs: Sequence[SweepRun]) -> Iterator[Outlier]:
-    """Yield the outliers among one setting's runs, by modified z-score or for a rare freeze."""
+    """Yield the runs that stand out from the other seeds, by modified z-score or a rare stall."""
     frozen = _frozen_runs(runs)
     if len(runs) >= MIN_RUNS_FOR_OUTLIERS and 2 * len(frozen) < len(runs):
         yield from (Outlier(run, "freeze", None, math.inf) for run in frozen)

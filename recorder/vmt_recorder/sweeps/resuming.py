@@ -1,7 +1,7 @@
 """Checking, when a sweep resumes, that its earlier runs match the current model.
 
-A fingerprint of the model decides how many finished runs are run again and compared: all of them
-if it has changed, and otherwise a few, for the inputs that no fingerprint can see.
+Hashes of the model's code and data (its fingerprint) decide how many finished runs are run again
+and compared: all of them if it has changed, and otherwise a few, for inputs that were not hashed.
 """
 
 import math
@@ -60,7 +60,7 @@ class ModelChangeCheck:
             )
 
     def add_inputs(self, inputs: Fingerprint) -> None:
-        """Add the data files that a run has read to the model's fingerprint."""
+        """Add the hashes of the data files that a run has read to those that identify the model."""
         if new := {name: each for name, each in inputs.items() if name not in self._fingerprint}:
             self._fingerprint |= new
             self._folder.extend_model(new)
@@ -82,6 +82,7 @@ class ModelChangeCheck:
         self._folder.extend_model({name: now[name] for name in now if name not in edited})
 
     def _take_fingerprint(self) -> Fingerprint:
+        """Return hashes of the model's code and data files, as a worker process sees them."""
         # A worker may have imported a newer file than this process has, and its code is what runs.
         files = self._folder.input_files()
         return self._workers.call(partial(fingerprint, self._model.roots, files))
@@ -110,13 +111,14 @@ class ModelChangeCheck:
         return None
 
     def _sample_jobs(self, runs: Sequence[SweepRun]) -> list[SweepJob]:
-        """Return the job of each setting's first run, skipping settings if there are many."""
+        """Return a few jobs to rerun: the first for each combination of parameters, or fewer."""
         earliest = reversed({repr(run.setting): run for run in reversed(runs)}.values())
         jobs = [job for run in earliest if (job := self._model.rebuild_job(run.seed, run.setting))]
         max_jobs = max(len(runs) // _RUNS_PER_SAMPLED_RUN, 1)
         return jobs[:: math.ceil(len(jobs) / max_jobs) or 1]
 
     def _mismatch_error(self, job: SweepJob, found: Differences, cause: str) -> RecordingError:
+        """Return the error that says that a job, run again, differed from its stored run."""
         return RecordingError(
             f"{self._folder.path} holds runs of another model: when {job.name} is run again, "
             f"{next(iter(found.values()))}. {cause} {FORCE_ADVICE}"
@@ -124,6 +126,7 @@ class ModelChangeCheck:
 
 
 def _compare_runs(old: SweepRun, new: SweepRun) -> Differences:
+    """Describe each way in which two runs of one job differ, in measures or in recordings."""
     if old.error or new.error or old.file is None or new.file is None:
         return {} if old.error == new.error else {_RECORDING_KEY: f"it fails with {new.error}"}
     found = {

@@ -98,7 +98,8 @@ def run_unfinished_jobs(
 ) -> SweepResult:
     """Run the jobs that are not yet finished in the folder at `path`, and write its table.
 
-    Earlier runs are reused only if they were made with the same `identity` and `model`.
+    Earlier runs are reused only if they were made with the same `identity` (the options that all
+    runs share, such as the number of steps) and `model` (the user's code).
     """
     # These modules are slow to import, and most programs that record never run a sweep.
     from vmt_recorder.sweeps.execution import Workers

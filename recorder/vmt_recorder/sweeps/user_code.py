@@ -37,11 +37,11 @@ def is_user_code(code: FunctionType | type | ModuleType) -> bool:
 def is_user_file(module: str, location: Any) -> bool:
     """Return whether a module's file, or its list of folders, is outside installed packages."""
     path = location if isinstance(location, str) else next(iter(location or ()), None)
-    return not (path is None or module.startswith(OWN_PACKAGE_PREFIX) or _is_installed(path))
+    return not (path is None or module.startswith(OWN_PACKAGE_PREFIX) or _is_library_file(path))
 
 
 @cache
-def _is_installed(path: str) -> bool:
+def _is_library_file(path: str) -> bool:
     file = Path(path).resolve()
     is_standard = file.is_relative_to(Path(sysconfig.get_path("stdlib")).resolve())
     return is_standard or path in ("built-in", "frozen") or bool(_PACKAGE_FOLDERS & {*file.parts})
@@ -117,17 +117,19 @@ def track_input_files(paths: list[str]) -> Iterator[None]:
         for path in sorted(opened):
             # Windows has no relative path from one drive to another.
             with suppress(ValueError):
-                if not _is_installed(path) and Path(path).is_file():
+                if not _is_library_file(path) and Path(path).is_file():
                     paths.append(os.path.relpath(path))
 
 
 @cache
 def _install_audit_hook() -> None:
+    """Have Python report each file that is opened in this process, so that inputs are tracked."""
     # An audit hook cannot be removed, so there is one for the whole process.
     sys.addaudithook(_track_open_event)
 
 
 def _track_open_event(event: str, arguments: tuple[Any, ...]) -> None:
+    """Note the path of a data file that is opened for reading. This is a Python audit hook."""
     opened = _opened_paths.get() if event == "open" else None
     if opened is not None and len(opened) < _MAX_TRACKED_FILES:
         name, _, flags = arguments

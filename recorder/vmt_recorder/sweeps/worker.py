@@ -97,6 +97,7 @@ def run_job(job: SweepJob, scratch: Path | None) -> JobResult:
 def _record_run(
     job: SweepJob, reader: HostReader, destination: Destination, metrics: dict[str, _TrackedMetric]
 ) -> None:
+    """Take all of a job's steps, recording them and its metrics to `destination`."""
     observer = start_recording(reader.host, lambda _: destination, reader)
     try:
         for name, metric in metrics.items():
