@@ -73,12 +73,12 @@ class TomlTable(BaseModel):
 
     @classmethod
     def describe_location(cls, location: list[str | int]) -> list[str]:
-        """Return the prefixes of an error message, given the path of keys to the bad value."""
+        """Return the labels that start an error message, from the path of keys to the bad value."""
         return [".".join(map(str, location))] if location else []
 
     @model_validator(mode="before")
     @classmethod
-    def _normalize_keys(cls, data: object) -> object:
+    def _lowercase_keys_and_reject_unknown(cls, data: object) -> object:
         if not isinstance(data, Mapping):
             return data
         keys = [field.alias or name for name, field in cls.model_fields.items()]
@@ -106,16 +106,16 @@ def read_toml(path: Path, kind: str) -> dict[str, Any]:
 
 
 @contextmanager
-def prefix_errors(location: str, kind: type[Exception]) -> Iterator[None]:
-    """Re-raise a `ValueError` from the block as `kind`, with `location` prefixed to its message."""
+def prefix_errors(location: str, error_type: type[Exception]) -> Iterator[None]:
+    """Re-raise the block's `ValueError` as `error_type`, with `location` before its message."""
     try:
         yield
-    except (kind, ValueError) as error:
-        raise kind(f"{location}: {error}" if location else str(error)) from error
+    except (error_type, ValueError) as error:
+        raise error_type(f"{location}: {error}" if location else str(error)) from error
 
 
 def choice_parser(
-    what: str, choices: Collection[str], advice: Mapping[str, str] | None = None
+    noun: str, choices: Collection[str], advice: Mapping[str, str] | None = None
 ) -> Callable[[object], str]:
     """Return a function that matches a word to one of `choices`, ignoring case.
 
@@ -128,8 +128,8 @@ def choice_parser(
         lowercase = " ".join(str(word).split()).casefold()
         if (choice := by_lowercase.get(lowercase)) is None:
             if advice and lowercase in advice:
-                raise ValueError(f"unknown {what} {lowercase!r}; {advice[lowercase]}.")
-            raise ValueError(describe_unknown(what, str(word), choices))
+                raise ValueError(f"unknown {noun} {lowercase!r}; {advice[lowercase]}.")
+            raise ValueError(describe_unknown(noun, str(word), choices))
         return choice
 
     return find
@@ -151,14 +151,14 @@ def lowercase_keys(data: Any) -> Any:
     return table
 
 
-def describe_unknown(what: str, word: str, known: Collection[str]) -> str:
+def describe_unknown(noun: str, word: str, known: Collection[str]) -> str:
     """Return an error message for an unknown word, with the closest match or the valid choices."""
     by_lowercase, lowercase = {name.casefold(): name for name in known}, word[:200].casefold()
     close = difflib.get_close_matches(lowercase, by_lowercase, n=1, cutoff=0.7)
     close += [name for name in by_lowercase if len(word) > 2 and lowercase in name]
     choices = ", ".join(list(known)[:_MAX_CHOICES_LISTED])
     advice = f"did you mean {by_lowercase[close[0]]!r}?" if close else f"choose from {choices}."
-    return f"unknown {what} {reprlib.repr(word)}; {advice}"
+    return f"unknown {noun} {reprlib.repr(word)}; {advice}"
 
 
 def _describe_validation_error(error: Mapping[str, Any]) -> tuple[list[str | int], str]:

@@ -1,7 +1,7 @@
 """The colours and shapes that represent goods and groups of agents.
 
-Except for grey and claret, the colours are Okabe and Ito's palette for colour-blind readers. Looks
-that differ in colour also differ in shape.
+Except for grey and claret, the colours are Okabe and Ito's palette for colour-blind readers.
+Symbols that differ in colour also differ in shape.
 """
 
 import zlib
@@ -67,26 +67,29 @@ _KNOWN_GOODS = {
 }
 
 
-def agent_look(rank: int) -> Look:
-    """Return the colour and sprite for the group of agents with index `rank`."""
-    shape = _AGENT_SHAPES[rank % len(_AGENT_SHAPES)]
-    return Look(_AGENT_COLORS[rank % len(_AGENT_COLORS)], f"agent-{shape}")
+def agent_look(index: int) -> Look:
+    """Return the colour and sprite for the `index`th group of agents."""
+    shape = _AGENT_SHAPES[index % len(_AGENT_SHAPES)]
+    return Look(_AGENT_COLORS[index % len(_AGENT_COLORS)], f"agent-{shape}")
 
 
-def state_look(rank: int) -> Look:
-    """Return the colour and sprite for a state's value with index `rank`; repeats are darker."""
-    cycle, index = divmod(rank, len(_STATE_COLORS))
-    color = mix_colors(_STATE_COLORS[index], "#000000", 0.45 * (cycle % 2))
-    return Look(color, agent_look(rank).sprite)
+def state_look(index: int) -> Look:
+    """Return the colour and sprite for the `index`th value of an agent state, such as "infected".
+
+    When the colours run out, they are used again in a darker shade.
+    """
+    cycle, position = divmod(index, len(_STATE_COLORS))
+    color = mix_colors(_STATE_COLORS[position], "#000000", 0.45 * (cycle % 2))
+    return Look(color, agent_look(index).sprite)
 
 
-FAMILY_LOOKS = {family: agent_look(rank) for rank, family in enumerate(_PREFERENCE_FAMILIES)}
+FAMILY_LOOKS = {family: agent_look(index) for index, family in enumerate(_PREFERENCE_FAMILIES)}
 """The colour and sprite of each preference family, which are the same in every run."""
 
 
 def good_looks(goods: Iterable[str]) -> dict[str, Look]:
     """Return the colour and sprite of each good. They depend on the names, not on the order."""
-    ranks = {name: rank for rank, name in enumerate(_KNOWN_GOODS)}
+    ranks = {name: index for index, name in enumerate(_KNOWN_GOODS)}
     looks: dict[str, Look] = {}
     used: set[Look] = set()
     for good in sorted(goods, key=lambda good: (ranks.get(good.lower(), len(ranks)), good)):
@@ -96,7 +99,7 @@ def good_looks(goods: Iterable[str]) -> dict[str, Look]:
 
 
 def good_look(good: str, used_looks: Collection[Look]) -> Look:
-    """Return a good's usual colour and sprite, or others if they conflict with `used_looks`."""
+    """Return a good's usual colour and sprite, or others if those clash with other goods'."""
     name_hash = zlib.crc32(good.lower().encode(errors="replace"))
     color, shape = _KNOWN_GOODS.get(good.lower()) or (
         _GOOD_COLORS[name_hash % len(_GOOD_COLORS)],

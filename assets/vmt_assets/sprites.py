@@ -24,10 +24,10 @@ def sprite_svg(name: str, *, size: int = 64, tint: str = "#ffffff", hollow: bool
     box = f'width="{size}" height="{size}" viewBox="0 0 {size} {size}"'
     svg = svg.replace('viewBox="0 0 64 64">', f'{box}><g transform="scale({size / 64})">')
     svg = svg.replace("</svg>", "</g></svg>")
-    return _GREY_PATTERN.sub(lambda grey: _shade_tint(tint, int(grey[1], 16) / 255), svg)
+    return _GREY_PATTERN.sub(lambda grey: _darken_color(tint, int(grey[1], 16) / 255), svg)
 
 
-def _shade_tint(tint: str, brightness: float) -> str:
+def _darken_color(tint: str, brightness: float) -> str:
     if tint == "currentColor":
         return f"color-mix(in srgb, currentColor {brightness:.0%}, black)"
     return mix_colors("#000000", tint, brightness)

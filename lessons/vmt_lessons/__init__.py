@@ -1,1 +1,1 @@
-"""Lessons: from a TOML file to checked scenes, their speech, and the shipped course."""
+"""Loading lessons, which are captioned or narrated scenes of recorded runs, from TOML files."""

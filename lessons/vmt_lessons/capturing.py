@@ -29,10 +29,10 @@ def default_lesson_path(runs: RunSet) -> Path:
 def add_scene(
     path: Path, runs: RunSet, view: ViewState, caption: str, open_runs: Mapping[str, Path]
 ) -> int:
-    """Append a scene to a new or existing lesson file, and return the scene's number.
+    """Append `view` as a scene to a new or existing lesson file, and return the scene's number.
 
-    `open_runs` has the lesson's runs by name, if it is open. Raises `RecordingError`, or
-    `ValueError` for an invalid caption.
+    If the lesson is open, `open_runs` has the path of each of its runs by name. Raises
+    `RecordingError`, or `ValueError` for an invalid caption.
     """
     SceneTable.parse({"caption": caption})
     if path.exists():
@@ -44,23 +44,29 @@ def add_scene(
         taken, number = {*paths, *lesson.runs, *lesson.invalid_runs}, len(lesson.scenes) + 1
     else:
         paths, taken, number = {MAIN_RUN: runs.main.path}, {MAIN_RUN}, 1
-        text = _format_keys({"recording": _relative_path(path, runs.main)})
+        text = _format_toml_lines({"recording": _relative_path(path, runs.main)})
     names = []
     for run in runs:
-        matches = [name for name, known in paths.items() if _stem(known) == _stem(run.path)]
+        matches = [
+            name
+            for name, known in paths.items()
+            if _resolved_path_without_suffix(known) == _resolved_path_without_suffix(run.path)
+        ]
         names.append(name := matches[0] if matches else _unused_run_name(runs, run, taken))
         if not matches:
             taken.add(name)
-            text += f"\n[runs.{name}]\n" + _format_keys({"recording": _relative_path(path, run)})
+            text += f"\n[runs.{name}]\n" + _format_toml_lines(
+                {"recording": _relative_path(path, run)}
+            )
     keys: dict[str, object] = {"caption": caption} if caption else {}
     if len(taken) > 1:
         keys |= {"run": names[0], "compare": names[1] if runs.compared else "none"}
-    _append(path, f"{text}\n[[scenes]]\n{_format_keys(keys | _view_keys(runs, view))}")
+    _append(path, f"{text}\n[[scenes]]\n{_format_toml_lines(keys | _view_keys(runs, view))}")
     return number
 
 
 def _view_keys(runs: RunSet, view: ViewState) -> dict[str, object]:
-    """Return a view as scene keys, including every key that a scene would otherwise inherit."""
+    """Return the TOML keys of a scene that shows `view` and inherits nothing from earlier ones."""
     view, loop, camera = resolve_view(runs, view), view.clock.loop, view.camera
     keys: dict[str, object] = {"at": runs.main.step_at(view.clock.frame)}
     if loop and loop.last is not None:
@@ -78,7 +84,7 @@ def _view_keys(runs: RunSet, view: ViewState) -> dict[str, object]:
     return keys
 
 
-def _format_keys(keys: Mapping[str, object]) -> str:
+def _format_toml_lines(keys: Mapping[str, object]) -> str:
     # For text, numbers and lists of them, JSON is also valid TOML.
     return "".join(
         f"{key} = {json.dumps(each, ensure_ascii=False)}\n" for key, each in keys.items()
@@ -101,7 +107,7 @@ def _append(path: Path, text: str) -> None:
             file.write(text.encode())
 
 
-def _stem(path: Path) -> Path:
+def _resolved_path_without_suffix(path: Path) -> Path:
     return strip_run_suffix(path.resolve())
 
 
@@ -115,6 +121,7 @@ def _relative_path(lesson: Path, run: ViewedRun) -> str:
 
 
 def _unused_run_name(runs: RunSet, run: ViewedRun, taken: set[str]) -> str:
+    """Return a name for `run` in a lesson file, made from its title, that is not in `taken`."""
     title = runs.fork_comparison.name_of(run) if runs.fork_comparison else run.name
     slug = re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-") or "other"
     names = chain([slug], (f"{slug}-{number}" for number in count(2)))

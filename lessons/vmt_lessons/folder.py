@@ -1,6 +1,6 @@
 """Finding the files that a lesson names, and refusing those that it may not read.
 
-A lesson may come from a stranger. A picture or a sound that it names is copied into pages and
+A lesson may come from a stranger. A picture or a sound that it names is copied into web pages and
 videos, and on Windows even looking at a network path sends the user's login to that host.
 """
 
@@ -22,9 +22,10 @@ def is_network_or_device(name: str) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class LessonFolder:
-    """The folder of a lesson file. Only the user can set `allow_outside`, never the lesson.
+    """A lesson file's folder, which turns the file names in the lesson into safe paths.
 
     Methods that take a `name`, as it is written in the lesson, raise `ValueError` to refuse it.
+    Only the user can set `allow_outside`, never the lesson.
     """
 
     path: Path
@@ -64,6 +65,7 @@ class LessonFolder:
         return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(self.path))
 
     def _is_written_as_inside(self, name: str) -> bool:
+        """Return True if the path `name` is inside this folder, without following its links."""
         windows = PureWindowsPath(name)
         if windows.parts[:1] == ("~",) or (windows.drive and not Path(name).is_absolute()):
             return False
@@ -81,7 +83,10 @@ def require_file(path: Path) -> Path:
 
 
 def _leads_to_network_or_device(folder: Path, name: str, links_left: int) -> bool:
-    """Check a path for network shares, link by link, as resolving it would already contact one."""
+    """Return True if the path `name` leads to a network share or a device, or has too many links.
+
+    Symbolic links are read one at a time, as resolving the path would already contact the share.
+    """
     # Windows turns a name such as COM1 into a device path in any folder.
     is_device = os.path.abspath(name).startswith("\\\\.\\")  # noqa: PTH100
     if is_device or is_network_or_device(name):

@@ -30,7 +30,10 @@ def missing_letters(text: str, file: str | None) -> list[str]:
 
 @lru_cache(maxsize=4)
 def font_notices(text: str, file: str | None) -> tuple[str, ...]:
-    """Return notices on the parts of `text` that cannot be drawn correctly."""
+    """Return warnings about missing letters and right-to-left script in `text`.
+
+    `file` is a font to try in addition to the usual ones.
+    """
     missing = missing_letters(text, file)
     notices = [describe_missing(missing)] if missing else []
     if any(bidirectional(letter) in ("R", "AL") for letter in set(text)):

@@ -14,13 +14,16 @@ _MAX_PIXELS = 80_000_000
 
 
 class SlideImage(NamedTuple):
-    """An image file and its modification time, which makes an edited file miss the caches."""
+    """An image file shown as a slide. Its modification time tells caches when it was edited."""
 
     path: Path
     modified_ns: int
 
     def read(self, max_side: int = 4096) -> "Image":
-        """Decode the image, rotated by its EXIF tag and on white. Raises `RecordingError`."""
+        """Decode the image, upright and on white, shrunk to at most `max_side` pixels a side.
+
+        Raises `RecordingError`.
+        """
         from PIL import Image, ImageOps
 
         try:

@@ -68,12 +68,12 @@ class Lesson:
         return replace(self, scenes=scenes, narration=narration)
 
     def outside_run_notices(self) -> list[str]:
-        """Return a notice for each run from outside the lesson's folder, as it may be private."""
+        """Return a warning for each run from outside the lesson's folder, as it may be private."""
         paths = dict.fromkeys(self.file.recordings.outside_files)
         return [f"The lesson uses {path.resolve()}, which is outside its folder." for path in paths]
 
     def notices(self) -> list[str]:
-        """Return the lesson's warnings, and then the notices of the runs that it shows."""
+        """Return the warnings for the user about the lesson, then about the runs that it shows."""
         check_words = partial(font_notices, file=self.scenes[0].view.font)
         run_sets = dict.fromkeys(scene.runs for scene in self.scenes)
         run_notices = (notice for runs in run_sets for notice in runs.notices(check_words))
@@ -99,15 +99,19 @@ class LessonFile:
     @property
     def has_changed(self) -> bool:
         """Whether the lesson, or a file that it names, has been saved since `load` began."""
-        is_saved = any(_file_version(path) != version for path, version in self._watched.items())
+        is_saved = any(
+            _modified_time_and_size(path) != version for path, version in self._watched.items()
+        )
         return is_saved or self.recordings.is_stale
 
     def load(self) -> Job[Lesson]:
         """Load and check the whole lesson. A `RecordingError` has a line for each error."""
         folder, recordings, errors = self._folder, self.recordings, LessonErrors(self.path)
-        self._watched = {self.path: _file_version(self.path)}
+        self._watched = {self.path: _modified_time_and_size(self.path)}
         parsed = parse_lesson(self.path, errors)
-        self._watched |= {path: _file_version(path) for path in _named_files(parsed, folder)}
+        self._watched |= {
+            path: _modified_time_and_size(path) for path in _named_files(parsed, folder)
+        }
         top, font, narration, voice = parsed.top, None, None, parsed.top.voice
         if top.font is not None:
             with errors.catch("font"):
@@ -134,7 +138,10 @@ class LessonFile:
 
 
 class LessonLoader:
-    """Loads a lesson between a window's frames, and ends with a `lesson` or a `problem`."""
+    """Loads a lesson a little at a time, so that the window stays responsive.
+
+    At the end, either `lesson` is set, or `problem` holds the error message.
+    """
 
     def __init__(self, file: LessonFile) -> None:
         self.file, self._job = file, file.load()
@@ -164,7 +171,7 @@ def open_lesson(
     theme: Theme | None = None,
     allow_outside_files: bool = False,
 ) -> Iterator[Lesson]:
-    """Load a lesson. Its scenarios and forks are recorded to folders that last for the block."""
+    """Load a lesson for a `with` block. Runs that it has to record are deleted afterwards."""
     file = LessonFile(path, scenarios, theme, allow_outside_files=allow_outside_files)
     with closing(file), closing(file.load()) as loading:
         yield run_to_completion(loading)
@@ -183,7 +190,7 @@ def _named_files(lesson: ParsedLesson, folder: LessonFolder) -> Iterator[Path]:
                 yield locate(name)
 
 
-def _file_version(path: Path) -> object:
+def _modified_time_and_size(path: Path) -> object:
     with suppress(OSError, ValueError):
         status = path.stat()
         return status.st_mtime_ns, status.st_size

@@ -1,4 +1,4 @@
-"""Finding what a scene's notes point at, from the marks of its diagram and its world's layout."""
+"""Finding where in the diagram or the world the arrow of a scene's note should point."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -26,7 +26,7 @@ _FRACTIONS_ALONG_LINE = 0.5, 0.65, 0.35, 0.8, 0.2, 0.9, 0.1
 
 
 class PlotArea(NamedTuple):
-    """A chart, and the box between its axes in a painter's units, with y pointing down.
+    """A chart, and the rectangle between its axes in drawing units, with y pointing down.
 
     `tolerance` is the smallest distance that matters in those units.
     """
@@ -36,7 +36,7 @@ class PlotArea(NamedTuple):
     tolerance: float = 2
 
     def project(self, points: Floats) -> Floats:
-        """Convert points from the units of the chart's axes to those of the box."""
+        """Convert points from the chart's data coordinates to drawing coordinates."""
         with np.errstate(all="ignore"):
             across, up = self.chart.x.fraction(points[:, 0]), self.chart.y.fraction(points[:, 1])
         fractions = np.column_stack((across, 1 - up)).clip(-1, 2)
@@ -44,7 +44,7 @@ class PlotArea(NamedTuple):
 
 
 class ChartTarget(NamedTuple):
-    """The `points` at which a note's arrow may end, and the `radius` of the mark that is there."""
+    """The `points` in a chart where a note's arrow may end, and the `radius` of the shape there."""
 
     chart_index: int
     points: list[Point]
@@ -64,18 +64,18 @@ def panel_charts(runs: RunSet, view: ViewState) -> list[Chart]:
 
 
 def drawn_layers(scene: Scene) -> frozenset[str]:
-    """Return the names of the layers that have a visible mark at the end of a scene."""
+    """Return the names of the diagram's layers that draw something at the end of a scene."""
     charts = panel_charts(scene.runs, scene.final_view)
     marks = ((chart, mark) for chart in charts for mark in chart.marks if split_pieces(mark.points))
     return frozenset(name for chart, mark in marks for name in mark_layers(chart, mark))
 
 
 def points_into_world(scene: Scene, note: NoteTable) -> bool:
-    """Return True if a note points at something in the world, and not in the diagram."""
+    """Return True if a note's arrow points at the map of the agents, and not at the diagram."""
     return note.layer is None and note.point is None and not scene.staging.diagram_alone
 
 
-def check_callout(scene: Scene, callout: Callout) -> None:
+def check_note_target_is_visible(scene: Scene, callout: Callout) -> None:
     """Raise `ValueError` unless the end of the scene shows what a note points at."""
     note, step = callout.note, scene.run.step_at(scene.last)
     x, y = note.point or note.place or (0, 0)
@@ -95,7 +95,10 @@ def check_callout(scene: Scene, callout: Callout) -> None:
 
 
 def locate_on_axes(scene: Scene, callout: Callout) -> tuple[int, Point] | None:
-    """Return the index of the chart that a note points into, and the fraction along each axis."""
+    """Return the index of the chart that a note's arrow points at, and the place in that chart.
+
+    The place is a fraction of each axis. Return None if no chart shows the note's target.
+    """
     charts, box = panel_charts(scene.runs, scene.final_view), _TYPICAL_PLOT_SHAPE
     plots = [PlotArea(chart, box, tolerance=box.height / 100) for chart in charts]
     if target := find_chart_target(scene, callout, plots):
@@ -107,7 +110,7 @@ def locate_on_axes(scene: Scene, callout: Callout) -> tuple[int, Point] | None:
 def find_chart_target(
     scene: Scene, callout: Callout, plots: Sequence[PlotArea]
 ) -> ChartTarget | None:
-    """Find a note's target in the first of these charts that shows it."""
+    """Return where a note's arrow may end, in the first of `plots` that shows its target."""
     indexed, run_color = list(enumerate(plots)), None
     if comparison := scene.runs.fork_comparison:
         run = scene.runs[callout.side]
@@ -126,7 +129,10 @@ def find_chart_target(
 def _candidate_points(
     note: NoteTable, plot: PlotArea, run_color: str | None
 ) -> Iterator[tuple[Floats, float]]:
-    """Yield the points and the radius of each mark that a note could mean, with the best first."""
+    """Yield the points and radius of each chart shape that a note could point at, best first.
+
+    Shapes in `run_color`, the colour of the run that the note is about, are preferred.
+    """
     chart = plot.chart
     if note.point is not None:
         dots = [mark for mark in chart.marks if isinstance(mark, Points)]
@@ -147,13 +153,17 @@ def _candidate_points(
 
 
 def _target_priority(mark: Mark) -> int:
-    """Rank a layer's marks as targets for an arrow. A single point is the best."""
+    """Score a chart shape as a target for an arrow. A single point scores highest."""
     if isinstance(mark, Points):
         return 4 if len(mark.points) == 1 else 1
     return 3 if isinstance(mark, Area) and mark.label else 2 if isinstance(mark, Line) else 0
 
 
 def _points_on_mark(mark: Mark, pieces: list[Floats], plot: PlotArea) -> tuple[Floats, float]:
+    """Return the points on a chart shape where an arrow may end, and the gap to leave there.
+
+    `pieces` are the shape's unbroken parts, in drawing coordinates.
+    """
     box = plot.box
     if isinstance(mark, Rule):
         return np.array([(pieces[0][0, 0], box.center[1])]), 0

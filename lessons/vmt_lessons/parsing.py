@@ -38,7 +38,7 @@ class LessonErrors:
 
     @contextmanager
     def catch(self, key: str, scene: int = 0) -> Iterator[None]:
-        """Catch any error that the block raises, and list it under a key of the lesson file."""
+        """Catch the block's `ValueError` or `RecordingError`, and list it under the TOML `key`."""
         try:
             yield
         except (RecordingError, ValueError) as error:
@@ -85,6 +85,7 @@ def is_scenario(data: Mapping[str, Any]) -> bool:
 def _parse_table(
     kind: type[_Table], data: dict[str, Any], errors: LessonErrors, prefix: str = "", scene: int = 0
 ) -> _Table:
+    """Build a `kind` of table from the valid keys of `data`, and add any problems to `errors`."""
     table, messages = kind.parse_valid_keys(data)
     # An invalid key is left out of the table, which could cause a false conflict.
     for message in messages or table.find_conflicts():

@@ -17,7 +17,10 @@ _NAME_WITH_OFFSET = re.compile(r"(.*\S)\s*([-+−])\s*(\d{1,15})")
 
 
 class StepNames:
-    """The named steps of a run. Given the same name, a bookmark wins, then a phase."""
+    """Finds a run's steps by name: bookmarks, phases, changes, and events such as "first trade".
+
+    If several have the same name, the first in that order wins.
+    """
 
     def __init__(self, run: ViewedRun) -> None:
         self._run, ends = run, (run.first_step, run.last_step)
@@ -31,7 +34,7 @@ class StepNames:
         for name, step in named:
             self._steps.setdefault(normalize_name(name), step)
 
-    def clock_position(self, step_or_name: int | str) -> int:
+    def frame_index(self, step_or_name: int | str) -> int:
         """Return the frame index of a step, given by number or by name. Raises `ValueError`."""
         run = self._run
         step = step_or_name if isinstance(step_or_name, int) else self._look_up(step_or_name)
@@ -41,6 +44,7 @@ class StepNames:
         return run.index_of(step)
 
     def _look_up(self, text: str) -> int:
+        """Return the step that a text such as "150", "first trade" or "end - 10" refers to."""
         name, offset = normalize_name(text), 0
         if name not in self._steps and name.isdecimal():
             return int(name)
@@ -72,4 +76,5 @@ def place_under_camera(run: ViewedRun, camera: Camera) -> Point:
 
 
 def _unit_viewport(run: ViewedRun, zoom: float) -> Viewport:
+    """Return a viewport that maps the run's world, at `zoom`, to a picture of size 1 by 1."""
     return Viewport(Box(0, 0, 1, 1), run.world, 1, (0, 0), zoom, plane_of(run.world))

@@ -1,4 +1,4 @@
-"""The runs of a lesson, each recorded or forked once and kept while the lesson is open."""
+"""Finding or recording the runs that a lesson shows, and keeping them while it is open."""
 
 import time
 from collections.abc import Hashable, Iterator
@@ -47,7 +47,7 @@ class LessonRecordings:
         return any(map(_is_stale, self._open_runs.values()))
 
     def prepare(self, tables: dict[str, RunTable], errors: LessonErrors) -> Job[None]:
-        """Find or record each run, reusing any that an earlier call recorded."""
+        """Find or record the run that each TOML table describes, unless it is already recorded."""
         self.paths, self.outside_files = {}, []
         self._open_runs = {
             key: each for key, each in self._open_runs.items() if not _is_stale(each)
@@ -68,7 +68,7 @@ class LessonRecordings:
                     self.paths[name] = yield from self._record_fork(table.at, table)
 
     def overridden_setting_warnings(self, tables: dict[str, RunTable]) -> Iterator[str]:
-        """Yield a warning for each `set` value that the run's scenario later changes again."""
+        """Yield a warning for each setting of the lesson's that a run's scenario later replaces."""
         for name, table in tables.items():
             run = self.open(name).main
             start = 0 if table.at is None else read_forks(run.metadata)[-1].step + 1
@@ -106,6 +106,7 @@ class LessonRecordings:
         return path
 
     def _record_scenario(self, scenario: str, table: RunTable) -> Job[Path]:
+        """Record a scenario with the table's settings, unless already done, and return the path."""
         settings = table.set | ({} if table.seed is None else {"seed": table.seed})
         path, text = self._folder.locate(scenario), b""
         # Anything with a folder in it is a file, and not the name of a shipped scenario.
@@ -123,8 +124,9 @@ class LessonRecordings:
         return self._recorded[key]
 
     def _record_fork(self, at: int | str, table: RunTable) -> Job[Path]:
+        """Record a branch of the main run with the table's changes after `at`; return its path."""
         parent = self.open(MAIN_RUN).main
-        step = parent.step_at(StepNames(parent).clock_position(at))
+        step = parent.step_at(StepNames(parent).frame_index(at))
         key = parent.path, parent.metadata.get("run_id"), step, repr((table.set, table.give))
         if key not in self._recorded:
             plan = plan_fork(parent, step, settings=table.set, gifts=table.give)

@@ -1,4 +1,4 @@
-"""The interface through which lessons and the viewer record scenarios, without importing them."""
+"""The interface through which lessons and the viewer record runs without importing the engine."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class LiveRecording(Protocol):
 
 
 class ScenarioSource(Protocol):
-    """Lists scenarios, and records them at FULL_DEBUG."""
+    """Lists the available scenarios, and records runs of them in full detail (FULL_DEBUG)."""
 
     def scenarios(self) -> Sequence[ScenarioChoice]: ...
 
@@ -44,6 +44,6 @@ class ScenarioSource(Protocol):
     ) -> LiveRecording:
         """Start recording a scenario, given by name or as a file. Raises ValueError for a bad one.
 
-        `settings`, such as a seed, override the scenario's own. Without `stem`, the files get a new
-        default name.
+        `settings`, such as a seed, override the scenario's own. `stem` is the path of the output
+        files without a suffix; by default they get a new name.
         """

@@ -30,7 +30,7 @@ def build_scenes(
     errors: LessonErrors,
 ) -> list[Scene]:
     """Return a lesson's scenes in order. They are usable only if nothing was added to `errors`."""
-    # If any scene has a caption, all keep its band free, so that the picture does not jump.
+    # If any scene has a caption, all leave room for one, so that the picture does not jump.
     has_captions = any(table.caption or table.question for table in lesson.scenes)
     first_view = replace(first_view, caption="" if has_captions else None)
     builder, scenes = SceneViewBuilder(recordings, first_view, errors), []
@@ -75,7 +75,10 @@ def _split_question_and_answer(table: SceneTable, scene: Scene) -> list[Scene]:
 def _with_caption_and_duration(
     scene: Scene, caption: str, staging: Staging, seconds: float | None
 ) -> Scene:
-    """Caption a scene. By default it lasts long enough to read, and to play its steps at 1×."""
+    """Return the scene with a caption, a layout and highlights (`staging`), and a duration.
+
+    Without `seconds`, it lasts long enough to read, and to play its steps at normal speed.
+    """
     texts = [*(scene.card or ()), caption, *(callout.note.text for callout in scene.callouts)]
     reading = 1 + sum(map(len, texts)) / _CHARACTERS_READ_PER_SECOND
     if staging.asks:

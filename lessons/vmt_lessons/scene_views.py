@@ -1,4 +1,4 @@
-"""Applying each scene's keys to the view state that it inherits from the scene before."""
+"""Working out what each scene shows, from its TOML keys and the settings of the scene before."""
 
 from collections.abc import Collection
 from contextlib import AbstractContextManager
@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from vmt_assets.checked_toml import choice_parser
-from vmt_lessons.note_targets import check_callout, drawn_layers, panel_charts
+from vmt_lessons.note_targets import check_note_target_is_visible, drawn_layers, panel_charts
 from vmt_lessons.parsing import LessonErrors
 from vmt_lessons.positions import StepNames, camera_centered_on
 from vmt_lessons.recordings import LessonRecordings
@@ -70,22 +70,23 @@ class SceneViewBuilder:
         if not can_draw or self._errors.has_error_in(self._number):
             return scene
         if table.highlight:
-            with self._catch("highlight"):
+            with self._collect_errors_under("highlight"):
                 scene = self._with_highlight(scene, table.highlight)
         for number, note in enumerate(table.notes, 1):
-            with self._catch(f"note {number}"):
+            with self._collect_errors_under(f"note {number}"):
                 scene = self._with_note(scene, note)
         return scene
 
-    def _catch(self, key: str) -> AbstractContextManager[None]:
+    def _collect_errors_under(self, key: str) -> AbstractContextManager[None]:
         return self._errors.catch(key, self._number)
 
     def _apply_runs(self, table: SceneTable) -> None:
+        """Switch to the runs that the scene's `run` and `compare` keys name, keeping the step."""
         (name, compared), known = self._run_names, self._recordings.paths
-        with self._catch("run"):
+        with self._collect_errors_under("run"):
             name = choice_parser("run", known)(table.run or name)
             compared = None if compared == name else compared
-        with self._catch("compare"):
+        with self._collect_errors_under("compare"):
             chosen = choice_parser("run", (*known, "none"))(table.compare or compared or "none")
             if chosen == name:
                 raise ValueError(f"the scene shows {name} already; name another run.")
@@ -95,23 +96,24 @@ class SceneViewBuilder:
             self._last = self._runs.main.index_of(step)
 
     def _apply_steps(self, table: SceneTable) -> None:
+        """Set the scene's first and last frames from its `at`, `from` and `to` keys."""
         positions = {}
         for key, step in (("at", table.at), ("from", table.from_), ("to", table.to)):
             if step is not None:
-                with self._catch(key):
-                    positions[key] = self._step_names(self._runs.main).clock_position(step)
+                with self._collect_errors_under(key):
+                    positions[key] = self._step_names(self._runs.main).frame_index(step)
         self._first = positions.get("at", positions.get("from", self._last))
         self._last = positions.get("to", self._first)
 
     def _apply_selection_and_camera(self, table: SceneTable) -> None:
         selection, camera = self._view.selection, self._view.camera
-        with self._catch("select"):
+        with self._collect_errors_under("select"):
             if isinstance(table.select, tuple):
-                selection = tuple(map(self._check_agent, table.select))
+                selection = tuple(map(self._require_agent_exists, table.select))
             elif table.select == "traders":
                 selection = self._find_first_traders()
         if isinstance(table.look_at, tuple):
-            with self._catch("look_at"):
+            with self._collect_errors_under("look_at"):
                 camera = camera_centered_on(self._runs.main, table.look_at, camera.zoom)
         elif table.look_at == "selection" or table.select is not None:
             camera = Camera(zoom=camera.zoom, follow=True)
@@ -119,19 +121,21 @@ class SceneViewBuilder:
         self._view = replace(self._view, selection=selection, camera=camera)
 
     def _find_first_traders(self) -> tuple[int, int]:
+        """Return the ids of the two agents who make the first trade in the scene's steps."""
         first, last = sorted(map(self._runs.main.step_at, (self._first, self._last)))
         for trades in self._runs.main.trades_by_step(first, last):
             return trades[0].agent1_id, trades[0].agent2_id
         steps = describe_steps(first, last)
         raise ValueError(f"there are no traders in {steps}; name the agents by their ids.")
 
-    def _check_agent(self, agent_id: int) -> int:
+    def _require_agent_exists(self, agent_id: int) -> int:
         step = self._runs.main.step_at(min(self._first, self._last))
         if not self._runs.has_agent(agent_id, step):
             raise ValueError(f"the run has no agent {agent_id}; the viewer shows ids with key 4.")
         return agent_id
 
     def _apply_appearance(self, table: SceneTable) -> None:
+        """Apply the scene's `overlays`, `color_by` and `size_by` keys to the view."""
         if table.overlays is not None:
             self._view = replace(self._view, overlays=table.overlays)
         for key, name in (("color_by", table.color_by), ("size_by", table.size_by)):
@@ -139,10 +143,11 @@ class SceneViewBuilder:
                 is_auto = name.casefold() == "auto" and name not in self._runs.looks.features
                 choices = {"color_by": self._view.color_by, "size_by": self._view.size_by}
                 choices[key] = None if is_auto else name
-                with self._catch(key):
+                with self._collect_errors_under(key):
                     self._view = self._runs.with_encoding(self._view, **choices)
 
     def _apply_panel(self, table: SceneTable) -> None:
+        """Choose the side panel's diagram and the layout, from the scene's keys."""
         previous_panel = current_panel(self._runs, self._view)
         if table.panel is not None:
             self._is_panel_name_valid = True
@@ -157,7 +162,7 @@ class SceneViewBuilder:
             self._shown_layers, self._was_panel_shown = None, False
 
     def _check_panel(self, table: SceneTable, view: ViewState) -> bool:
-        """Return True if the diagram can be drawn. An inherited error is listed only once."""
+        """Return True if the side panel can be drawn. If not, list the error, unless repeated."""
         previous_error, self._panel_error = self._panel_error, ""
         if table.layout == "diagram" and self._view.panel is None and table.panel is None:
             self._errors.add("layout: there is no diagram to show; add a panel.", self._number)
@@ -175,7 +180,7 @@ class SceneViewBuilder:
         return not self._panel_error
 
     def _available_layers(self, wanted: Collection[str]) -> list[str]:
-        """Return the diagram's layers, with its chart titles if `wanted` might name one."""
+        """Return the names of the diagram's layers, and of its charts if `wanted` may name one."""
         view = replace(self._view, staging=Staging()).at(self._last)
         diagram = DIAGRAMS.get(current_panel(self._runs, view) or "")
         if diagram is None or diagram.name == "inspector":
@@ -186,7 +191,7 @@ class SceneViewBuilder:
         return layers
 
     def _apply_layers(self, show: tuple[str, ...]) -> tuple[str, ...]:
-        """Show the named layers, and return the new ones in the order in which they are named."""
+        """Show only the diagram layers named in `show`, and return those that newly appear."""
         if show == ("all",):
             self._shown_layers = None
             return ()
@@ -196,14 +201,16 @@ class SceneViewBuilder:
             self._errors.add(message, self._number)
         named = []
         for name in dict.fromkeys(show if layers else ()):
-            with self._catch("show"):
+            with self._collect_errors_under("show"):
                 named.append(_parse_layer(name, layers))
         self._shown_layers = frozenset(named)
         return () if previous is None else tuple(name for name in named if name not in previous)
 
     def _with_highlight(self, scene: Scene, highlight: tuple[int | str, ...]) -> Scene:
-        """Highlight agents, layers and groups. A name may be both a layer and a group."""
-        ids = frozenset(self._check_agent(each) for each in highlight if isinstance(each, int))
+        """Return the scene with these agent ids, diagram layers and agent groups highlighted."""
+        ids = frozenset(
+            self._require_agent_exists(each) for each in highlight if isinstance(each, int)
+        )
         names, looks = [each for each in highlight if isinstance(each, str)], scene.runs.looks
         groups = {looks.group_title(group).casefold(): group for group in looks.groups if group}
         drawn = drawn_layers(scene) if names else frozenset()
@@ -219,14 +226,16 @@ class SceneViewBuilder:
         return replace(scene, view=replace(scene.view, staging=staging))
 
     def _with_note(self, scene: Scene, note: NoteTable) -> Scene:
+        """Return the scene with a label and arrow added, after checking that its target shows."""
         if note.layer is not None and (layers := self._available_layers([note.layer])):
             _parse_layer(note.layer, layers)
         run_names = [name for name in self._run_names if name]
         run_name = choice_parser("run in this scene", run_names)(note.run or run_names[0])
         callout = Callout(note, run_names.index(run_name))
-        check_callout(scene, callout)
+        check_note_target_is_visible(scene, callout)
         return replace(scene, callouts=(*scene.callouts, callout))
 
 
-def _parse_layer(name: str, layers: list[str], what: str = "layer") -> str:
-    return choice_parser(what, layers, _TEXTBOOK_TERM_HINTS if "demand" in layers else None)(name)
+def _parse_layer(name: str, layers: list[str], noun: str = "layer") -> str:
+    """Return the one of a diagram's `layers` that `name` matches, or raise `ValueError`."""
+    return choice_parser(noun, layers, _TEXTBOOK_TERM_HINTS if "demand" in layers else None)(name)

@@ -23,7 +23,7 @@ class TitleCard(NamedTuple):
 
 
 class Callout(NamedTuple):
-    """A scene's note, and the index of the run that it is about: 1 for the compared run."""
+    """A note (a label with an arrow), and its run: `side` 0 is the main run, 1 the compared."""
 
     note: NoteTable
     side: int
@@ -52,7 +52,7 @@ class Scene:
 
     @property
     def run(self) -> ViewedRun:
-        """The main run, whose frames `first` and `last` count."""
+        """The scene's main run. `first` and `last` are indexes of its frames."""
         return self.runs.main
 
     @property
@@ -62,10 +62,12 @@ class Scene:
 
     @property
     def final_view(self) -> ViewState:
+        """The view state at the scene's last frame."""
         return self.view.at(self.last)
 
     @property
     def staging(self) -> Staging:
+        """How the scene presents its view: the layout, highlights, equation and question."""
         return self.view.staging or Staging()
 
     @property

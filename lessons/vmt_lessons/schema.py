@@ -38,6 +38,7 @@ def _parse_step(value: object) -> int | str:
 
 
 def _parse_selection(value: object) -> object:
+    """Parse a scene's `select` key into a tuple of up to two agent ids, or "traders"."""
     if isinstance(value, str):
         word = choice_parser("selection", ("traders", "none"))(value)
         return () if word == "none" else word
@@ -55,6 +56,7 @@ def _parse_point(value: object, expected: str = "two numbers, such as [12, 7]") 
 
 
 def _parse_look_at(value: object) -> object:
+    """Parse where a scene's camera points: an (x, y) place, or "selection"."""
     if isinstance(value, str) and normalize_name(value) == "selection":
         return "selection"
     return _parse_point(value, 'a place such as [12, 7], or "selection"')
@@ -70,6 +72,7 @@ def _parse_panel(value: object) -> str:
 
 
 def _parse_highlight(value: object) -> object:
+    """Parse a scene's `highlight` key into a list of agent ids and layer or group names."""
     if any(type(each) not in (int, str) for each in _as_list(value)):
         raise ValueError("should be a layer, a group or an agent’s id, or a list of those.")
     return [normalize_name(each) if isinstance(each, str) else each for each in _as_list(value)]
@@ -80,12 +83,12 @@ def _to_one_line(text: str) -> str:
 
 
 def _tidy_caption_lines(text: str) -> str:
-    """Keep up to three lines. Join any more, as those were only wrapped to suit the editor."""
+    """Return a caption without blank lines, joined into one line if it has over three."""
     lines = list(filter(None, map(_to_one_line, text.split("\n"))))
     return ("\n" if len(lines) <= _MAX_CAPTION_LINES else " ").join(lines)
 
 
-def _check_formulas(text: str) -> str:
+def _validate_latex_formulas(text: str) -> str:
     for source in FORMULA.findall(text):
         check_formula(source)
     return text
@@ -119,8 +122,10 @@ _OneOrMore = BeforeValidator(_as_list)
 _Text = Annotated[str, Field(max_length=_MAX_TEXT_LENGTH)]
 _Name = Annotated[_Text, Field(min_length=1), AfterValidator(normalize_name)]
 _PlainLine = Annotated[_Text, AfterValidator(_to_one_line)]
-_Title = Annotated[_Text, AfterValidator(_check_formulas), AfterValidator(_to_one_line)]
-_Caption = Annotated[_Text, AfterValidator(_check_formulas), AfterValidator(_tidy_caption_lines)]
+_Title = Annotated[_Text, AfterValidator(_validate_latex_formulas), AfterValidator(_to_one_line)]
+_Caption = Annotated[
+    _Text, AfterValidator(_validate_latex_formulas), AfterValidator(_tidy_caption_lines)
+]
 _Speech = Annotated[str, Field(max_length=2000), AfterValidator(_to_one_line)]
 _FileName = Annotated[str, Field(min_length=1, max_length=1000)]
 _Step = Annotated[int | str, BeforeValidator(_parse_step)]
@@ -184,6 +189,7 @@ class SceneTable(TomlTable):
 
     @classmethod
     def describe_location(cls, location: list[str | int]) -> list[str]:
+        """Return the labels that start an error message, such as "note 2", for a path of keys."""
         if location[:1] == ["notes"] and location[1:] and isinstance(location[1], int):
             return [f"note {location[1] + 1}", *map(str, location[2:])]
         return [each for each in location if isinstance(each, str)]
@@ -223,6 +229,7 @@ class RunSourceTable(TomlTable):
     set: Annotated[dict[str, Any], AfterValidator(_flatten_keys)] = Field(default_factory=dict)
 
     def find_conflicts(self) -> Iterator[str]:
+        """Yield an error for each combination of keys that is not allowed."""
         is_recording = self.recording is not None and self.scenario is None
         if is_recording and self.seed is not None:
             yield "seed goes with a scenario, not with a recording; take it out."
@@ -233,13 +240,14 @@ class RunSourceTable(TomlTable):
 
 
 class RunTable(RunSourceTable):
-    """One `[runs.NAME]` table of a lesson file."""
+    """One `[runs.NAME]` table of a lesson file: a recording, a scenario or a fork to show."""
 
     title: _PlainLine = ""
     at: _Step | None = None
     give: Annotated[tuple[dict[str, Any], ...], Field(max_length=100), _OneOrMore] = ()
 
     def find_conflicts(self) -> Iterator[str]:
+        """Yield an error for each combination of keys that is not allowed."""
         yield from super().find_conflicts()
         if [self.recording, self.scenario, self.at].count(None) != 2:
             yield "give one of recording, scenario and at, the step after which it forks."
@@ -263,6 +271,7 @@ class TopLevelTable(RunSourceTable):
     scenes: Annotated[list[dict[str, Any]], Field(min_length=1, max_length=500)] | None = None
 
     def find_conflicts(self) -> Iterator[str]:
+        """Yield an error for each missing key, and each combination that is not allowed."""
         yield from super().find_conflicts()
         if (self.recording is None) == (self.scenario is None):
             yield "name either a recording or a scenario, above the first [[scenes]]."

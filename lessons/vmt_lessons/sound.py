@@ -65,7 +65,7 @@ def write_track(sounds: Iterable[Sound], seconds: float, path: Path) -> Path:
 
 
 def start_ffmpeg(options: Sequence[str], **streams: Any) -> subprocess.Popen[bytes]:
-    """Start ffmpeg. It is never given a caption, or any user's file name but a sound file's."""
+    """Start ffmpeg. For safety, `options` may hold no user's text but a sound file's path."""
     try:
         command = [imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-nostdin", *options]
         return subprocess.Popen(command, pipesize=_PIPE_BYTES, **streams)
@@ -86,6 +86,7 @@ class _UnreadableSoundError(RecordingError):
 
 
 def _decode(path: Path, output_options: str) -> Iterator[bytes]:
+    """Yield a sound file's audio in chunks of bytes, in the format that ffmpeg's options set."""
     options = [*sound_input_options(path), "-map", "0:a:0", *output_options.split(), "pipe:1"]
     with start_ffmpeg(options, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         assert process.stdout is not None

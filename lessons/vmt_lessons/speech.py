@@ -72,7 +72,7 @@ def to_plain_text(text: str) -> str:
 def to_spoken_english(text: str) -> str:
     """Return `text` with its formulas, money, ranges and rarer signs written out in words."""
     text = FORMULA.sub(lambda match: f" {_convert_formula(match[1], aloud=True)} ", text)
-    text = _MONEY.sub(_speak_money, text)
+    text = _MONEY.sub(_money_to_words, text)
     text = re.sub(r"(?<=[\d%])–(?=\d)|(?<=\d)-(?=\d)", " to ", text)
     text = re.sub(r"(?<![\w)])-(?=\d)", "−", text)
     text = re.sub(r"(?<=\b[A-Za-z])\*", " star", text)
@@ -86,6 +86,7 @@ def to_spoken_english(text: str) -> str:
 
 
 def _speak_character(character: str) -> str:
+    """Return a sign, Greek letter or sub- or superscript in a form that the voice can read."""
     if character in _SPOKEN_SIGNS:
         return f" {_SPOKEN_SIGNS[character]} "
     is_script = unicodedata.decomposition(character).startswith(("<super>", "<sub>"))
@@ -100,7 +101,7 @@ def _speak_letter(text: str) -> str:
     return "eigh" if text in ("a", "A") else text
 
 
-def _speak_money(match: re.Match[str]) -> str:
+def _money_to_words(match: re.Match[str]) -> str:
     sign, whole, decimals, scale = match.groups("")
     unit, cent, cents = _CURRENCIES[sign]
     if scale or len(decimals) not in (0, 2):
@@ -119,7 +120,7 @@ def _convert_formula(source: str, *, aloud: bool) -> str:
 
 
 def _pop_group(stack: list[str], aloud: bool) -> str:
-    """Pop LaTeX tokens up to the closing brace, and return their text."""
+    """Pop LaTeX tokens up to the closing brace; return them as text, in words if `aloud`."""
     text = ""
     while stack and stack[-1] != "}":
         text += _pop_term(stack, aloud)
@@ -128,7 +129,7 @@ def _pop_group(stack: list[str], aloud: bool) -> str:
 
 
 def _pop_term(stack: list[str], aloud: bool) -> str:
-    """Pop one LaTeX token with its arguments, and return their text."""
+    """Pop one LaTeX token with its arguments; return them as text, in words if `aloud`."""
     while stack[-1:] == [" "] and aloud:
         stack.pop()
     token = stack.pop() if stack else ""
@@ -143,7 +144,7 @@ def _pop_term(stack: list[str], aloud: bool) -> str:
     if token in ("_", "^"):
         return _convert_script(token, _pop_term(stack, aloud).strip(), aloud)
     if token.startswith("\\"):
-        token = _command_to_text(token[1:])
+        token = _latex_command_to_text(token[1:])
     if not aloud:
         return token
     word = _SPOKEN_TOKENS.get(token, _speak_letter(token))
@@ -152,7 +153,10 @@ def _pop_term(stack: list[str], aloud: bool) -> str:
 
 
 def _convert_script(sign: str, text: str, aloud: bool) -> str:
-    """Convert a subscript or superscript. A superscript is a power, unless it is one capital."""
+    """Return a LaTeX subscript (`sign` "_") or superscript ("^") as text, in words if `aloud`.
+
+    A superscript is read as a power, unless it is one capital.
+    """
     if not aloud:
         return text if text == "*" else sign + _bracket(text)
     is_label = sign == "_" or text == _speak_letter("A") or (text.isupper() and len(text) == 1)
@@ -165,7 +169,7 @@ def _bracket(text: str) -> str:
     return f"({text})" if re.search(r"[-+/ ]", text) else text
 
 
-def _command_to_text(name: str) -> str:
+def _latex_command_to_text(name: str) -> str:
     from matplotlib.mathtext import get_unicode_index
 
     if name in _COMMAND_SIGNS or name in _FUNCTION_NAMES:

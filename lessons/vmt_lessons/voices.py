@@ -130,7 +130,7 @@ def _fetch_model(name: str) -> Path:
         except Exception as error:
             if getattr(getattr(error, "response", None), "status_code", None) != 404:
                 raise RecordingError(
-                    f"The voice {name} cannot be fetched: {_describe_failure(error)}"
+                    f"The voice {name} cannot be fetched: {_describe_download_failure(error)}"
                 ) from error
     raise RecordingError(
         f"The voice {name} cannot be fetched: huggingface.co/{_REPOSITORY} has no voice of that "
@@ -138,7 +138,7 @@ def _fetch_model(name: str) -> Path:
     )
 
 
-def _describe_failure(error: Exception) -> str:
+def _describe_download_failure(error: Exception) -> str:
     if isinstance(error, OSError) and error.errno:
         return f"{error.strerror}."
     return (

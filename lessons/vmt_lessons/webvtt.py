@@ -24,7 +24,7 @@ def format_webvtt(scenes: Iterable[Scene]) -> str:
 
 
 def _scene_cues(scene: Scene) -> Iterator[_Cue]:
-    """Return a cue for each spoken sentence of a scene, or else one for its caption or title."""
+    """Return (start, end, text) subtitles for a scene's speech, or else its caption or title."""
     starts = []
     for sound in scene.sounds:
         start, sentences = scene.start + sound.start, split_sentences(sound.words)
@@ -38,5 +38,6 @@ def _scene_cues(scene: Scene) -> Iterator[_Cue]:
 
 
 def _timestamp(seconds: float) -> str:
+    """Format a time as `HH:MM:SS.mmm`."""
     minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
     return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"

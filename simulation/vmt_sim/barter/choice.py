@@ -30,6 +30,7 @@ def make_agent_decision(agent: Agent, situation: Situation, rng: RandomSource) -
 
 
 def _plan_with_partner(agent: Agent, partner: Agent, situation: Situation) -> Decision:
+    """Return a paired agent's plan: to approach its partner, trade, part or wait."""
     if not situation.trade:
         return Decision("rest", "trade_closed", agent.utility, partner_id=partner.id)
     bargain = evaluate_trade(agent, partner)
@@ -47,6 +48,7 @@ def _plan_with_partner(agent: Agent, partner: Agent, situation: Situation) -> De
 
 
 def _choose_waypoint(agent: Agent, grid: ResourceGrid, rng: RandomSource) -> tuple[int, int]:
+    """Return the cell to explore toward: the current one until reached, then a random one."""
     # Keeping one waypoint until it is reached explores more of the grid than a random walk.
     waypoint = agent.waypoint
     while waypoint is None or waypoint == agent.position:

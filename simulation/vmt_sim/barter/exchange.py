@@ -52,9 +52,11 @@ class Barter:
                 agent.sight = settings.sight
 
     def details(self) -> list[dict[str, float | str]]:
+        """Return no per-agent market data, as barter has no bids or asks."""
         return []
 
     def series(self) -> dict[str, float]:
+        """Return no market statistics, as barter has none."""
         return {}
 
     def serialize(self) -> dict[str, Any]:
@@ -87,7 +89,10 @@ class Barter:
     def _walk_and_act(
         self, agent: Agent, plan: Decision, target: Cell, refusals: dict[int, Reason]
     ) -> None:
-        """Move the agent toward `target`. On arrival, store its load or collect the resource."""
+        """Move the agent toward `target`. On arrival, store what it carries or take the resource.
+
+        `refusals` holds the reason, by agent id, for each harvest that the quota forbids.
+        """
         x, y = target
         if agent.walk_toward(x, y):
             plan.action_type = "move"

@@ -99,7 +99,7 @@ def _add_partners(agent: Agent, situation: Situation, candidates: list[Candidate
 
 
 def _best_partners(agent: Agent, others: list[Agent], step: int) -> list[Candidate]:
-    """Return the two available agents with whom a trade has the highest discounted gain."""
+    """Return the two free agents with whom trade gains the most, discounted for distance."""
     mine = agent.appraisal
     bid, ask = mine.bid, mine.ask
     best: list[Candidate] = []
@@ -126,6 +126,7 @@ def _best_partners(agent: Agent, others: list[Agent], step: int) -> list[Candida
 
 
 def _rejection_verdict(agent: Agent, other: Agent, step: int) -> Verdict:
+    """Return why `other` is no partner for `agent`: it is busy, just parted, or offers no gain."""
     if other.partner_id is not None or other.load_is_full:
         return "taken"
     return "just_parted" if agent.avoid_until.get(other.id, 0) >= step else "no_gain"

@@ -45,7 +45,7 @@ class Appraisal:
 def appraise(
     preferences: UtilityFunction, first: float, second: float, rules: SwapRules
 ) -> Appraisal:
-    """Compute the utility of a bundle, and the gain from every swap that `rules` allow."""
+    """Compute the utility of holding `first` and `second`, and the gain from each allowed swap."""
     value = preferences.value
     utility = value(first, second)
     min_gain = utility * TOLERANCE

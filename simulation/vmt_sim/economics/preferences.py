@@ -36,7 +36,7 @@ class UtilityFunction(ABC):
         """Return the best ratio of the second good to the first at `price`, or None if all tie."""
 
     def demand(self, first: float, second: float, price: float) -> float:
-        """Return the gross demand for the first good at `price`, given this endowment."""
+        """Return how much of the first good an agent with this bundle wants to hold at `price`."""
         if (ratio := self.optimal_ratio(price)) is None:
             return first
         wealth = price * (first + self.epsilon) + second + self.epsilon
@@ -55,10 +55,12 @@ class CobbDouglas(UtilityFunction):
     _family = "cobb_douglas"
 
     def value(self, first: float, second: float) -> float:
+        """Return the utility of a bundle with these quantities of the two goods."""
         utility: float = (first + self.epsilon) ** self.alpha * (second + self.epsilon) ** self.beta
         return utility
 
     def optimal_ratio(self, price: float) -> float:
+        """Return the utility-maximising ratio of the second good to the first at `price`."""
         return price * self.beta / self.alpha
 
 
@@ -69,12 +71,14 @@ class PerfectSubstitutes(UtilityFunction):
     _family = "perfect_substitutes"
 
     def value(self, first: float, second: float) -> float:
+        """Return the utility of a bundle with these quantities of the two goods."""
         return self.alpha * (first + self.epsilon) + self.beta * (second + self.epsilon)
 
     def marginal_utilities(self, first: float, second: float) -> tuple[float, float]:
         return self.alpha, self.beta
 
     def optimal_ratio(self, price: float) -> float | None:
+        """Return the best ratio of the second good to the first: 0, infinity, or None if any."""
         return _corner_solution_ratio(price * self.beta / self.alpha)
 
 
@@ -85,15 +89,21 @@ class PerfectComplements(UtilityFunction):
     _family = "perfect_complements"
 
     def value(self, first: float, second: float) -> float:
+        """Return the utility of a bundle with these quantities of the two goods."""
         by_first = self.alpha * (first + self.epsilon)
         by_second = self.beta * (second + self.epsilon)
         return by_first if by_first < by_second else by_second
 
     def optimal_ratio(self, price: float) -> float:
+        """Return the best ratio of the second good to the first, which no price changes."""
         return self.alpha / self.beta
 
     def marginal_utilities(self, first: float, second: float) -> tuple[float, float]:
-        """Return each good's marginal utility, or near the kink its share of a pair's utility."""
+        """Return the utility that an agent expects from one more unit of each good.
+
+        When its holdings are nearly balanced, each good is credited with a share of what both add
+        together, although one alone would add nothing.
+        """
         alpha, beta = self.alpha, self.beta
         share = alpha * beta / (alpha + beta)
         imbalance = alpha * (first + self.epsilon) - beta * (second + self.epsilon)
@@ -114,12 +124,14 @@ class ConstantElasticity(UtilityFunction):
     rho: float
 
     def value(self, first: float, second: float) -> float:
+        """Return the utility of a bundle with these quantities of the two goods."""
         rho, epsilon = self.rho, self.epsilon
         inner = self.alpha * (first + epsilon) ** rho + self.beta * (second + epsilon) ** rho
         utility: float = inner ** (1 / rho)
         return utility
 
     def optimal_ratio(self, price: float) -> float | None:
+        """Return the best ratio of the second good to the first at `price`, or None if all tie."""
         relative_price = price * self.beta / self.alpha
         if self.rho == 1:
             return _corner_solution_ratio(relative_price)
@@ -127,6 +139,10 @@ class ConstantElasticity(UtilityFunction):
 
 
 def _corner_solution_ratio(relative_price: float) -> float | None:
+    """Return the best ratio of second good to first for linear utility: 0, infinity or None.
+
+    `relative_price` is the first good's price over its worth to the agent. At 1, all ratios tie.
+    """
     return None if math.isclose(relative_price, 1) else math.inf if relative_price > 1 else 0.0
 
 

@@ -1,4 +1,4 @@
-"""The top-level object of a simulation of the bundled economy."""
+"""The top-level object that runs a simulation of the built-in economy."""
 
 import random
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ from vmt_sim.world.wording import WORDING
 
 
 class SimulationCoordinator:
-    """A running simulation of the bundled economy.
+    """A running simulation of the built-in economy.
 
     `steps` is the number of steps taken. `phase` is the phase of the latest step (the first phase
     before any step), or None if the scenario has no phases. `used_own_rng` is true as long as the

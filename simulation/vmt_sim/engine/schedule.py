@@ -26,7 +26,10 @@ class Schedule:
         return self._settings[bisect_right(self._starts, step) - 1]
 
     def phase_at(self, step: int) -> ScenarioPhase | None:
-        """Return the phase at `step`, renamed if a setting overrides its foraging or trade."""
+        """Return the named period that says whether foraging and trade are open at `step`.
+
+        If a setting overrides either, the phase is changed and renamed to match.
+        """
         phases, settings = self._scenario.phases, self.settings_at(step)
         started_count = bisect_right(phases, max(step, 1), key=lambda phase: phase.start)
         phase = phases[started_count - 1] if phases else None
@@ -56,7 +59,7 @@ class Schedule:
         ]
 
     def describe_policies(self, has_trade_limit: bool) -> list[dict[str, Any]]:
-        """Return the market's policy from each step at which the settings change."""
+        """Return the tax, price limits, trade limit and quota from each step with a change."""
         return [
             {
                 "step": step,

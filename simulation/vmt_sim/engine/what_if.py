@@ -1,4 +1,4 @@
-"""The settings that a fork can change, and the scenario that results from changing them."""
+"""The settings that a fork (a what-if branch of a run) can change, and the resulting scenario."""
 
 import math
 import re
@@ -88,9 +88,10 @@ def _setting_at(schedule: Schedule, key: str, step: int) -> Any:
 
 
 def _changeable_settings(scenario: Scenario) -> list[ForkSetting]:
-    """Return the scenario's changeable settings. Prices move by about 10% of the usual price."""
+    """Return the settings that a fork can change, each with its title, range and increment."""
     (good, money), auction = scenario.goods, scenario.auction
     price = (statistics.median([*auction.values, *auction.costs]) or 1) if auction else 1
+    # Prices move by about 10% of the usual price.
     increment = 10.0 ** round(math.log10(price) - 1)
     usual = round(price / increment) * increment
     settings = [

@@ -86,6 +86,7 @@ class DoubleAuction:
             self._last_day_statistics = self._day_statistics()
 
     def details(self) -> list[dict[str, float | str]]:
+        """Return each trader's value or cost, current bid or ask, and status, in id order."""
         return [dict(self._trader_details(trader)) for trader in self._traders]
 
     def series(self) -> dict[str, float]:
@@ -141,7 +142,10 @@ class DoubleAuction:
     def _execute_trade(
         self, step: int, taker: Trader, maker: Trader, price: float, pair_index: int
     ) -> None:
-        """Trade one unit at `price` between `maker`, whose quote was standing, and `taker`."""
+        """Trade one unit at `price` between `maker`, whose quote was standing, and `taker`.
+
+        `pair_index` counts the earlier trades of this step, and decides where the two stand.
+        """
         _, seller = pair = (taker, maker) if taker.is_buyer else (maker, taker)
         tax, sides = self._rules.tax, list[Any]()
         cells = meeting_cells(pair_index, self._size)
@@ -160,7 +164,11 @@ class DoubleAuction:
             trader.x, trader.y = cell
             reason = ReasonText(reasons.describe_trade(trader, deal))
             trader.last_decision = Decision(
-                _intent(trader), reason, trader.utility, partner_id=other.id, action_type="trade"
+                _buy_or_sell_intent(trader),
+                reason,
+                trader.utility,
+                partner_id=other.id,
+                action_type="trade",
             )
             self._rules.learn_from_trade(trader, price)
         self._ledger.trades.append(Trade(*sides))
@@ -174,12 +182,13 @@ class DoubleAuction:
         describe = reasons.describe_arrival if arriving else today.describe_no_trade
         for trader in self._traders:
             if trader.deal is None and self._is_open:
-                walk(trader, trader.stall, _intent(trader), describe(trader))
+                walk(trader, trader.stall, _buy_or_sell_intent(trader), describe(trader))
             elif trader.deal is None or trader.deal.step < step:
                 home = trader.home_x, trader.home_y
                 walk(trader, home, "go_home", reasons.describe_departure(trader))
 
     def _trader_details(self, trader: Trader) -> Iterator[tuple[str, float | str]]:
+        """Yield (name, value) for a trader's value or cost, current bid or ask, and status."""
         yield "value" if trader.is_buyer else "cost", trader.reservation_price
         if trader.quote is not None:
             yield "bid" if trader.is_buyer else "ask", trader.quote
@@ -208,5 +217,5 @@ class DoubleAuction:
         return {name: round(value, 6) + 0.0 for name, value in measures.items()}
 
 
-def _intent(trader: Trader) -> Intent:
+def _buy_or_sell_intent(trader: Trader) -> Intent:
     return "buy" if trader.is_buyer else "sell"

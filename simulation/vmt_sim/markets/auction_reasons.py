@@ -37,11 +37,13 @@ def _describe_reservation_price(trader: Trader, tax: float = 0) -> str:
 
 
 def describe_arrival(trader: Trader) -> str:
+    """Return the sentences that explain why a trader comes to market at the start of a day."""
     verb, valuation = _WORDS_BY_SIDE[trader.kind].verb, _describe_reservation_price(trader)
     return f"A new day begins, on which it may {verb} one unit. {valuation}."
 
 
 def describe_departure(trader: Trader) -> str:
+    """Return why a trader goes home: it has traded today, or the market is closed."""
     if trader.deal is None:
         return "The market is closed."
     traded, price = _WORDS_BY_SIDE[trader.kind].past_tense, format_amount(trader.deal.price)
@@ -69,6 +71,7 @@ class MarketDay(NamedTuple):
     is_over: bool
 
     def describe_no_trade(self, trader: Trader) -> str:
+        """Return the sentences that explain why a trader has not traded today."""
         words, tax = _WORDS_BY_SIDE[trader.kind], self.rules.tax
         if trader.quote is None:
             text = self._describe_limit(trader, "floor" if trader.is_buyer else "ceiling")
@@ -80,13 +83,14 @@ class MarketDay(NamedTuple):
         return f"{lead}. {self._describe_obstacle(trader, trader.quote)}."
 
     def _describe_limit(self, trader: Trader, limit_name: str) -> str:
-        """Compare a trader's break-even price with the "floor" or the "ceiling"."""
+        """Return text such as "Would buy at 50, but the floor is 60" for a price limit."""
         verb = _WORDS_BY_SIDE[trader.kind].verb
         price = format_amount(self.rules.break_even_price(trader))
         limit = format_amount(getattr(self.rules, limit_name))
         return f"Would {verb} at {price}, but the {limit_name} is {limit}"
 
     def _describe_obstacle(self, trader: Trader, quote: float) -> str:
+        """Return a sentence on why a trader's bid or ask of `quote` has not led to a trade."""
         words, rules = _WORDS_BY_SIDE[trader.kind], self.rules
         other, break_even = words.counterparty, rules.break_even_price(trader)
         sign, limit_name = (1, "ceiling") if trader.is_buyer else (-1, "floor")

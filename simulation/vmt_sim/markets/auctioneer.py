@@ -31,7 +31,7 @@ _PRICE_BOUNDS = (1e-6, 1e6)
 
 @dataclass(frozen=True)
 class PriceCall:
-    """A called price, and each agent's net demand for the first good at that price."""
+    """A price that the auctioneer announced, and each agent's net demand at that price."""
 
     price: float
     orders: list[float]
@@ -134,12 +134,13 @@ class Auctioneer:
             _move_agent(agent, (agent.home_x, agent.home_y), "go_home", reason, self._speed)
 
     def details(self) -> list[dict[str, float | str]]:
+        """Return the announced price and each agent's order at it, while the search goes on."""
         orders = self._call.orders if self._search else ()
         sides = [{"buy" if order > 0 else "sell": abs(order)} if order else {} for order in orders]
         return [{"called price": self._call.price, **each} for each in sides]
 
     def series(self) -> dict[str, float]:
-        """Return the called price and the excess demand, if a price was called in this step."""
+        """Return the announced price and the excess demand, if one was announced in this step."""
         call = self._call
         excess = call.demand - call.supply
         return {"called_price": call.price, "excess_demand": excess} if call.orders else {}
@@ -161,16 +162,17 @@ class Auctioneer:
             or (len(ceilings) > 1 and max(prices) >= min(ceilings))
         )
 
-    def _bundles(self) -> list[tuple[float, float]]:
+    def _holdings_of_each_agent(self) -> list[tuple[float, float]]:
         first, second = self._goods
         return [(agent.holding(first), agent.holding(second)) for agent in self._agents]
 
     def _holdings_changed(self) -> bool:
-        return self._bundles() != self._known_bundles
+        """Return True if any agent's goods have changed since the last price was announced."""
+        return self._holdings_of_each_agent() != self._known_bundles
 
     def _call_price(self, step: int, search: Tatonnement) -> None:
-        """Call one price and collect the orders, then clear the market or adjust the price."""
-        self._known_bundles = bundles = self._bundles()
+        """Announce one price and collect the orders, then clear the market or adjust the price."""
+        self._known_bundles = bundles = self._holdings_of_each_agent()
         stock = sum(first for first, _ in bundles) or 1
         price = self._clamp_price(self._price)
         if search.has_converged:
@@ -184,7 +186,7 @@ class Auctioneer:
             opposite_call = search.calls[-1 if excess > 0 else 1] if search.has_converged else None
             self._clear_market(call, _ration_orders(call, opposite_call), min_order)
             self._search, self._price = None, price
-            self._cleared_at, self._known_bundles = step, self._bundles()
+            self._cleared_at, self._known_bundles = step, self._holdings_of_each_agent()
             return
         self._price = self._clamp_price(search.next_price(call, excess))
         side, move = ("Demand", "rises") if excess > 0 else ("Supply", "falls")
@@ -214,6 +216,7 @@ class Auctioneer:
         return buy - sell
 
     def _clear_market(self, call: PriceCall, filled: list[float], min_quantity: float) -> None:
+        """Match sellers with buyers, and trade each agent's `filled` quantity at the last price."""
         rows = list(zip(self._agents, self._stalls, call.orders, filled, strict=True))
         sellers = [(agent, -units) for agent, _, _, units in rows if units < 0]
         buyers = [(agent, units) for agent, _, _, units in rows if units > 0]
@@ -230,6 +233,7 @@ class Auctioneer:
                 decision.action_type, decision.partner_id = "trade", partners[agent.id]
 
     def _describe_outcome(self, call: PriceCall, order: float, units: float) -> str:
+        """Return a sentence on how the market ended, and on any cut of `order` to `units`."""
         settings, short = self._settings, call.demand > call.supply
         limit = settings.price_ceiling if short else settings.price_floor
         is_even = math.isclose(call.demand, call.supply, rel_tol=0.01)
@@ -258,10 +262,10 @@ class Auctioneer:
 
 
 def _ration_orders(call: PriceCall, opposite_call: PriceCall | None) -> list[float]:
-    """Scale down the orders on the long side of the market until they equal the short side's.
+    """Return the orders, with the larger of demand and supply scaled down to equal the smaller.
 
-    If demand jumps past supply, `opposite_call` is the call on the other side of the jump. The
-    quantity that an agent orders at both prices is cut last.
+    If demand jumps past supply between two close prices, `opposite_call` has the orders at the
+    other price. The quantity that an agent orders at both prices is cut last.
     """
     sign = 1 if call.demand > call.supply else -1
     available = min(call.demand, call.supply)
@@ -284,9 +288,11 @@ def _move_agent(agent: Agent, cell: Cell, intent: Intent, reason: str, speed: fl
 
 
 def _intent(order: float) -> Intent:
+    """Return "buy", "sell" or "rest" for a positive, negative or zero order."""
     return "buy" if order > 0 else "sell" if order else "rest"
 
 
 def _describe_order(price: float, order: float) -> str:
+    """Return text such as "At a price of 2 it would buy 3". A negative `order` is a sale."""
     wish = f"{_intent(order)} {format_amount(abs(order), 3)}" if order else "neither buy nor sell"
     return f"At a price of {format_amount(price, 4)} it would {wish}"

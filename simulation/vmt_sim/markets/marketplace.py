@@ -28,7 +28,7 @@ def side_cells(count: int, x_range: tuple[float, float], size: Cell, *, left: bo
 
 
 def meeting_cells(pair_index: int, size: Cell) -> tuple[Cell, Cell]:
-    """Return the two adjacent cells, in the middle of the grid, where a trading pair stands."""
+    """Return the two adjacent cells, mid-grid, where a step's `pair_index`th pair trades."""
     width, height = size
     row = (height // 2 + 4 * ((pair_index + 1) // 2) * (-1) ** pair_index) % height
     return (width // 2 - 1, row), (width // 2, row)

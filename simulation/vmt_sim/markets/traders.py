@@ -56,6 +56,7 @@ class Trader(BaseAgent):
 
     @property
     def opposite_side(self) -> str:
+        """The group that this trader trades with: "sellers" for a buyer, and otherwise "buyers"."""
         return "sellers" if self.kind == "buyers" else "buyers"
 
     def serialize(self) -> dict[str, Any]:
@@ -71,7 +72,7 @@ def round_money(amount: float) -> float:
 
 
 def create_traders(scenario: Scenario, auction: Auction) -> list[Trader]:
-    """Create the buyers, then the sellers. High values and low costs get the innermost stalls."""
+    """Create the buyers, then the sellers. High values and low costs stand nearest the middle."""
     traders: list[Trader] = []
     size = scenario.width, scenario.height
     for kind, prices in (("buyers", auction.values), ("sellers", auction.costs)):
@@ -158,6 +159,6 @@ class QuotingRules:
             trader.next_quote = self._concede(trader, price, -MARKUP_AFTER_TRADE)
 
     def _concede(self, trader: Trader, price: float, share: float) -> float:
-        """Return `price` moved against the trader by a fraction, scaled to the quoting range."""
+        """Return `price` raised for a buyer, or lowered for a seller, by about `share` of it."""
         span = self.high - self.low
         return price + share * min(max(price, span / 10), span / 2) * (1 if trader.is_buyer else -1)

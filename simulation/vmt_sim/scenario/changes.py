@@ -20,6 +20,7 @@ REMOVED_SETTING = "none"
 
 
 def _parse_none(value: object) -> object:
+    """Return None for the word "none", which removes a setting, and any other value unchanged."""
     return None if isinstance(value, str) and value.strip().lower() == REMOVED_SETTING else value
 
 

@@ -1,4 +1,4 @@
-"""Loading of a scenario by path, name or code, with overrides."""
+"""Loading of a scenario by path, name or short code, with some of its values overridden."""
 
 import os
 import re
@@ -57,7 +57,7 @@ def load_scenario(
     with prefix_errors(f"{source} (as overridden)", ScenarioError):
         for key, value in overrides.items():
             with prefix_errors(key, ScenarioError):
-                _apply_override(data, key.strip().lower().split("."), value)
+                _set_nested_value(data, key.strip().lower().split("."), value)
         return Scenario.parse(data)
 
 
@@ -95,7 +95,7 @@ def find_shipped_file(text: str) -> Path:
     raise ScenarioError(describe_unknown("scenario", text, _SHIPPED_NAMES))
 
 
-def _apply_override(node: Any, path: list[str], value: object) -> None:
+def _set_nested_value(node: Any, path: list[str], value: object) -> None:
     word, rest = path[0], path[1:]
     key: str | int = word
     if isinstance(node, list):
@@ -108,7 +108,7 @@ def _apply_override(node: Any, path: list[str], value: object) -> None:
     elif rest and word not in node:
         raise ValueError(describe_unknown("key", word, node))
     if rest:
-        _apply_override(node[key], rest, value)
+        _set_nested_value(node[key], rest, value)
     else:
         # A copy, so that a later override cannot reach into the caller's own data.
         node[key] = deepcopy(value)

@@ -69,6 +69,7 @@ class AgentGroup(TomlTable):
 
     @model_validator(mode="after")
     def _validate_rho(self) -> Self:
+        """Check that the exponent `rho` is given for CES preferences only, and is not near 0."""
         if self.rho is None:
             if self.preferences == "ces":
                 raise ValueError("ces preferences need rho; add it, such as rho = 0.5.")
@@ -152,6 +153,7 @@ class Scenario(EconomySettings):
 
     @property
     def allows_gifts(self) -> bool:
+        """Whether scheduled changes may hand goods to agents, which an auction does not allow."""
         return self.auction is None
 
     @property
@@ -216,6 +218,7 @@ class Scenario(EconomySettings):
 
     @model_validator(mode="after")
     def _reject_inapplicable_keys(self) -> Self:
+        """Reject any setting that this scenario's exchange mechanism does not use."""
         excluded = _NON_AUCTION_KEYS if self.auction else _AUCTION_ONLY_KEYS
         found = [key for key in excluded if key in self.model_fields_set]
         changeable = self.changeable_keys
@@ -232,6 +235,7 @@ class Scenario(EconomySettings):
 
     @model_validator(mode="after")
     def _validate_changes(self) -> Self:
+        """Check each scheduled change's step and gift, and that no floor is above a ceiling."""
         for index, change in enumerate(self.changes):
             if change.step > self.steps:
                 raise ValueError(

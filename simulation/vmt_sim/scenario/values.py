@@ -50,20 +50,21 @@ def _parse_scenario_code(text: str) -> str:
     return text.upper()
 
 
-def _with_underscores(text: str) -> str:
+def _separators_to_underscores(text: str) -> str:
     return re.sub(r"[-–\s]", "_", text)
 
 
 def _parse_preference_family(text: str) -> str:
-    name = _with_underscores(text.lower())
+    """Return the standard name of a kind of utility function, such as "cobb_douglas"."""
+    name = _separators_to_underscores(text.lower())
     find = choice_parser("preferences", PREFERENCE_FAMILIES)
     return "perfect_complements" if name == "leontief" else find(name)
 
 
-def choice_validator(what: str, *choices: str) -> AfterValidator:
+def choice_validator(noun: str, *choices: str) -> AfterValidator:
     """Return a validator that accepts one of `choices`, ignoring case and word separators."""
-    find = choice_parser(what, choices)
-    return AfterValidator(lambda text: find(_with_underscores(text)))
+    find = choice_parser(noun, choices)
+    return AfterValidator(lambda text: find(_separators_to_underscores(text)))
 
 
 Integer = Annotated[int, BeforeValidator(_reject_bool)]

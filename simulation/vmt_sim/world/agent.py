@@ -53,12 +53,12 @@ class Agent(BaseAgent):
         self.set_swap_rules(self.swap_rules)
 
     def set_swap_rules(self, rules: SwapRules) -> None:
-        """Replace the agent's swap rules, and value its holdings again under the new rules."""
+        """Set the barter swaps allowed to the agent and their tax, and value its goods again."""
         self.swap_rules, self.appraisal = rules, appraise(self.utility_function, 0, 0, rules)
         self.update_utility()
 
     def update_utility(self) -> None:
-        """Recompute `utility`, `load_is_full` and `appraisal` from the agent's inventories."""
+        """Recompute the agent's utility, the swaps it would accept, and if its load is full."""
         carried_first, carried_second = self.carrying_inventory.values()
         stored_first, stored_second = self.home_inventory.values()
         first, second = carried_first + stored_first, carried_second + stored_second
@@ -72,7 +72,7 @@ class Agent(BaseAgent):
         return self.carrying_inventory[good] + self.home_inventory[good]
 
     def receive(self, good: str, units: float) -> None:
-        """Add `units` to the agent's store; if negative, take them from its load first."""
+        """Add `units` to the goods at home; if negative, take them from the carried goods first."""
         from_load = min(max(-units, 0), self.carrying_inventory[good])
         self.carrying_inventory[good] -= from_load
         self.home_inventory[good] = max(self.home_inventory[good] + units + from_load, 0)
@@ -93,13 +93,14 @@ class Agent(BaseAgent):
         return True
 
     def store_load(self) -> None:
+        """Move all the goods that the agent carries to its home inventory."""
         for good, units in self.carrying_inventory.items():
             self.home_inventory[good] += units
             self.carrying_inventory[good] = 0
         self.update_utility()
 
     def swap(self, given: str, units_given: float, received: str, units_received: float) -> None:
-        """Exchange one good for the other, using the agent's load before its store."""
+        """Exchange one good for the other, paying with carried goods before those at home."""
         from_load = min(units_given, self.carrying_inventory[given])
         to_load = min(units_received, from_load)
         self.carrying_inventory[given] -= from_load

@@ -8,7 +8,7 @@ from vmt_sim.scenario.model import ResourceRegion, Scenario
 from vmt_sim.world.random_draws import RandomSource, random_choice
 from vmt_sim.world.sight import CellIndex
 
-# Regrowth gives up on a unit after this many occupied cells, so a crowded patch stays cheap.
+# Regrowth gives up on a unit after this many occupied cells, so a crowded region stays cheap.
 _MAX_PLANTING_ATTEMPTS = 8
 
 Cell = tuple[int, int]
@@ -25,7 +25,9 @@ class Resource:
 
 
 @dataclass(slots=True)
-class _ResourcePatch:
+class _GrowingRegion:
+    """A rectangle of cells where one good grows, with its current and maximum stock."""
+
     good_index: int
     columns: range
     rows: range
@@ -34,6 +36,7 @@ class _ResourcePatch:
 
     @property
     def shortfall(self) -> int:
+        """The number of resources by which the region is below its capacity."""
         return max(self.capacity - self.stock, 0)
 
 
@@ -55,22 +58,22 @@ class ResourceGrid:
         self._goods = scenario.goods
         self._is_logistic = scenario.growth == "logistic"
         self._resources: dict[Cell, Resource] = {}
-        self._patch_by_cell: dict[Cell, _ResourcePatch] = {}
+        self._region_by_cell: dict[Cell, _GrowingRegion] = {}
         self._share_of_density = 1 if scenario.regions else 0.5
         regions = scenario.regions or [ResourceRegion(good=good) for good in scenario.goods]
-        self._patches: list[_ResourcePatch] = []
-        for region in () if scenario.auction else regions:
-            cells = cell_range(region.x, self.width), cell_range(region.y, self.height)
-            self._patches.append(_ResourcePatch(scenario.good_index(region.good), *cells))
+        self._regions: list[_GrowingRegion] = []
+        for each in () if scenario.auction else regions:
+            cells = cell_range(each.x, self.width), cell_range(each.y, self.height)
+            self._regions.append(_GrowingRegion(scenario.good_index(each.good), *cells))
         self.apply_settings(scenario)
-        for patch in self._patches:
-            self._fill_to_capacity(patch, rng)
+        for region in self._regions:
+            self._fill_to_capacity(region, rng)
 
     def apply_settings(self, settings: EconomySettings) -> None:
         """Set the regrowth rate and the regions' capacities. A lower density removes nothing."""
         self._regrowth, density = settings.regrowth, settings.density * self._share_of_density
-        for patch in self._patches:
-            patch.capacity = round(density * len(patch.columns) * len(patch.rows))
+        for region in self._regions:
+            region.capacity = round(density * len(region.columns) * len(region.rows))
 
     @property
     def resources(self) -> Collection[Resource]:
@@ -81,7 +84,7 @@ class ResourceGrid:
         """Remove and return the resource on a cell, if there is one."""
         resource = self._resources.pop((x, y), None)
         if resource is not None:
-            self._patch_by_cell.pop((x, y)).stock -= 1
+            self._region_by_cell.pop((x, y)).stock -= 1
             self.harvested += 1
             self.cell_index.cells[self.cell_index.index_of(x, y)] = 0
         return resource
@@ -91,33 +94,35 @@ class ResourceGrid:
 
         Under logistic growth, the fraction is proportional to the region's remaining stock.
         """
-        for patch in self._patches:
-            if not patch.shortfall:
+        for region in self._regions:
+            if not region.shortfall:
                 continue
-            rate = self._regrowth * (patch.stock / patch.capacity if self._is_logistic else 1)
-            for _ in range(int(patch.shortfall * rate + rng.random())):
+            rate = self._regrowth * (region.stock / region.capacity if self._is_logistic else 1)
+            for _ in range(int(region.shortfall * rate + rng.random())):
                 for _ in range(_MAX_PLANTING_ATTEMPTS):
-                    cell = random_choice(rng, patch.columns), random_choice(rng, patch.rows)
+                    cell = random_choice(rng, region.columns), random_choice(rng, region.rows)
                     if cell not in self._resources:
-                        self._add_resource(patch, cell)
+                        self._add_resource(region, cell)
                         break
 
     def shortfalls(self) -> list[int]:
         """Return how many resources each region is below its capacity."""
-        return [patch.shortfall for patch in self._patches]
+        return [region.shortfall for region in self._regions]
 
-    def _fill_to_capacity(self, patch: _ResourcePatch, rng: RandomSource) -> None:
-        if not patch.shortfall:
+    def _fill_to_capacity(self, region: _GrowingRegion, rng: RandomSource) -> None:
+        if not region.shortfall:
             return
-        empty = [(x, y) for y in patch.rows for x in patch.columns if (x, y) not in self._resources]
-        while patch.shortfall and empty:
+        empty = [
+            (x, y) for y in region.rows for x in region.columns if (x, y) not in self._resources
+        ]
+        while region.shortfall and empty:
             index = random_choice(rng, range(len(empty)))
             empty[index], empty[-1] = empty[-1], empty[index]
-            self._add_resource(patch, empty.pop())
+            self._add_resource(region, empty.pop())
 
-    def _add_resource(self, patch: _ResourcePatch, cell: Cell) -> None:
+    def _add_resource(self, region: _GrowingRegion, cell: Cell) -> None:
         x, y = cell
-        self._resources[cell] = Resource(x, y, self._goods[patch.good_index])
-        self._patch_by_cell[cell] = patch
-        self.cell_index.cells[self.cell_index.index_of(x, y)] = patch.good_index + 1
-        patch.stock += 1
+        self._resources[cell] = Resource(x, y, self._goods[region.good_index])
+        self._region_by_cell[cell] = region
+        self.cell_index.cells[self.cell_index.index_of(x, y)] = region.good_index + 1
+        region.stock += 1

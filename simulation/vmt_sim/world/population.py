@@ -31,9 +31,9 @@ def create_agents(scenario: Scenario, rng: RandomSource) -> list[Agent]:
             home_x=x,
             home_y=y,
             sight=scenario.sight if group.sight is None else group.sight,
-            utility_function=_draw_preferences(group, rng),
+            utility_function=_random_preferences(group, rng),
             carrying_inventory=dict.fromkeys(scenario.goods, 0),
-            home_inventory={good: _draw_endowment(group, good, rng) for good in scenario.goods},
+            home_inventory={good: _random_endowment(group, good, rng) for good in scenario.goods},
             harvests=tuple(scenario.goods[scenario.good_index(good)] for good in harvests),
             load_limit=scenario.load_limit,
             swap_rules=rules,
@@ -55,6 +55,7 @@ def swap_rules(settings: EconomySettings) -> SwapRules:
 
 
 def _assign_groups(scenario: Scenario) -> Iterator[AgentGroup]:
+    """Yield the group of each agent in id order, in proportion to the groups' shares."""
     # Groups take turns in proportion to their shares (Sainte-Laguë), so that no group gets all
     # the low ids, which act first.
     groups = scenario.groups
@@ -68,6 +69,7 @@ def _assign_groups(scenario: Scenario) -> Iterator[AgentGroup]:
 def _choose_home(
     scenario: Scenario, group: AgentGroup, homes: set[Cell], rng: RandomSource
 ) -> Cell:
+    """Pick a random home cell in the group's area, avoiding `homes`, and add it to them."""
     columns = cell_range(group.home_x, scenario.width)
     rows = cell_range(group.home_y, scenario.height)
     for _ in range(_MAX_HOME_ATTEMPTS):
@@ -78,7 +80,7 @@ def _choose_home(
     return home
 
 
-def _draw_preferences(group: AgentGroup, rng: RandomSource) -> UtilityFunction:
+def _random_preferences(group: AgentGroup, rng: RandomSource) -> UtilityFunction:
     alpha = draw_parameter(rng, group.alpha)
     beta = round(1 - alpha, 12)
     if group.rho is not None:
@@ -86,6 +88,6 @@ def _draw_preferences(group: AgentGroup, rng: RandomSource) -> UtilityFunction:
     return PREFERENCE_FAMILIES[group.preferences](alpha=alpha, beta=beta)
 
 
-def _draw_endowment(group: AgentGroup, good: str, rng: RandomSource) -> int:
+def _random_endowment(group: AgentGroup, good: str, rng: RandomSource) -> int:
     lowest, highest = group.endowment.get(good.lower(), (0, 0))
     return random_choice(rng, range(lowest, highest + 1))

@@ -37,6 +37,7 @@ class CellIndex:
         self.cells = np.zeros(self._stride * (height + 2 * max_sight), dtype=np.uint8)
 
     def index_of(self, x: int, y: int) -> int:
+        """Return the position of the cell (x, y) in the flat array."""
         return self._margin + y * self._stride + x
 
     def cells_in_sight(self, x: int, y: int, radius: int) -> tuple[bytes, SightOffsets]:
@@ -45,6 +46,7 @@ class CellIndex:
         return self.cells[y * self._stride + x :][offsets.corner_offsets].tobytes(), offsets
 
     def _compute_offsets(self, radius: int) -> SightOffsets:
+        """Compute and cache the offsets from a cell to all cells within `radius`, nearest first."""
         span = range(-radius, radius + 1)
         square = [(abs(dx) + abs(dy), dx, dy) for dy in span for dx in span]
         cells = sorted((p for p in square if p[0] <= radius), key=lambda cell: cell[0])

@@ -1,4 +1,4 @@
-"""Sentence templates that explain the reasons and verdicts in agents' decisions.
+"""Sentence templates that explain why an agent acted as it did, and rejected its other options.
 
 The code that shows a decision fills in each `$fact`. Where there is a list of templates, it uses
 the first whose facts are all known. docs/adapters.md lists the sections and the facts.
