@@ -1,1 +1,1 @@
-"""What is on the screen, as data: view state, looks, layouts and diagrams. It needs no pygame."""
+"""What is on the screen, as data and without pygame: view state, styles, layouts and diagrams."""

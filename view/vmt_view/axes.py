@@ -35,7 +35,7 @@ class Axis:
     def covering(
         cls, low: float, high: float, title: str = "", *, log: bool = False, whole: bool = False
     ) -> Self:
-        """Return an axis that covers `low` to `high`, and starts and ends on round numbers."""
+        """Return an axis with round ends that covers `low` to `high`; integers if `whole`."""
         if log:
             ticks = _log_ticks(low, high, (1, 2, 5) if high < low * 1e5 else (1,))
             low, high = max(t for t in ticks if t <= low), min(t for t in ticks if t >= high)
@@ -78,6 +78,7 @@ def tick_fractions(axis: Axis, max_count: int) -> tuple[tuple[float, str], ...]:
 
 @lru_cache(maxsize=256)
 def _choose_ticks(axis: Axis, max_count: int) -> tuple[tuple[float, str], ...]:
+    """Return the value and label of the finest round ticks that number at most `max_count`."""
     low, high = finer = sorted((axis.start, axis.end))
     for values in _log_tick_sets(low, high) if axis.log else _linear_tick_sets(axis, max_count):
         if len(values) <= max_count:
@@ -124,6 +125,7 @@ def _log_ticks(low: float, high: float, digits: tuple[float, ...]) -> list[float
 
 
 def _format_tick(value: float, ticks: list[float], log: bool) -> str:
+    """Return a tick's label, abbreviated (as in "20k") if that suits the axis's other `ticks`."""
     size = abs(value) if log else max(map(abs, ticks))
     text = f"{value:,.12g}"
     if value and not 1e-4 <= size < 1e12:

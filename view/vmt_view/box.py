@@ -19,6 +19,7 @@ class Box(NamedTuple):
 
     @staticmethod
     def truncate(left: float, top: float, width: float, height: float) -> "Box":
+        """Return a box with these measurements, each truncated to an integer."""
         return Box(int(left), int(top), int(width), int(height))
 
     @staticmethod

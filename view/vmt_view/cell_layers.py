@@ -21,7 +21,7 @@ class CellLayer(NamedTuple):
 
 
 def cell_layers(looks: Looks, frame: FrameColumns) -> list[CellLayer]:
-    """Return a frame's layers from the bottom up: agents that fill cells, and then resources."""
+    """Return the colour layers of a frame's cells: agents that fill cells, then resources."""
     agents, resources, layers = frame.agents, frame.resources, []
     if looks.tile_channel is not None and not looks.sizes_tiles:
         rows = looks.tile_mask(agents)

@@ -14,7 +14,8 @@ class RunComparison:
     """Two runs that are compared. The second is measured against the first.
 
     Runs that share no history have no `fork_step`. With `is_direct`, the first run is the parent of
-    the second. `problem` says why the repeats could not be read.
+    the second. `repeats` holds the results of rerunning both with other random seeds, and `problem`
+    says why those could not be read.
     """
 
     runs: tuple[RunReader, RunReader]

@@ -52,7 +52,7 @@ class Subject:
 
     @property
     def compared_subjects(self) -> list["Subject"]:
-        """A subject for each compared run at this step, in the comparison's order."""
+        """A copy of this diagram input for each of the compared runs, at the same step."""
         frame = self.other_frame or self.frame
         return [
             self if run is self.run else replace(self, run=run, frame=frame, other_frame=self.frame)
@@ -61,7 +61,7 @@ class Subject:
 
     @property
     def charted_subjects(self) -> list["Subject"]:
-        """A subject for each run that a chart over time shows."""
+        """The diagram input for each run that a time chart shows: a fork's two, or this one."""
         return self.compared_subjects if self.fork_comparison else [self]
 
     @property
@@ -100,6 +100,7 @@ class Subject:
         ]
 
     def preference_of(self, agent: PlaybackAgentState) -> Preference | UtilitySamples:
+        """Return an agent's utility formula, or else samples of it. Raises if it has neither."""
         run, name = self.run, self.run.names.mention(agent.id)
         if formula := Preference.from_agent(agent, run.world.goods):
             return formula
@@ -136,7 +137,10 @@ NEEDS_PREFERENCES = Requirement(
 
 
 def needs_series(field: str, description: str) -> Requirement:
-    """Require that a run has values in this overview series, or may have once it has loaded."""
+    """Return a diagram's requirement that the run's per-step totals have values of `field`.
+
+    The requirement counts as met while the totals are still loading.
+    """
 
     def is_met(run: RunReader, _: Looks) -> bool:
         overview = Overview.for_run(run)

@@ -1,4 +1,4 @@
-"""Encodings: the colour or the size that each value of a feature is outputs with."""
+"""Encodings: the colour or the size in which each value of an agent's feature is drawn."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -54,9 +54,10 @@ class AgentSize(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Channel(Generic[T]):
-    """An encoding of one feature: `outputs` gives the style or size for each level of `scale`.
+    """A mapping from the values of one feature of agents to a visual style or size.
 
-    `sampled_levels` holds the levels that occur in the sampled frames.
+    `scale` sorts the values into numbered bins, called levels, and `outputs` has the style or size
+    of each. `sampled_levels` holds the levels that occur in the sampled frames.
     """
 
     feature: Feature
@@ -65,23 +66,28 @@ class Channel(Generic[T]):
     sampled_levels: frozenset[int]
 
     def levels(self, agents: AgentColumns) -> Ints:
+        """Return each agent's index into `outputs`, the styles or sizes, by its feature's value."""
         return self.scale.levels(self.feature.column(agents))
 
 
 def make_channel(
     feature: Feature, scale: Scale, outputs: Sequence[T], survey: Survey
 ) -> Channel[T]:
-    """Return a channel, noting which of its levels occur in the sampled frames."""
+    """Return a mapping from a feature's values, binned by `scale`, to the styles in `outputs`.
+
+    It notes which of the bins occur among the sampled agents in `survey`.
+    """
     seen = distinct_levels(scale.levels(feature.column(survey.agents)))
     return Channel(feature, scale, tuple(outputs), seen)
 
 
 def distinct_levels(levels: Ints) -> frozenset[int]:
+    """Return the set of the bin numbers that occur in an array of them."""
     return frozenset(np.flatnonzero(np.bincount(levels)).tolist())
 
 
 def encode_color(feature: Feature, survey: Survey) -> Channel[Style]:
-    """Return colours for agents that stand on the ground. Each text value also gets a shape."""
+    """Return a mapping from a feature's values to sprite colours, and for text also shapes."""
     if feature.is_text:
         categories = _text_scale(feature, survey)
         looks = map(palette.state_look, range(categories.regular_count))
@@ -129,7 +135,7 @@ def encode_hollow(flag: Feature, survey: Survey) -> Channel[AgentSize]:
 
 @dataclass(frozen=True, slots=True)
 class ResourceLayer:
-    """A resource that is outputs by shading its cells, and not as sprites.
+    """A resource that is drawn by shading its cells, and not as sprites.
 
     If it `covers_world`, a cell for which a frame lists none of it counts as zero.
     """
@@ -142,7 +148,7 @@ class ResourceLayer:
 
     @property
     def empty_cell_level(self) -> int | None:
-        """The level of a cell that has none of the resource, or None if such a cell is unshaded."""
+        """The index of the shade for a cell with none of the resource, or None if unshaded."""
         level = int(self.scale.levels(np.zeros(1))[0])
         return level if self.covers_world and self.styles[level].opacity else None
 
@@ -150,7 +156,7 @@ class ResourceLayer:
 def find_resource_layers(
     world: World, frames: Sequence[FrameColumns], resources: dict[str, Look]
 ) -> dict[str, ResourceLayer]:
-    """Return the world's declared layers, and any other resource that covers most of it."""
+    """Return the resources to draw as shaded cells: those so declared, and widespread ones."""
     layers, cells = {}, world.width * world.height
     for name, look in resources.items():
         found = [f.resources.quantity[f.resources.type.equals(name)] for f in frames]
@@ -178,6 +184,7 @@ def _shade_layer(name: str, amounts: Floats, color: str, *, covers_world: bool) 
 
 
 def _flag_scale(feature: Feature) -> CategoryScale:
+    """Return the two categories, 0 and 1, of a boolean feature."""
     return CategoryScale((0, 1), (f"{feature.name} = 0", f"{feature.name} = 1"))
 
 

@@ -48,6 +48,7 @@ class Feature:
         return absent_column(len(agents)) if column is None else column
 
     def column(self, agents: AgentColumns) -> Texts | Floats:
+        """Return each agent's value of this feature, whether it is text or a number."""
         return self.texts(agents) if self.is_text else self.numbers(agents)
 
     def is_stored_in(self, fields: frozenset[str]) -> bool:
@@ -77,6 +78,7 @@ def features_of(agents: AgentColumns) -> dict[str, Feature]:
 
 
 def _candidate_features(agents: AgentColumns) -> Iterator[Feature]:
+    """Yield all that agents may have: kind, family, utility, goods, states and attributes."""
     yield from (KIND, FAMILY, Feature("utility", "utility"))
     yield from (Feature(good, "holdings", good) for good in agents.carrying | agents.stored)
     yield from (Feature(name, "states", name) for name in sorted(agents.states))

@@ -31,7 +31,7 @@ def check_formula(source: str) -> None:
     for letter in (each for each in source if font_with(each) != font_with("x")):
         raise ValueError(f"{letter!r} cannot be set as maths; put it outside the formula.")
     try:
-        width, height, *_ = _parse("path", source, 1)
+        width, height, *_ = _typeset_with_matplotlib("path", source, 1)
     except (ValueError, RecursionError) as error:
         unknown = re.search(r"Unknown symbol: (\\\w+)", str(error))
         cause = f"{unknown[1]} is unknown" if unknown else "check its braces and commands"
@@ -43,7 +43,7 @@ def check_formula(source: str) -> None:
 @lru_cache(maxsize=64)
 def render_formula(source: str, pixels: int) -> tuple[NDArray[np.uint8], int]:
     """Render a formula. Return its alpha values, and how many rows lie below the baseline."""
-    parsed = _parse("agg", source, pixels)
+    parsed = _typeset_with_matplotlib("agg", source, pixels)
     return np.array(parsed.image), round(parsed.depth)
 
 
@@ -53,7 +53,7 @@ def formula_outline(source: str, size: int) -> tuple[str, tuple[int, int, int, i
     from matplotlib.textpath import TextPath
 
     commands = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
-    outline = TextPath((0, 0), _to_mathtext(source), prop=_math_font(size))
+    outline = TextPath((0, 0), _latex_to_mathtext(source), prop=_math_font(size))
     parts, corners = [], [(0, 0)]
     for values, code in outline.iter_segments(simplify=False):
         vertices = values.reshape(-1, 2) if code in commands else ()
@@ -64,10 +64,10 @@ def formula_outline(source: str, size: int) -> tuple[str, tuple[int, int, int, i
     return "".join(parts), (int(left), int(top), int(width), int(height))
 
 
-def _parse(output: Literal["path", "agg"], source: str, pixels: int) -> Any:
+def _typeset_with_matplotlib(output: Literal["path", "agg"], source: str, pixels: int) -> Any:
     from matplotlib.mathtext import MathTextParser
 
-    return MathTextParser(output).parse(_to_mathtext(source), 72, _math_font(pixels))
+    return MathTextParser(output).parse(_latex_to_mathtext(source), 72, _math_font(pixels))
 
 
 def _math_font(size: int) -> Any:
@@ -76,7 +76,7 @@ def _math_font(size: int) -> Any:
     return FontProperties(size=size, math_fontfamily="dejavusans")
 
 
-def _to_mathtext(source: str) -> str:
+def _latex_to_mathtext(source: str) -> str:
     # To matplotlib, a bare dollar ends the maths and a bare percent sign is an error.
     escaped = re.sub(r"(?<!\\)[$%]", r"\\\g<0>", source)
     # A lecturer's fractions are full size. matplotlib lacks these three of LaTeX’s names.

@@ -70,6 +70,7 @@ def changed_feature(comparison: RunComparison, looks: Looks, frames: Frames) -> 
 
 @lru_cache(maxsize=4)
 def _features_differing_at(comparison: RunComparison, looks: Looks, step: int) -> list[Feature]:
+    """List the numeric features in which some agent differs between the two runs at `step`."""
     first, second = (frame_if_readable(run, step) for run in comparison.runs)
     if first is None or second is None:
         return []
@@ -85,6 +86,7 @@ def _features_differing(comparison: RunComparison, looks: Looks, frames: Frames)
 
 
 def _differences(feature: Feature, before: AgentColumns, after: AgentColumns) -> Floats:
+    """Return each agent's change in a feature, counting mere rounding error as zero."""
     old, new = feature.numbers(before), feature.numbers(after)
     with np.errstate(invalid="ignore"):
         return np.where(np.isclose(old, new, rtol=_ROUNDING, atol=0), 0, new - old)
@@ -184,5 +186,6 @@ def _expenditure(preference: Preference, utility: Floats, price: float) -> Float
 
 @lru_cache(maxsize=2)
 def _frame_at_fork(comparison: RunComparison) -> FrameColumns | None:
+    """Return the frame at which two runs fork, or None if there is none or it is unreadable."""
     step = comparison.fork_step
     return None if step is None else frame_if_readable(comparison.runs[0], step)

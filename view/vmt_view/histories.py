@@ -32,6 +32,7 @@ class CensusTarget(NamedTuple):
 
     @property
     def titles(self) -> tuple[str, ...]:
+        """The label of each counted category, and last the label for all other values."""
         return *self.scale.titles, self.scale.outlier_titles(self.feature.name)[0]
 
 
@@ -49,14 +50,16 @@ class Census(History):
         self.stride, self._first_step = math.ceil(len(run.frame_steps) * fraction), first_step
         self.counts = {t: [Series(first_step, self.stride) for _ in t.titles] for t in targets}
         self._counts_at = lru_cache(maxsize=8)(self._count_at)
-        self._trace_of = lru_cache(maxsize=64)(self._with_lookup)
+        self._trace_of = lru_cache(maxsize=64)(self._with_counting_on_demand)
 
     def trace(self, target: CensusTarget, level: int) -> Trace:
-        """Return one series of counts. Its value at a skipped step is counted on demand."""
+        """Return the number of agents over time in the category of `target` at index `level`."""
         trace = self.counts[target][level].trace
         return trace if self.stride == 1 else self._trace_of(trace, target, level)
 
-    def _with_lookup(self, trace: Trace, target: CensusTarget, level: int) -> Trace:
+    def _with_counting_on_demand(self, trace: Trace, target: CensusTarget, level: int) -> Trace:
+        """Return a copy of a series that counts the agents when asked for a skipped step."""
+
         def lookup(step: int) -> tuple[int, float] | None:
             counts = self._counts_at(step).get(target)
             return trace.latest(step) if counts is None else (step, float(counts[level]))
@@ -64,20 +67,22 @@ class Census(History):
         return replace(trace, lookup=lookup)
 
     def _count_at(self, step: int) -> dict[CensusTarget, Ints]:
+        """Return the number of agents in each category at `step`; nothing if it is unreadable."""
         frame = frame_if_readable(self.run, step)
-        return {} if frame is None else self._count(frame)
+        return {} if frame is None else self._count_agents_by_category(frame)
 
-    def _count(self, frame: FrameColumns) -> dict[CensusTarget, Ints]:
+    def _count_agents_by_category(self, frame: FrameColumns) -> dict[CensusTarget, Ints]:
         fields = self.run.exact_fields(frame.step)
         stored = (target for target in self.counts if target.feature.is_stored_in(fields))
         return {target: target.count_agents(frame.agents) for target in stored}
 
     def add_block(self, block: SummaryColumns) -> Job[None]:
+        """Count the agents at a further range of steps, yielding after each frame."""
         run, steps = self.run, block.step[(block.step - self._first_step) % self.stride == 0]
         spans = [(step, step) for step in steps.tolist()] if self.stride > 1 else [block.span]
         found: dict[CensusTarget, dict[int, Ints]] = {target: {} for target in self.counts}
         for frame in (each for span in spans for each in run.frames(*span, skip_damage=True)):
-            for target, counts in self._count(frame).items():
+            for target, counts in self._count_agents_by_category(frame).items():
                 found[target][frame.step] = counts
             yield
         for target, by_step in found.items():
@@ -98,6 +103,7 @@ class FeatureHistory(History):
         self.names: list[str] = []
 
     def add_block(self, block: SummaryColumns) -> Job[None]:
+        """Append the agent's values over a further range of steps, yielding between reads."""
         feature = self._feature
         track = self.run.track if feature.source == "utility" else self.run.full_track
         for steps, rows in track(self._agent_id, *block.span):
@@ -107,6 +113,7 @@ class FeatureHistory(History):
             yield
 
     def _index_of(self, name: str | None) -> float:
+        """Return a text value's index in `names`, adding it if it is new. None gives NaN."""
         if name is None:
             return math.nan
         if name not in self.names and len(self.names) >= MAX_CATEGORIES // 2:

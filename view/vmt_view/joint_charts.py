@@ -1,4 +1,4 @@
-"""Charts over time that show a run and its fork together, with the range of their repeats."""
+"""Charts over time that show a run and its fork together, with the range over other seeds."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -20,7 +20,10 @@ Plots = tuple[Plot | None, ...]
 
 
 def small_charts(subject: Subject, plots_of: Callable[[Subject], list[Plot]]) -> list[Chart]:
-    """Return a small chart for each plot. Beside a fork, plots with one title share a chart."""
+    """Return a small time chart of each series that `plots_of` gives for a run.
+
+    When a fork is compared, the two runs' series with the same title share a chart.
+    """
     if subject.fork_comparison is None:
         return [small_chart(subject, plot) for plot in plots_of(subject)]
     by_title = [{plot.title: plot for plot in plots_of(side)} for side in subject.charted_subjects]
@@ -55,7 +58,7 @@ def format_readings(plots: Sequence[Plot | None], step: int) -> str:
 def repeats_marks(
     comparison: RunComparison | None, plots: Plots, theme: Theme, until: float = np.inf
 ) -> list[Mark]:
-    """Return, for each run, a band from the lowest to the highest value of its repeats."""
+    """Return, for each run, a band over the range of its reruns with other random seeds."""
     measure = next(plot.measure for plot in plots if plot)
     if comparison is None or comparison.repeats is None or measure not in comparison.repeats.series:
         return []

@@ -47,7 +47,7 @@ def run_entries(looks: Looks) -> tuple[LegendEntry, ...]:
 
 
 def frame_entries(looks: Looks, frame: FrameColumns) -> list[LegendEntry]:
-    """Return legend entries for what is in this frame, but is not in the run's own legend."""
+    """Return legend entries for rare values in this frame that the whole-run legend lacks."""
     return frame_color_entries(looks, frame) + frame_size_entries(looks, frame)
 
 
@@ -126,6 +126,7 @@ def _shape_entries(looks: Looks) -> list[LegendEntry]:
 
 
 def _channel_entries(looks: Looks, channel: Channel[Style]) -> list[LegendEntry]:
+    """Return the colour bar or swatches that explain one feature's colours in the legend."""
     name, scale, levels = channel.feature.name, channel.scale, channel.sampled_levels
     entries: list[LegendEntry] = [Swatch(f"{name}:")] if channel.feature.source == "states" else []
     if isinstance(scale, NumericScale):
@@ -144,20 +145,21 @@ def _channel_entries(looks: Looks, channel: Channel[Style]) -> list[LegendEntry]
 
 
 def _groups_by_color(looks: Looks) -> list[set[str | None]]:
-    """Return the groups in which some agent has a value to colour by, and some agent has none."""
+    """Return the groups of the agents that have a value to colour by, and those of the rest."""
     agents = looks.walkers.agents
     groups, known = looks.groups_of(agents), looks.color_channel.feature.has_value(agents)
     return [set(distinct_texts([groups.take(rows)])) for rows in (known, ~known)]
 
 
 def _category_swatches(looks: Looks, channel: Channel[Style]) -> list[Swatch]:
+    """Return a legend entry for each category that is coloured, or none for a numeric scale."""
     titles = channel.scale.titles if isinstance(channel.scale, CategoryScale) else ()
     styles = [_legend_style(looks, style, channel) for style in channel.outputs]
     return [Swatch(title, style) for title, style in zip(titles, styles, strict=False)]
 
 
 def _legend_style(looks: Looks, style: Style, channel: Channel[Style] | None = None) -> Style:
-    """Return a style as the legend shows it: as a dart, or as a circle if shapes mean groups."""
+    """Return a style with the legend's sprite: an arrowhead, or a circle for a colour alone."""
     if style.sprite is not None and looks.has_darts:
         return style._replace(sprite="dart")
     is_color_alone = channel is looks.color_channel and looks.shapes_differ
@@ -165,10 +167,12 @@ def _legend_style(looks: Looks, style: Style, channel: Channel[Style] | None = N
 
 
 def _size_swatch(looks: Looks, text: str, size: AgentSize) -> Swatch:
+    """Return a legend entry that shows a neutral agent at this size, beside `text`."""
     return Swatch(text, _legend_style(looks, Style(NEUTRAL_COLOR, agent_look(0).sprite)), size)
 
 
 def _unsampled_levels(channel: Channel[Any], agents: AgentColumns, rows: Mask) -> frozenset[int]:
+    """Return the colour or size bins that these agents fall in, but no sampled frame had."""
     return distinct_levels(channel.levels(agents)[rows]) - channel.sampled_levels
 
 
@@ -181,6 +185,7 @@ def _outlier_titles(scale: Scale, name: str, levels: Set[int]) -> dict[int, str]
 def _outlier_entries(
     looks: Looks, channel: Channel[Style], levels: Set[int], agents: AgentColumns | None = None
 ) -> list[Swatch]:
+    """Return a legend entry for each bin in `levels` that is for unusual or missing values."""
     feature, other = channel.feature, channel.scale.regular_count
     titles = _outlier_titles(channel.scale, feature.name, levels)
     if agents is not None and feature.is_text and other in titles:
@@ -191,6 +196,7 @@ def _outlier_entries(
 
 
 def _layer_entry(looks: Looks, layer: ResourceLayer) -> LegendEntry:
+    """Return the colour bar or swatch for a resource that is drawn by shading cells."""
     text = f"{layer.name} in a cell" if layer.name in looks.features else layer.name
     if layer.is_flag:
         return Swatch(text, layer.styles[LEVEL_COUNT - 1])
@@ -198,6 +204,7 @@ def _layer_entry(looks: Looks, layer: ResourceLayer) -> LegendEntry:
 
 
 def _scale_title(name: str, scale: NumericScale) -> str:
+    """Return a feature's name for the legend, with "(log scale)" added if that applies."""
     return f"{name} (log scale)" if scale.axis.log else name
 
 

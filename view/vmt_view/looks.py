@@ -76,6 +76,7 @@ class Looks:
         self._uncached = copy.copy(self)
 
     def _detect_contents(self, run: RunReader, frames: list[FrameColumns], survey: Survey) -> None:
+        """Set the flags that say what the run contains, such as `has_homes` and `is_economy`."""
         agents, goods = survey.agents, run.world.goods
         families = distinct_texts([self.walkers.agents.family])
         self.has_edges = any(len(frame.edges) for frame in frames)
@@ -84,7 +85,7 @@ class Looks:
         self.has_targets = bool(np.isfinite(agents.target_x).any())
         self.has_partners = bool((agents.partner != NO_AGENT).any()) or any(families)
         holds_goods = len(goods) > 1 and bool(agents.carrying or agents.stored)
-        # A ring of one apple and a hundred coins would say nothing.
+        # Holdings are drawn as a ring of shares, which says nothing of one apple and 100 coins.
         self.has_holdings = holds_goods and not run.market.has_reservation_prices
         has_curves = SAMPLES_PARAMETER in agents.parameters or FAMILY_LOOKS.keys() & families
         self.has_preferences = len(goods) == 2 and bool(has_curves)
@@ -92,7 +93,7 @@ class Looks:
         self.is_economy = bool(goods or np.isfinite(agents.utility).any()) or has_trades
 
     def with_encoding(self, color_by: str | None = None, size_by: str | None = None) -> "Looks":
-        """Return these looks, coloured and sized by the named features. Raises `RecordingError`."""
+        """Return a copy that colours and sizes agents by these features, or raise if unknown."""
         color_by = _match_choice("colour", color_by, self.color_choices)
         size_by = _match_choice("size", size_by, self.size_choices)
         if (color_by, size_by) not in self._variants:
@@ -103,12 +104,13 @@ class Looks:
 
     @cached_property
     def color_choices(self) -> list[str]:
-        """The names to colour by: any feature, or one of several layers to show alone."""
+        """The names that a user may colour by: any feature, or one resource to show alone."""
         layers = [_LAYER_PREFIX + name for name in self.layers] if len(self.layers) > 1 else []
         return [*self.features, *layers]
 
     @cached_property
     def size_choices(self) -> list[str]:
+        """The names of the numeric features, which a user may size agents by."""
         return [name for name, feature in self.features.items() if not feature.is_text]
 
     @property
@@ -124,7 +126,7 @@ class Looks:
     @cached_property
     def plotted_feature(self) -> Feature | None:
         """The numeric feature to plot: the user's choice, or utility, or the most informative."""
-        candidates = *self.chosen_features, *self._measures
+        candidates = *self.chosen_features, *self._utility_and_varying_numbers
         return next((each for each in candidates if not each.is_text), None)
 
     @cached_property
@@ -132,11 +134,11 @@ class Looks:
         """The numeric features apart from positions and quotes, the most informative first."""
         numbers = (each for each in self.features.values() if not each.is_text)
         others = filter(self.walkers.is_informative, numbers)
-        features = dict.fromkeys((*self._measures, *others))
+        features = dict.fromkeys((*self._utility_and_varying_numbers, *others))
         return [each for each in features if each.name not in self.quote_names]
 
     @cached_property
-    def _measures(self) -> list[Feature]:
+    def _utility_and_varying_numbers(self) -> list[Feature]:
         utility = [each for each in self.features.values() if each.source == "utility"]
         return utility + self.walkers.measures() + self.tiles.measures()
 
@@ -154,7 +156,7 @@ class Looks:
         return sorted(dict.fromkeys(found), key=lambda feature: feature not in shown)
 
     def channel_for(self, feature: Feature) -> Channel[Style]:
-        """Return the colours that the world gives a feature's values, or would give them."""
+        """Return the mapping from a feature's values to the colours that agents get for them."""
         for channel in (self.color_channel, self.tile_channel):
             if channel and channel.feature == feature:
                 return channel
@@ -163,13 +165,13 @@ class Looks:
         return looks.color_channel if is_for_walkers else looks.tile_channel or looks.color_channel
 
     def part_for(self, channel: Channel[Style]) -> AgentSubset:
-        """Return the agents, tiles or walkers, that a channel from `channel_for` applies to."""
+        """Return which agents a colour mapping is for: those that fill cells, or the others."""
         is_ground = bool(self.ground_kinds) and channel.outputs[0].sprite is None
         return AgentSubset(self.ground_kinds, is_ground)
 
     @cached_property
     def color_channel(self) -> Channel[Style]:
-        """The colour encoding of walkers. In an economy, the default is to colour by group."""
+        """The mapping from a feature's values to the colours of agents drawn as sprites."""
         feature = self.walkers.find_feature(self.color_by) or self._default_color_feature
         if (feature.source, feature.key) == (self.grouped_by.source, ""):
             return self.shape_channel
@@ -177,7 +179,7 @@ class Looks:
 
     @cached_property
     def shape_channel(self) -> Channel[Style]:
-        """The encoding of each group as a sprite and a colour."""
+        """The mapping from each group of agents (a kind or family) to a sprite and a colour."""
         categories = CategoryScale(self.groups, tuple(map(self.group_title, self.groups)))
         styles = [Style(look.color, look.sprite) for look in map(self.group_look, self.groups)]
         styles += encoding.fallback_styles()
@@ -185,7 +187,7 @@ class Looks:
 
     @cached_property
     def tile_channel(self) -> Channel[Style] | None:
-        """The colour encoding of tiles, or None if the run has no agents that fill cells."""
+        """The mapping from values to colours for agents that fill cells, or None if none do."""
         if not self.ground_kinds:
             return None
         chosen = self.tiles.find_feature(self.color_by)
@@ -196,11 +198,11 @@ class Looks:
 
     @cached_property
     def size_channel(self) -> Channel[AgentSize] | None:
-        """The size encoding. If none is chosen, a 0-or-1 feature may make walkers hollow."""
+        """The mapping from values to agents' sizes, if any. By default 0 may mean hollow."""
         if self.size_by is not None:
             survey = self.tiles if self.sizes_tiles else self.walkers
             return encoding.encode_size(self.features[self.size_by], survey)
-        if self._has_families or self.quote_names or self._default_color_feature != KIND:
+        if self._has_preference_families or self.quote_names or self._default_color_feature != KIND:
             return None
         for feature, variation in self.walkers.variations.items():
             if variation.changes and variation.is_flag:
@@ -209,18 +211,18 @@ class Looks:
 
     @cached_property
     def sizes_tiles(self) -> bool:
-        """Whether the feature chosen for size belongs to tiles, and not to walkers."""
+        """Whether the feature chosen for size applies to the agents that fill cells."""
         return self.size_by is not None and not self.walkers.find_feature(self.size_by)
 
     @property
     def shown_layers(self) -> list[ResourceLayer]:
-        """The layers to draw: the one that the user chose, or else all of them."""
+        """The resources to draw as shaded cells: the one that the user chose, or else all."""
         alone = [v for name, v in self.layers.items() if _LAYER_PREFIX + name == self.color_by]
         return alone or list(self.layers.values())
 
     @property
     def has_darts(self) -> bool:
-        """Whether a dart along its heading replaces an agent's sprite, or only adds a beak."""
+        """Whether agents are drawn as arrowheads along their heading, in place of sprites."""
         return self.has_headings and len(self.groups) == 1 and not self.has_holdings
 
     def tile_mask(self, agents: AgentColumns) -> Mask:
@@ -249,9 +251,11 @@ class Looks:
         return Categorical(levels, (*sizes, AgentSize()))
 
     def groups_of(self, agents: AgentColumns) -> Texts:
+        """Return the name of each agent's group: its preference family, or else its kind."""
         return self.grouped_by.texts(agents)
 
     def group_look(self, group: str | None) -> Look:
+        """Return the colour and sprite of a group of agents (a kind or a preference family)."""
         if group not in self.groups:
             return replace(agent_look(0), color=OTHER_COLOR)
         if self.grouped_by == KIND:
@@ -268,28 +272,30 @@ class Looks:
         return family_title(group) if self.grouped_by == FAMILY else group
 
     def good_look(self, name: str | None) -> Look:
+        """Return the colour and sprite of the named good."""
         return self.good_looks.get(name or "") or good_look(name or "", self.good_looks.values())
 
     @property
     def shapes_differ(self) -> bool:
         """Whether an agent has its group's shape, and not the one that goes with its colour."""
-        has_shapes = len(self.groups) > 1 or self._has_families
+        has_shapes = len(self.groups) > 1 or self._has_preference_families
         return has_shapes and self.color_channel is not self.shape_channel
 
     @cached_property
     def _styles(self) -> tuple[Style, ...]:
+        """Every combination of sprite and colour that an agent drawn as a sprite can have."""
         if not self.shapes_differ:
             return self.color_channel.outputs
         shapes, colors = self.shape_channel.outputs, self.color_channel.outputs
         return tuple(each._replace(sprite=shape.sprite) for shape in shapes for each in colors)
 
     @property
-    def _has_families(self) -> bool:
+    def _has_preference_families(self) -> bool:
         return self.features.get("family") == FAMILY
 
     @cached_property
     def _default_color_feature(self) -> Feature:
-        by_group = self._has_families or self.quote_names
+        by_group = self._has_preference_families or self.quote_names
         best = None if by_group else self.walkers.most_informative()
         # A colour ramp could not be told from those of the layers.
         if best and (not self.layers or best.is_text or self.walkers.variations[best].is_flag):

@@ -1,4 +1,4 @@
-"""The marks that a diagram is made of. The window, the figures and the pages all paint these.
+"""The lines, areas and points of a diagram, which the window, figures and web pages all paint.
 
 Points are in the units of a chart's axes. Widths and sizes are pixels of a window 720 high.
 """
@@ -61,6 +61,7 @@ class Mark:
 
     @cached_property
     def _appearance(self) -> Hashable:
+        """A hashable key of all that affects how the mark is drawn, for comparing marks."""
         plain = (value for name, value in vars(self).items() if name not in ("points", "clicks"))
         return type(self), self.points.tobytes(), *plain
 
@@ -144,6 +145,7 @@ class Chart:
 
     @property
     def legend(self) -> list[Mark]:
+        """The marks to list in the chart's legend: one for each distinct label."""
         return list({mark.label: mark for mark in self.marks if mark.label}.values())
 
 

@@ -48,9 +48,9 @@ def lay_out_picture(
     notices: Sequence[str],
     equation_height: int,
 ) -> PictureLayout:
-    """Divide a picture into its parts, for a view from `resolve_view`.
+    """Return the boxes of a picture's header, world, panel and so on, for a resolved view.
 
-    `notices` are those of the band, and `equation_height` is that of the typeset equation, if any.
+    `notices` are the warnings under the header. `equation_height` is 0 if there is no equation.
     """
     width, height = metrics.size
     header = Box(0, 0, width, metrics.px(_HEADER_HEIGHT))
@@ -78,11 +78,12 @@ def caption_box(view: ViewState, metrics: ScreenMetrics, equation_height: int) -
 
 
 def has_notice_band(view: ViewState) -> bool:
+    """Return True if the view shows warnings about the run in a strip under the header."""
     return view.controls and view.panel != NOTICES
 
 
 def notice_band_lines(notices: Sequence[str], metrics: ScreenMetrics) -> list[str]:
-    """Return the first lines of the notices, including at least one that does not fit, if any."""
+    """Wrap warnings into lines for the strip under the header, stopping once it overflows."""
     width = metrics.size[0] - metrics.px(BAND_BUTTON_WIDTH) - 6 * metrics.unit
     limit = MAX_BAND_LINES + 1
     return [line for text in notices[:limit] for line in metrics.wrap(text, width, SMALL, limit)]

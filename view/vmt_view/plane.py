@@ -71,6 +71,7 @@ class Plane:
 
 @lru_cache(maxsize=8)
 def plane_of(world: World) -> Plane:
+    """Return the geometry that places a world's square or hexagonal cells on a flat plane."""
     size, middle = (world.width, world.height), 0 if world.continuous else 0.5
     if world.hexagons is None or world.continuous:
         return Plane(size, size, (middle - world.x_min, middle - world.y_min))

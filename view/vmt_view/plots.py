@@ -30,9 +30,9 @@ _MAX_GAPS = 200
 
 
 class Plot(NamedTuple):
-    """A series, and how to draw it. Bars, and series of `counts`, get integer ticks.
+    """A time series, and how to draw it. Bars, and series of `counts`, get integer ticks.
 
-    `measure` is the name of the series in the results of a fork's repeats.
+    `measure` is the series' name in the results of rerunning a fork with other seeds.
     """
 
     trace: Trace
@@ -45,11 +45,13 @@ class Plot(NamedTuple):
 
 
 def time_axis(*runs: RunReader) -> Axis:
+    """Return an axis of steps that spans all of the given runs."""
     first, last = min(run.first_step for run in runs), max(run.last_step for run in runs)
     return Axis(first, max(last, first + 1), "Step", whole=True)
 
 
 def price_title(goods: tuple[str, ...]) -> str:
+    """Return the title of a price axis, which prices the first good in the second."""
     return f"Price, in {goods[1]} for {format_quantity(1, goods[0])}" if len(goods) > 1 else "Price"
 
 
@@ -130,7 +132,7 @@ def gap_marks(subject: Subject) -> list[Mark]:
 
 @lru_cache(maxsize=64)
 def series_marks(
-    plot: Plot, x: Axis, ground: str, columns: int, min_bar_height: float = 0
+    plot: Plot, x: Axis, bg_color: str, columns: int, min_bar_height: float = 0
 ) -> list[Mark]:
     """Return the marks of a series, reduced to `columns` points that keep its extremes."""
     if not len(plot.trace):
@@ -154,18 +156,21 @@ def series_marks(
     if merged:
         band = join_pieces([np.r_[extremes[rows, 0], extremes[rows[::-1], 1]] for rows in segments])
         label = "The range among nearby steps"
-        marks.insert(0, Area(layer, band, mix_colors(ground, color, 0.4), label=label, static=True))
+        marks.insert(
+            0, Area(layer, band, mix_colors(bg_color, color, 0.4), label=label, static=True)
+        )
     if isolated:
         marks.append(Points(layer, extremes[isolated], color, 3.5, static=True))
     return marks
 
 
 @lru_cache(maxsize=64)
-def _axis_and_marks(plot: Plot, x: Axis, ground: str, columns: int) -> tuple[Axis, list[Mark]]:
+def _axis_and_marks(plot: Plot, x: Axis, bg_color: str, columns: int) -> tuple[Axis, list[Mark]]:
+    """Return a y axis that covers a series, and the lines, dots or bars that draw it."""
     trace, bars = plot.trace, plot.style == "bars"
     low, high = (float(trace.low.min()), float(trace.high.max())) if len(trace) else (0, 0)
     y = Axis.covering(0 if bars else low, high, plot.title, whole=bars or plot.counts)
-    return y, series_marks(plot, x, ground, columns)
+    return y, series_marks(plot, x, bg_color, columns)
 
 
 def _downsample(trace: Trace, x: Axis, count: int) -> tuple[Ints, list[Floats]]:

@@ -48,10 +48,11 @@ class Reveal:
     agents: frozenset[int] = frozenset()
 
     def completed(self) -> Self:
-        """Return the reveal with every entering layer fully shown."""
+        """Return a copy in which the layers that were being animated in are fully shown."""
         return replace(self, entering=(), progress=0)
 
     def without(self, layers: Iterable[str]) -> Self:
+        """Return a copy with these diagram layers removed from the set of those shown."""
         return replace(self, shown=self.shown and self.shown.difference(layers))
 
     def fraction_shown(self, names: frozenset[str]) -> float:
@@ -68,7 +69,7 @@ def mark_layers(chart: Chart, mark: Mark) -> frozenset[str]:
 
 
 def chart_layer_names(charts: Iterable[Chart]) -> list[str]:
-    """Return the layer name of each chart in a stack."""
+    """Return the name by which a lesson shows or hides each small chart: its y axis title."""
     return [chart.y.title.casefold() for chart in charts if chart.shape == "small"]
 
 
@@ -93,12 +94,13 @@ def apply_reveal(drawing: Drawing, reveal: Reveal, theme: Theme) -> Drawing:
 
 
 def _has_shown_layer(chart: Chart, shown: frozenset[str]) -> bool:
-    """Return True if a chart has a shown layer other than the phases, which all charts have."""
+    """Return True if a chart is full size, or has a shown layer besides its phase lines."""
     wanted = (mark_layers(chart, mark) & shown - {"phases"} for mark in chart.marks)
     return chart.shape != "small" or any(wanted)
 
 
 def _visible_marks(chart: Chart, reveal: Reveal, theme: Theme) -> Iterator[Mark]:
+    """Yield a chart's marks as a lesson shows them: dimmed, bold, partly drawn or left out."""
     for mark in chart.marks:
         names = mark_layers(chart, mark)
         if not (fraction := reveal.fraction_shown(names)):
@@ -124,6 +126,7 @@ def _highlight_agents(mark: Mark, agents: frozenset[int], theme: Theme) -> list[
 
 
 def _fade(mark: Mark, strength: float, theme: Theme) -> Mark:
+    """Return a fainter copy of a mark. A `strength` of 0 is invisible, and 1 is full."""
     if isinstance(mark, Points):
         return replace(mark, opacity=mark.opacity * strength, rim=None)
     if isinstance(mark, Area):

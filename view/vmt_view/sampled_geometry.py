@@ -37,7 +37,7 @@ _TRUSTED_ERROR_MULTIPLE = 10
 class _UtilityGrid(NamedTuple):
     """Utility over a box, with a row for each amount of the second good, and NaN at a jump.
 
-    `competing` equals `lower_bound`, except that it takes the upper side of a jump.
+    A jump is a discontinuity. `competing` equals `lower_bound`, except that it takes a jump's top.
     """
 
     values: Floats
@@ -50,7 +50,7 @@ def level_curve(
 ) -> Floats:
     """Return the indifference curve through `bundle`, whose utility may have been `recorded`."""
     level, _ = _estimate_utility(preference, bundle, recorded)
-    contours = _contours(_utility_grid(preference, size).values, size)
+    contours = _grid_contours(_utility_grid(preference, size).values, size)
     return join_pieces(_contour_lines(contours, level))
 
 
@@ -74,11 +74,13 @@ class SampledBox:
     recorded: Mapping[Bundle, Utilities] = field(default_factory=dict, compare=False)
 
     def curves(self, point: Bundle) -> tuple[Floats, Floats]:
+        """Return both agents' indifference curves through an allocation."""
         first, second = self.recorded.get(point, (None, None))
         theirs = level_curve(self.second, other_bundle(point, self.size), self.size, second)
         return level_curve(self.first, point, self.size, first), np.subtract(self.size, theirs)
 
     def lens(self, point: Bundle) -> Floats:
+        """Return the outline of the allocations that both agents certainly prefer to `point`."""
         first, second = self.recorded.get(point, (None, None))
         ours = _certain_gain(self.first, point, self.size, first)
         theirs = _certain_gain(self.second, other_bundle(point, self.size), self.size, second)
@@ -87,33 +89,33 @@ class SampledBox:
         return _positive_area(np.minimum(*gains) - 1e-6, self.size)
 
     def contract_curve(self) -> tuple[Floats, Floats]:
-        """Return the second agent's best point on each of the first's curves, where unique."""
+        """Return the curve of Pareto-efficient allocations twice, as its lower and upper edge."""
         grid, others = (_utility_grid(each, self.size).values for each in (self.first, self.second))
         if np.isnan(grid).all() or np.isnan(others).all():
             return NO_POINTS, NO_POINTS
         levels = np.unique(np.nanquantile(grid, np.linspace(0.002, 0.998, _LEVEL_COUNT) ** 1.5))
         # Not a fraction of the whole range, which one very low value would dominate.
         tie = _median_magnitude(others - np.nanmedian(others)) * 1e-3
-        contours = _contours(grid, self.size)
+        contours = _grid_contours(grid, self.size)
         curves = [np.concatenate([NO_POINTS, *_contour_lines(contours, n)]) for n in levels]
         lengths = [len(curve) for curve in curves]
         points = self._project_to_level(np.concatenate(curves), levels.repeat(lengths))
-        table = np.column_stack((points, self._second_utility(points)))
+        table = np.column_stack((points, self._second_agent_utility(points)))
         by_level = np.split(table, np.cumsum(lengths)[:-1])
         points = np.concatenate([self._best_allocation(rows, tie) for rows in by_level])
         points = points[self._is_efficient(points) & ~self._borders_undefined(points)]
-        theirs = self._second_utility(points)
+        theirs = self._second_agent_utility(points)
         # Where the first agent could have more at no cost to the second, a point is not efficient.
         points = points[theirs >= np.maximum.accumulate(theirs[::-1])[::-1]]
         jumps = np.hypot(*(np.diff(points, axis=0) / self.size).T) > _MAX_JOINED_DISTANCE
         curve = join_pieces(np.split(points, np.flatnonzero(jumps) + 1))
         return curve, curve
 
-    def _second_utility(self, points: Floats) -> Floats:
+    def _second_agent_utility(self, points: Floats) -> Floats:
         return self.second.utility(*np.subtract(self.size, points).clip(0).T)
 
     def _is_efficient(self, points: Floats) -> Mask:
-        """Check allocations against the whole grid, since a curve may miss a part of the box."""
+        """Return a mask of the allocations that no point of the whole grid Pareto-dominates."""
         ours = _utility_grid(self.first, self.size).competing.ravel()
         theirs = _utility_grid(self.second, self.size).competing[::-1, ::-1].ravel()
         known = np.flatnonzero(np.isfinite(ours + theirs))
@@ -129,7 +131,7 @@ class SampledBox:
     def _borders_undefined(self, points: Floats) -> Mask:
         """Return a mask of points next to undefined utility, where a better one may be hidden."""
         around = (points[:, None] + _NEIGHBOR_OFFSETS * self.size).clip(0, self.size).reshape(-1, 2)
-        utilities = self.first.utility(*around.T) + self._second_utility(around)
+        utilities = self.first.utility(*around.T) + self._second_agent_utility(around)
         return np.asarray(np.isnan(utilities).reshape(-1, len(_NEIGHBOR_OFFSETS)).any(axis=1))
 
     def _best_allocation(self, rows: Floats, tie: float) -> Floats:
@@ -192,6 +194,7 @@ def _certain_gain(
 
 @lru_cache(maxsize=4)
 def _utility_grid(preference: AnyPreference, size: Bundle) -> _UtilityGrid:
+    """Return utility, with its bounds, on a grid of bundles from zero up to `size`."""
     first, second = _GRID_FRACTIONS * size[0], _GRID_FRACTIONS * size[1]
     if isinstance(preference, Preference):
         values = preference.utility(*np.meshgrid(first, second))
@@ -202,7 +205,7 @@ def _utility_grid(preference: AnyPreference, size: Bundle) -> _UtilityGrid:
     return _UtilityGrid(np.where(at_jump, np.nan, values).T, (values - error).T, competing.T)
 
 
-def _contours(values: Floats, size: Bundle) -> ContourGenerator:
+def _grid_contours(values: Floats, size: Bundle) -> ContourGenerator:
     xs, ys = _GRID_FRACTIONS * size[0], _GRID_FRACTIONS * size[1]
     return contour_generator(xs, ys, np.ma.masked_invalid(values))
 
@@ -217,7 +220,7 @@ def _positive_area(values: Floats, size: Bundle) -> Floats:
     Each hole is joined to its outline's start, so that any painter leaves it unfilled.
     """
     outlines = []
-    for points, starts in zip(*_contours(values, size).filled(0, np.inf), strict=True):
+    for points, starts in zip(*_grid_contours(values, size).filled(0, np.inf), strict=True):
         rings = np.split(np.asarray(points), np.asarray(starts)[1:-1])
         outlines.append(np.vstack([part for ring in rings for part in (ring, rings[0][:1])]))
     return join_pieces(outlines)

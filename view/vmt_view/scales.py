@@ -1,4 +1,4 @@
-"""Scales, which map values to the levels that get a colour or a size. They are fixed for a run.
+"""Scales, fixed for a run, which sort values into numbered bins (levels) for colour or size.
 
 After its `regular_count` levels, a scale has some for out-of-range values, and last of all one for
 a missing value.
@@ -30,9 +30,11 @@ class CategoryScale:
 
     @property
     def regular_count(self) -> int:
+        """The number of listed categories, not counting the bins for other and missing values."""
         return len(self.values)
 
     def levels(self, column: Texts | Floats) -> Ints:
+        """Return each value's category index. Other and missing values get the next two."""
         other, unknown = self.regular_count, self.regular_count + 1
         level_of = {None: unknown} | {value: n for n, value in enumerate(self.values)}
         if isinstance(column, Categorical):
@@ -44,7 +46,7 @@ class CategoryScale:
         return found
 
     def outlier_titles(self, name: str) -> tuple[str, ...]:
-        """Return the legend's text for each level after the regular ones."""
+        """Return the legend's labels for unlisted and for missing values of the named feature."""
         return f"other {name}", f"no {name}"
 
 
@@ -69,9 +71,11 @@ class NumericScale:
 
     @property
     def is_signed(self) -> bool:
+        """Whether the scale covers both negative and positive values."""
         return self.axis.start < 0 < self.axis.end
 
     def levels(self, column: Texts | Floats) -> Ints:
+        """Return each value's bin number. Too low, too high and missing get the last three."""
         assert not isinstance(column, Categorical)
         with np.errstate(all="ignore"):
             levels = np.rint(self.axis.fraction(column) * (LEVEL_COUNT - 1))
@@ -82,6 +86,7 @@ class NumericScale:
         return levels.astype(np.int64)
 
     def outlier_titles(self, name: str) -> tuple[str, ...]:
+        """Return the legend's labels for values below the range, above it, and missing."""
         low, high = format_number(self.axis.start), format_number(self.axis.end)
         return f"{name} below {low}", f"{name} above {high}", f"no {name}"
 

@@ -45,7 +45,7 @@ _load_pillow_font = lru_cache(maxsize=32)(PillowFont)
 
 @dataclass(frozen=True, slots=True)
 class ScreenMetrics:
-    """A picture's size in pixels, its pixels per design pixel, and how its text is measured."""
+    """A picture's size in pixels, its scale relative to a window 720 high, and its fonts."""
 
     size: tuple[int, int]
     scale: float
@@ -78,7 +78,7 @@ class ScreenMetrics:
         return self.px(UNIT)
 
     def px(self, length: float) -> int:
-        """Convert a length from design pixels to whole pixels, and to at least one."""
+        """Scale a length designed for a window 720 high to whole pixels, and to at least one."""
         pixels = round(length * self.scale)
         return pixels if pixels > 1 else 1
 
@@ -86,7 +86,7 @@ class ScreenMetrics:
         return self if factor == 1 else replace(self, scale=self.scale * factor)
 
     def shrunk_to_fit(self, width: int, height: int) -> Self:
-        """Return metrics with the scale reduced, if needed, to fit this many design pixels."""
+        """Return a copy scaled down, if needed, so that a layout of this unscaled size fits."""
         max_scale = min(self.size[0] / width, self.size[1] / height)
         return self.magnified(min(max_scale / self.scale, 1))
 

@@ -39,7 +39,7 @@ def current_panel(runs: RunSet, view: ViewState) -> str | None:
 
 
 def resolve_view(runs: RunSet, view: ViewState) -> ViewState:
-    """Return `view` with its panel named and, for a diagram of a pair, with that pair selected."""
+    """Return `view` with its default panel chosen, and a partner selected if that needs two."""
     run, panel, selection = runs.main, current_panel(runs, view), view.selection
     diagram = DIAGRAMS.get(panel or "")
     if diagram and (frame := run.frame_at(view.clock.frame)):

@@ -28,12 +28,13 @@ def summarise_fork(comparison: RunComparison, looks: Looks) -> str:
 
 
 def summary_with_verdict(comparison: RunComparison, looks: Looks) -> str:
-    """Describe the outcome of a fork, followed by the verdict of its repeats if there are any."""
+    """Describe a fork's outcome, and whether any reruns with other seeds bear it out."""
     summary, repeats = summarise_fork(comparison, looks), comparison.repeats
     return f"{summary} {repeats.verdict}" if repeats else summary
 
 
 def summarise_fork_files(parent: Path, fork: Path) -> str:
+    """Open a run and its fork from their files, and describe how the fork turned out."""
     with open_reader(parent) as first, open_reader(fork) as second:
         return summary_with_verdict(RunComparison.from_runs(first, second), Looks(first, second))
 
@@ -60,6 +61,7 @@ def _describe_outcome(comparison: RunComparison, looks: Looks, frames: Frames) -
 
 
 def _describe_totals(comparison: RunComparison, gains: Gains) -> str:
+    """Return a clause on the agents' total gain and the change in tax revenue, or ""."""
     total, parts = float(gains.values.sum()), []
     if gains.good is not None and abs(total) >= 0.005:
         size = _format_change(total, gains.good)
@@ -107,6 +109,7 @@ def loading_state(comparison: RunComparison) -> Hashable:
 
 
 def _format_change(change: float, good: str) -> str:
+    """Return the size of a change as a rounded quantity of a good, without its sign."""
     return format_quantity(round(abs(change), 0 if abs(change) >= 100 else 2), good)
 
 

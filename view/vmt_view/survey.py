@@ -42,16 +42,18 @@ def sample_frames(run: RunReader) -> list[FrameColumns]:
 
 
 def _count_values(frame: FrameColumns) -> int:
+    """Return roughly how many numbers a frame holds, as a measure of its size in memory."""
     return len(frame.agents) * sum(1 for _ in frame.agents.columns()) + 4 * len(frame.resources)
 
 
 class AgentSubset(NamedTuple):
-    """Selects the agents of the `ground_kinds` if `is_ground`, or else all other agents."""
+    """Selects the agents that fill cells (`ground_kinds`) if `is_ground`, or else the rest."""
 
     ground_kinds: tuple[str | None, ...]
     is_ground: bool
 
     def mask(self, agents: AgentColumns) -> Mask:
+        """Return a boolean array that is True for each agent in the subset."""
         return np.asarray(agents.kind.equals(*self.ground_kinds) == self.is_ground)
 
 
@@ -77,7 +79,7 @@ class Survey:
 
     @classmethod
     def from_frames(cls, runs: Sequence[Sequence[FrameColumns]]) -> Self:
-        """Return the survey of a list of frames from each run."""
+        """Return one table of the agents in all these frames, given as a list for each run."""
         tables = [frame.agents for frames in runs for frame in frames]
         agents, lengths = AgentColumns.from_states([]).concatenate(*tables), [*map(len, tables)]
         frame = np.repeat(np.arange(len(tables)), np.array(lengths, np.int64))
@@ -85,12 +87,14 @@ class Survey:
         return cls(agents, run, frame, features_of(agents))
 
     def take(self, rows: Mask) -> Self:
+        """Return a copy with only the agent rows that a boolean mask selects."""
         if rows.all():
             return self
         return type(self)(self.agents.take(rows), self.run[rows], self.frame[rows], self.features)
 
     @property
     def population(self) -> int:
+        """The greatest number of agents in any one of the sampled frames."""
         return int(np.bincount(self.frame).max(initial=0))
 
     def ground_kinds(self, world: World) -> tuple[str | None, ...]:
@@ -141,7 +145,7 @@ class Survey:
         return next((each for each in named if np.array_equal(each.numbers(agents), values)), best)
 
     def measures(self) -> list[Feature]:
-        """Return the informative features that are neither text nor flags, the best first."""
+        """Return the varying numeric features, except booleans and positions, the best first."""
         numbers = (f for f, how in self.variations.items() if not (how.is_text or how.is_flag))
         return list(filter(self.is_informative, numbers))
 
@@ -166,10 +170,15 @@ class Survey:
         return earlier[same], later[same]
 
     def _has_one_per_cell(self, rows: Mask) -> bool:
+        """Return True if no two of the selected agents share a cell in any frame."""
         places = np.array([self.frame[rows], self.agents.x[rows], self.agents.y[rows]])
         return bool(np.diff(places[:, np.lexsort(places)]).any(axis=0).all())
 
     def _variation(self, feature: Feature, earlier: Ints, later: Ints) -> Variation | None:
+        """Return how a feature varies among agents and over time, or None if it is of no use.
+
+        `earlier` and `later` are the rows of the same agents in successive frames.
+        """
         if isinstance(values := feature.column(self.agents), Categorical):
             texts = Categorical.join([values])
             values = np.where(texts.equals(None), np.nan, texts.codes)
@@ -193,7 +202,7 @@ class Survey:
 
 
 def _entropy(frame: Ints, level: Ints) -> float:
-    """Return the entropy of the agents' levels within a frame, averaged over the frames."""
+    """Return the entropy of agents' bin numbers within a frame, averaged over the frames."""
     width = int(level.max()) + 1
     counts = np.bincount(frame * width + level, minlength=(frame.max() + 1) * width)
     counts = counts.reshape(-1, width)

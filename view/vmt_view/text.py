@@ -19,7 +19,8 @@ class SizedFont(Protocol):
     """A font at one size, which can measure text."""
 
     @property
-    def pixels(self) -> int: ...
+    def pixels(self) -> int:
+        """The font's size in pixels."""
 
     def measure(self, text: str) -> int:
         """Return the width of `text` in pixels."""

@@ -21,6 +21,7 @@ def _polar_offset(radius: float, angle: float) -> tuple[float, float]:
 
 
 def _ring_offsets(count: int) -> Offsets:
+    """Return the offsets that arrange `count` agents in a ring around their shared place."""
     radius = 0.44 / math.sin(math.pi / count) if count > 1 else 0
     return tuple(
         _polar_offset(radius, math.pi * (2 * index / count + 1.15)) for index in range(count)
@@ -28,17 +29,19 @@ def _ring_offsets(count: int) -> Offsets:
 
 
 def _spiral_offset(index: int) -> tuple[float, float]:
+    """Return the offset of the `index`-th agent in a spiral around a crowded place."""
     golden_angle = math.pi * (3 - math.sqrt(5))
     return _polar_offset(0.62 * math.sqrt(index + 0.5), index * golden_angle)
 
 
 def _fanned_size(count: int) -> float:
+    """Return a sprite's size, as a fraction of a cell, when `count` agents share the cell."""
     return round(0.8 - 0.055 * count if count <= _MAX_IN_RING else 0.85 / math.sqrt(count), 3)
 
 
 @dataclass(frozen=True, slots=True)
 class TokenSize:
-    """The size of a token: a fraction of its cell, or of the room per agent if that is more."""
+    """An agent sprite's size: a fraction of its cell, or of the room per agent if larger."""
 
     of_cell: float
     of_room: float
@@ -51,7 +54,7 @@ class Fan:
     """How agents at one place spread out: a few in a ring, and more in a spiral.
 
     `sizes` (fractions of a cell) and `rings` are listed by the number of agents, from one. Offsets
-    are in token widths. Agents that would be smaller than the minimum size stay in a stack.
+    are in sprite widths. Agents that would be smaller than the minimum size stay in a stack.
     """
 
     sizes: tuple[float, ...] = tuple(_fanned_size(n + 1) for n in range(_MAX_IN_SPIRAL))
@@ -63,7 +66,7 @@ class Fan:
 
 @dataclass(frozen=True, slots=True)
 class LabelRules:
-    """Where labels go: each of `stand_offs` in turn and, at each, these `turns` of direction.
+    """Where to try placing a label: at each distance in `stand_offs`, each angle in `turns`.
 
     Only labels about the selection try more than the first `near_stand_offs` distances.
     """

@@ -1,4 +1,4 @@
-"""What a simulation asks to have shown in its world: named zones, and agents' quotes."""
+"""What a simulation asks to have shown in its world: named zones, and agents' bids and asks."""
 
 from collections.abc import Mapping, Sequence
 from itertools import cycle
@@ -55,7 +55,7 @@ def read_zones(metadata: Mapping[str, Any], goods: Mapping[str, Look]) -> tuple[
 
 
 def agent_quotes(agents: AgentColumns, names: Sequence[str]) -> list[AgentQuote]:
-    """Return each agent's quote: the first of `names` that applies to the agent.
+    """Return the label, such as "bid 98", of each agent: from the first of `names` that it has.
 
     A name is that of an attribute, or has the form "state: value".
     """

@@ -1,1 +1,1 @@
-"""Open runs as they are played: cached frames, background loading and comparison."""
+"""Runs that are open for playback: cached frames, background loading and comparison."""

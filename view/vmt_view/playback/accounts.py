@@ -1,4 +1,4 @@
-"""Reading agents' accounts on a thread, so that a locked `.vmtrec` never stalls the window."""
+"""Reading explanations of agents' steps on a thread, so a locked file never stalls the window."""
 
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
@@ -10,7 +10,7 @@ _WAIT_SECONDS = 0.01
 
 
 class AccountReader:
-    """Reads one agent's account of a step at a time, on a worker thread.
+    """Reads the explanation of what one agent did in one step, and why, on a worker thread.
 
     `problem` is the error message of the last read, or None if that read succeeded.
     """
@@ -25,7 +25,7 @@ class AccountReader:
         self.problem: str | None = None
 
     def get(self, step: int, agent_id: int) -> Account | None:
-        """Return an agent's account of a step, or None if it is still loading or is unreadable."""
+        """Return the explanation of an agent's step, or None if it is loading or unreadable."""
         if self._future is None or (self._request != (step, agent_id) and self._future.done()):
             self._request = step, agent_id
             self._future = self.executor.submit(self._read_account, step, agent_id)
@@ -34,19 +34,20 @@ class AccountReader:
         return None if self._is_waiting else self._future.result()
 
     def poll(self) -> bool:
-        """Return True, once, when an account that `get` could not wait for has been read."""
+        """Return True, once, when a background read that `get` could not wait for finishes."""
         has_arrived = self._is_waiting and (self._future is None or self._future.done())
         self._is_waiting &= not has_arrived
         return has_arrived
 
     def invalidate(self) -> None:
-        """Discard the cached account, because the file has grown or may have been unlocked."""
+        """Discard the cached explanation, because the file has grown or may be unlocked now."""
         self._request = None
 
     def close(self) -> None:
         self.executor.shutdown(cancel_futures=True)
 
     def _read_account(self, step: int, agent_id: int) -> Account | None:
+        """Read the explanation of an agent's step. On failure, set `problem` and return None."""
         try:
             account = read_account(self._run, step, agent_id)
         except RecordingError as error:

@@ -1,4 +1,4 @@
-"""A scheduler that runs long reads in short slices between two pictures."""
+"""A scheduler that runs long reads in short slices between redraws of the window."""
 
 import time
 from collections.abc import Hashable
@@ -43,6 +43,7 @@ class Loader:
                 self._jobs.setdefault(key, job)
 
     def _catch_errors(self, job: Job[None]) -> Job[None]:
+        """Wrap a job so that a `RecordingError` ends it and is stored in `failure`."""
         try:
             yield from job
         except RecordingError as error:

@@ -21,7 +21,7 @@ from vmt_view.summary import loading_state, summarise_fork
 
 @dataclass(frozen=True, slots=True)
 class RunView:
-    """One run with its looks and its view state: everything needed to draw that run alone."""
+    """One run with its colours, shapes and view state: all that is needed to draw it alone."""
 
     run: ViewedRun
     looks: Looks
@@ -117,7 +117,7 @@ class RunSet:
         return needs_redraw
 
     def reload_comparison(self) -> None:
-        """Rebuild `comparison`, to pick up any repeats that have been saved since it was built."""
+        """Rebuild `comparison`, to pick up newly saved results of reruns with other seeds."""
         if self.compared is not None:
             comparison = RunComparison.from_runs(self.main, self.compared)
             first, second = (self.titles[run] or comparison.name_of(run) for run in comparison.runs)
@@ -159,7 +159,7 @@ class RunSet:
         return min(view.side, len(self._runs) - 1)
 
     def looks_for(self, view: ViewState) -> Looks:
-        """Return the looks with the view's choice of colour and size, or else the default looks."""
+        """Return the agents' colours, shapes and sizes as the view chooses, or the defaults."""
         # A live run's looks are recomputed as it grows, and may then lack the chosen feature.
         with suppress(RecordingError):
             return self.looks.with_encoding(view.color_by, view.size_by)
@@ -173,6 +173,7 @@ class RunSet:
         return replace(view, color_by=looks.color_by, size_by=looks.size_by)
 
     def has_agent(self, agent_id: int, near_step: int) -> bool:
+        """Return True if either run ever has this agent. `near_step` is where to look first."""
         return any(run.has_agent(agent_id, near_step) for run in self)
 
     def named_steps(self, theme: Theme) -> list[tuple[int, str, str]]:
@@ -194,7 +195,7 @@ class RunSet:
         *,
         include_model_limits: bool = True,
     ) -> list[str]:
-        """Return the notices of every run, each with its run's prefix.
+        """Return warnings on what each run's recording omits, prefixed with the run's name.
 
         `check_font` is given a run's non-ASCII words, and returns notices on any it cannot draw.
         """
@@ -206,6 +207,7 @@ class RunSet:
         return notices
 
     def _choose_looks(self) -> None:
+        """Choose colours, shapes and sizes for the runs, and update what depends on them."""
         self.looks = Looks(*self._runs)
         self._non_ascii_words = {run: _non_ascii_words(run, self.looks) for run in self}
         for run in self:

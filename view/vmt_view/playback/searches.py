@@ -1,4 +1,4 @@
-"""Background searches of a whole run: for freezes, and for its first difference from another."""
+"""Background searches of a run: for periods without progress, and for where two runs differ."""
 
 import threading
 import time
@@ -22,8 +22,9 @@ _MARKER_NAMES = {
 
 
 class Searches:
-    """Finds the timeline's markers, and adds them to `markers` as each search finishes.
+    """Searches a run for periods without progress, and for its first difference from another.
 
+    What is found is added to `markers`, for the timeline, as each search finishes.
     The searches read the open files, even if other files have since replaced them on disk.
     """
 
@@ -63,6 +64,7 @@ class Searches:
             self._thread.join()
 
     def _find_divergence(self, other: RunReader) -> None:
+        """Find and store the first step at which the run differs from `other`."""
         try:
             self.divergence = step = first_divergent_step(self._run, other, progress=self._throttle)
             # A fork has its own marker.
@@ -73,6 +75,7 @@ class Searches:
         self.has_compared = True
 
     def _throttle(self, done: int, total: int) -> None:
+        """Pause a long search so the window stays responsive, and raise if it was cancelled."""
         # A long search sleeps for as long as it has worked, to leave the GIL to the window.
         worked_seconds = time.monotonic() - self._throttle_after
         if self._cancelled.wait(max(worked_seconds, 0)):

@@ -1,4 +1,4 @@
-"""One run, addressed by clock position and loaded in the background."""
+"""A run that is open in the viewer, with frames looked up by index and loaded in the background."""
 
 import math
 import time
@@ -45,10 +45,12 @@ class ViewedRun(RedactedRun):
         self.growing, self.replaced = is_being_written(files), False
 
     def load(self, key: Hashable, job: Callable[[], Job[None]]) -> None:
+        """Start a loading job, unless one with this key is running or an earlier job failed."""
         if key not in self.loader and not self.loader.failure:
             self.loader.start(key, job())
 
     def run_blocking_read(self, read: Callable[[], T]) -> Job[T]:
+        """Call `read` on the worker thread, yielding until it is done, and return its result."""
         future = self.accounts.executor.submit(read)
         while wait([future], 0.002).not_done:
             yield
@@ -82,19 +84,20 @@ class ViewedRun(RedactedRun):
 
     @property
     def last_position(self) -> int:
+        """The index of the run's last frame."""
         return len(self.frame_steps) - 1
 
     def position_of(self, step: int) -> int:
-        """Return the clock position of `step`. Raise `RecordingError` if it is outside the run."""
+        """Return the frame index of `step`. Raise `RecordingError` if it is outside the run."""
         self.check_step(step)
         return self.index_of(step)
 
     def step_at(self, index: int) -> int:
-        """Return the step at a clock position, clamped to the run."""
+        """Return the step number of the frame at `index`, clamped to the run."""
         return self.frame_steps[min(max(index, 0), self.last_position)]
 
     def frame_at(self, index: int) -> FrameColumns | None:
-        """Return the frame at a clock position. If it is unreadable, set `damage` instead."""
+        """Return the frame at `index`, or None with the error in `damage` if it is unreadable."""
         try:
             return self._cached_frame(self.step_at(index))
         except RecordingError as error:
@@ -112,7 +115,7 @@ class ViewedRun(RedactedRun):
         return replace(frame, trades=frame.trades[-MAX_TRADES_SHOWN:])
 
     def gap_before(self, index: int) -> StepRanges:
-        """Return the unrecorded steps just before a clock position."""
+        """Return the unrecorded steps just before the frame at `index`."""
         return StepRanges([(self.step_at(index - 1) + 1, self.step_at(index) - 1)])
 
     def moment(self, position: float) -> Moment | None:
@@ -156,6 +159,7 @@ class ViewedRun(RedactedRun):
             raise RecordingError(self._replacement_notice(consequence))
 
     def _replacement_notice(self, consequence: str) -> str:
+        """Return a warning that the run's files have changed on disk, with its `consequence`."""
         return (
             f"The files of {self.name} have been replaced, moved or deleted. {consequence} "
             "Open it again for what is there now."

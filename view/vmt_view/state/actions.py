@@ -14,6 +14,7 @@ class Action:
 
     @property
     def tip(self) -> str:
+        """The tooltip: the action's title and its first key."""
         return f"{self.title}  ({self.keys[0]})"
 
 

@@ -1,4 +1,4 @@
-"""The playback clock. Positions count frames from 0, and lie between two frames while gliding."""
+"""The playback clock. Its position counts frames from 0, and is fractional between two."""
 
 import math
 from dataclasses import dataclass, replace
@@ -45,7 +45,7 @@ class Clock:
 
     @classmethod
     def crossing(cls, first: int, last: int, seconds: float, fraction: float) -> Self:
-        """Return a clock `fraction` of the way through playing `first` to `last` in `seconds`."""
+        """Return a clock `fraction` of the way from frame `first` to `last`, taking `seconds`."""
         speed = abs(last - first) / seconds / STEPS_PER_SECOND
         return cls(first + (last - first) * fraction, playing=True, speed=speed)
 

@@ -23,6 +23,7 @@ class Scrub:
     last_step: int
 
     def step_at(self, x: float) -> int:
+        """Return the step at pixel `x` of the time axis, clamped to its ends."""
         fraction = min(max((x - self.left) / max(self.right - self.left, 1), 0), 1)
         return self.first_step + round(fraction * (self.last_step - self.first_step))
 

@@ -68,6 +68,7 @@ class WhatIfForm:
 
     @property
     def run(self) -> RunReader:
+        """The run that is chosen in the form as the one to fork."""
         return self._runs[self.run_name]
 
     @property
@@ -78,6 +79,7 @@ class WhatIfForm:
 
     @property
     def rows(self) -> list[FormRow]:
+        """The form's rows: the run (if there is a choice), the step, and each setting."""
         first, last = self.run.first_step, self.run.last_step - 1
         rows = [FormRow(RUN, "Starting from", "", self.run_name, tuple(self._runs))]
         rows = rows if len(self._runs) > 1 else []
@@ -105,12 +107,12 @@ class WhatIfForm:
             return
         row = self._focused_row()
         if row.choices:
-            self._set_text(row.choices[direction > 0])
+            self._set_field_text(row.choices[direction > 0])
         elif row.key == STEP:
             at = (self.at or 0) + direction * _STEP_INCREMENT
-            self._set_text(str(max(min(at, self.run.last_step - 1), self.run.first_step)))
+            self._set_field_text(str(max(min(at, self.run.last_step - 1), self.run.first_step)))
         else:
-            self._set_text(_step_value(self._settings[row.key], row.text, direction))
+            self._set_field_text(_step_value(self._settings[row.key], row.text, direction))
 
     def type(self, text: str) -> None:
         """Add `text` to the focused field; the first key replaces it. Empty text is a backspace."""
@@ -118,7 +120,7 @@ class WhatIfForm:
         if not row.choices:
             kept = row.text if self._is_typing else ""
             typed = kept + text if text else row.text[:-1]
-            self._set_text(typed.strip()[:_MAX_ANSWER_LENGTH])
+            self._set_field_text(typed.strip()[:_MAX_ANSWER_LENGTH])
             self._is_typing = True
 
     def plan(self) -> ForkPlan | None:
@@ -140,7 +142,7 @@ class WhatIfForm:
     def _focused_row(self) -> FormRow:
         return next(row for row in self.rows if row.key == self.focus)
 
-    def _set_text(self, text: str) -> None:
+    def _set_field_text(self, text: str) -> None:
         self.problem = None
         if self.focus not in self._texts:
             self.answer = (self.focus, text) if text else None
@@ -152,6 +154,7 @@ class WhatIfForm:
             self._texts, self.problem = before, str(error)
 
     def _list_settings(self) -> dict[str, ForkSetting]:
+        """Return what can be changed at the chosen step, by key, including gifts to the agent."""
         settings, agent = changeable_settings(self.run, self.at or 0), self.agent
         self.takes_gifts = scenario_to_fork(self.run).allows_gifts
         if agent is not None and self.takes_gifts:
@@ -162,15 +165,16 @@ class WhatIfForm:
 
 
 def _describe_current(setting: ForkSetting) -> str:
+    """Return a setting's present value as text, with its next scheduled change if any."""
     if setting.key.startswith(_GIFT_PREFIX):
         return ""
     if not setting.next_change:
-        return _format_value(setting.value)
+        return _format_setting(setting.value)
     step, later = setting.next_change
-    return f"{_format_value(setting.value)}; {_format_value(later)} from step {step:,}"
+    return f"{_format_setting(setting.value)}; {_format_setting(later)} from step {step:,}"
 
 
-def _format_value(value: float | bool | None) -> str:
+def _format_setting(value: float | bool | None) -> str:
     if isinstance(value, bool):
         return _SWITCH_WORDS[not value]
     return _NO_LIMIT if value is None else format_number(value)

@@ -88,5 +88,5 @@ class ViewState:
         return replace(self, controls=True, caption=None, staging=None)
 
     def at(self, position: float) -> Self:
-        """Return the view with its clock at another position."""
+        """Return a copy of the view with playback at this (possibly fractional) frame index."""
         return replace(self, clock=replace(self.clock, position=position))
