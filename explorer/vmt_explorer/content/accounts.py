@@ -13,6 +13,7 @@ _TEXT_FIELDS = ("what", "why", "details", "utility", "gain", "no_options")
 
 
 def account_to_json(run: RunReader, account: Account) -> Json:
+    """Return, as JSON, the sentences and numbers that explain one agent's step."""
     agent, partner = account.agent, account.agent.partner_id
     return {
         "agent": id_to_json(agent.id),
@@ -37,10 +38,12 @@ def account_to_json(run: RunReader, account: Account) -> Json:
 
 
 def absence_to_json(absence: Absence) -> Json:
+    """Return, as JSON, why an agent is not in a frame, with links to steps at which it is."""
     return {"text": absence.text, "links": list(map(asdict, absence.links))}
 
 
 def turnover_to_json(turnover: LifeEvent) -> Json:
+    """Return, as JSON, an agent's birth or death and the text to show while it is not alive."""
     when = {"step": turnover.step, "agent": id_to_json(turnover.agent_id), "born": turnover.born}
     return when | absence_to_json(turnover.absence)
 
@@ -58,6 +61,7 @@ def _holdings_to_json(agent: PlaybackAgentState) -> list[Json]:
 
 
 def _option_to_json(weighed: WeighedOption) -> Json:
+    """Return, as JSON, an option that an agent considered, and whether it was chosen."""
     option = weighed.option
     return {
         "title": weighed.title,

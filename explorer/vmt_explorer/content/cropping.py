@@ -1,4 +1,4 @@
-"""Cropping charts over time to the first step of an excerpt."""
+"""Cropping time-series charts, for a web page that shows a run only from some step onwards."""
 
 from dataclasses import replace
 
@@ -13,6 +13,7 @@ def crop_before_step(drawing: Drawing, first_step: int) -> Drawing:
 
 
 def _crop_chart(chart: Chart, first_step: int) -> Chart:
+    """Return a chart over time without the steps before `first_step`; any other is unchanged."""
     if chart.now is None or chart.x.start >= first_step:
         return chart
     x = replace(chart.x, start=first_step, end=max(chart.x.end, first_step + 1))

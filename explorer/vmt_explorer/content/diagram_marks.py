@@ -1,4 +1,4 @@
-"""JSON forms of a diagram's marks, from which `web/diagrams` draws SVG of any size.
+"""JSON forms of a diagram's lines, areas, points and text, which `web/diagrams` draws as SVG.
 
 Coordinates run from 0 to `AXIS_LENGTH` along each axis, so the page needs no scales.
 """
@@ -38,10 +38,11 @@ def colors_used(drawing: Drawing) -> Iterator[ColorUse]:
 
 
 def drawing_to_json(drawing: Drawing, themed_color: ThemedColorLookup) -> Json:
+    """Return a diagram's charts and text as JSON. `themed_color` gives a colour in every theme."""
     return {
         "title": drawing.title,
         "charts": [_chart_to_json(chart, themed_color) for chart in drawing.charts],
-        "words": [_text_to_json(each, themed_color) for each in drawing.texts],
+        "words": [_card_or_footnote_to_json(each, themed_color) for each in drawing.texts],
     }
 
 
@@ -108,7 +109,7 @@ def _geometry_to_json(mark: Mark, clicks: tuple[Show, ...], x: Axis, y: Axis) ->
     }
 
 
-def _text_to_json(words: Card | Footnote, themed_color: ThemedColorLookup) -> Json:
+def _card_or_footnote_to_json(words: Card | Footnote, themed_color: ThemedColorLookup) -> Json:
     if isinstance(words, Footnote):
         button = words.button and {
             "text": words.button[0],
@@ -125,5 +126,6 @@ def _text_to_json(words: Card | Footnote, themed_color: ThemedColorLookup) -> Js
 
 
 def _click_to_json(show: Show) -> Json:
+    """Return, as JSON, the step, agent and diagram that a click should bring into view."""
     agent = show.selection[0] if show.selection else None
     return {"step": show.step, "agent": id_to_json(agent), "diagram": show.panel}

@@ -74,25 +74,26 @@ class DiagramRenderer:
         panes = self._draw_panes(step, DARK)
         # Drawing dominates the time taken to share a run, so the light theme is drawn only when a
         # new colour appears.
-        if not self._light_colors.keys() >= set(uses := _pane_colors(panes)):
-            light = (color for _, color in _pane_colors(self._draw_panes(step, LIGHT)))
+        if not self._light_colors.keys() >= set(uses := _colors_used_in_panes(panes)):
+            light = (color for _, color in _colors_used_in_panes(self._draw_panes(step, LIGHT)))
             self._light_colors.update(zip(uses, light, strict=True))
         return {
             "step": step,
             "panes": [
-                {"name": name, **drawing_to_json(drawing, self._themed_color)}
+                {"name": name, **drawing_to_json(drawing, self._color_in_both_themes)}
                 for name, drawing in panes
             ],
         }
 
-    def _themed_color(self, use: ColorUse) -> Json:
+    def _color_in_both_themes(self, use: ColorUse) -> Json:
         return {DARK.name: use[1], LIGHT.name: self._light_colors[use]}
 
     def _draw_panes(self, step: int, theme: Theme) -> list[tuple[str, Drawing]]:
+        """Return one drawing, or one each for a fork and its parent, paired with a heading."""
         try:
             subject = self._build_subject(step, theme)
         except RecordingError as error:
-            return [("", self._error_drawing(error))]
+            return [("", self._drawing_of_error_message(error))]
         comparison = subject.fork_comparison
         if comparison is None or self.diagram.shows_both(comparison):
             return [("", self._draw(subject))]
@@ -105,6 +106,7 @@ class DiagramRenderer:
         return list(zip(names, drawings, strict=True))
 
     def _build_subject(self, step: int, theme: Theme) -> Subject:
+        """Gather the diagram's input at `step`: the run, its frame and the agents to show."""
         run, frame = self.run, self.run.frame_or_empty(step)
         agents = self.diagram.agents_for(run, frame, self.selection)[: self.diagram.agents]
         others = [
@@ -118,36 +120,37 @@ class DiagramRenderer:
             agents,
             columns=_CHART_COLUMNS,
             comparison=self.comparison,
-            other_frame=_nearest_frame(others[0], step) if others else None,
+            other_frame=_frame_at_or_before(others[0], step) if others else None,
             named_layers=self.reveal.shown or frozenset(),
         )
 
     def _draw(self, subject: Subject) -> Drawing:
+        """Draw the diagram for one run at one step, or a message that says why it cannot be."""
         if len(subject.agents) < (self.diagram.agents or 0):
             if not subject.agents:
-                return _notice_drawing("Select an agent to see this diagram.")
+                return _message_drawing("Select an agent to see this diagram.")
             name = subject.run.names.title(subject.agents[0])
-            return _notice_drawing(f"{name} has no partner to show. Select an agent that trades.")
+            return _message_drawing(f"{name} has no partner to show. Select an agent that trades.")
         try:
             drawing = apply_reveal(self.diagram.draw(subject), self.reveal, subject.theme)
         except RecordingError as error:
-            return self._error_drawing(error)
+            return self._drawing_of_error_message(error)
         return crop_before_step(drawing, self.first_step)
 
-    def _error_drawing(self, error: RecordingError) -> Drawing:
+    def _drawing_of_error_message(self, error: RecordingError) -> Drawing:
         runs = self.comparison.runs if self.comparison else (self.run,)
-        return _notice_drawing(without_run_folders(str(error), *runs))
+        return _message_drawing(without_run_folders(str(error), *runs))
 
 
-def _nearest_frame(run: RunReader, step: int) -> FrameColumns:
+def _frame_at_or_before(run: RunReader, step: int) -> FrameColumns:
     return run.frame_or_empty(run.frame_steps[run.index_of(step)])
 
 
-def _notice_drawing(text: str) -> Drawing:
+def _message_drawing(text: str) -> Drawing:
     return Drawing("", [], [Footnote(text, is_omission=True)])
 
 
-def _pane_colors(panes: list[tuple[str, Drawing]]) -> list[ColorUse]:
+def _colors_used_in_panes(panes: list[tuple[str, Drawing]]) -> list[ColorUse]:
     return [use for _, drawing in panes for use in colors_used(drawing)]
 
 

@@ -26,7 +26,7 @@ _UTILITY_DIGITS = 5
 
 
 def truncate_frame(frame: FrameColumns) -> FrameColumns:
-    """Cut `frame` to a page's limits: its first agents, resources and edges, and last trades."""
+    """Cut `frame` to a web page's limits: its first agents, resources and edges; last trades."""
     agents = frame.agents
     columns = sum(1 for _ in agents.columns())
     return replace(
@@ -39,18 +39,22 @@ def truncate_frame(frame: FrameColumns) -> FrameColumns:
 
 
 def frame_to_json(
-    whole: FrameColumns,
+    uncut: FrameColumns,
     names: AgentNames,
     legend: LegendIndex,
-    looks: AppearanceTables,
+    appearance: AppearanceTables,
     position_digits: int,
 ) -> Json:
-    frame = truncate_frame(whole)
+    """Return one step's agents, resources, edges and trades as JSON, cut short if too many.
+
+    `legend` numbers the groups and goods, and `appearance` gives the agents' colours and sizes.
+    """
+    frame = truncate_frame(uncut)
     resources = frame.resources
     return {
         "step": frame.step,
-        "counts": {name: len(getattr(whole, name)) for name in ("agents", "resources", "trades")},
-        "cut": _describe_truncation(frame, whole),
+        "counts": {name: len(getattr(uncut, name)) for name in ("agents", "resources", "trades")},
+        "cut": _describe_truncation(frame, uncut),
         "phase": frame.phase and frame.phase.name,
         "agents": _agents_to_json(frame.agents, legend, position_digits),
         "resources": {
@@ -64,15 +68,16 @@ def frame_to_json(
             for name in _EDGE_COLUMNS
         }
         | {"opacity": edge_opacity(len(frame.edges))},
-        "looks": looks.frame_levels(frame, position_digits),
+        "looks": appearance.frame_levels(frame, position_digits),
         "trades": [trade_to_json(trade, names, legend) for trade in frame.trades],
     }
 
 
-def _describe_truncation(frame: FrameColumns, whole: FrameColumns) -> str | None:
+def _describe_truncation(frame: FrameColumns, uncut: FrameColumns) -> str | None:
+    """Return a sentence on how much of `uncut` the cut `frame` keeps, or None if all."""
     parts = []
     for name in ("agents", "resources", "trades", "edges"):
-        shown, held = len(getattr(frame, name)), len(getattr(whole, name))
+        shown, held = len(getattr(frame, name)), len(getattr(uncut, name))
         if shown < held:
             end = "last" if name == "trades" else "first"
             parts.append(f"the {end} {shown:,} of its {held:,} {name}")
@@ -98,6 +103,7 @@ def trade_to_json(trade: TradeRecord, names: AgentNames, legend: LegendIndex) ->
 
 
 def _agents_to_json(agents: AgentColumns, legend: LegendIndex, position_digits: int) -> Json:
+    """Return the agents as JSON lists, one per field, with groups and goods as legend indices."""
     holdings = agents.holdings() if legend.looks.has_holdings else {}
     held = {legend.good_index(good): column for good, column in holdings.items()}
     return {

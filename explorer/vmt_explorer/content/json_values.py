@@ -38,6 +38,7 @@ def round_for_display(value: float | None, digits: int) -> float | None:
 
 
 def round_column_for_display(column: Floats, digits: int) -> list[float | None]:
+    """Round each number in an array to `digits` or more digits, so that it displays the same."""
     return [round_for_display(value, digits) for value in column.tolist()]
 
 

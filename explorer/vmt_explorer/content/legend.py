@@ -12,9 +12,9 @@ _SPRITE_PIXELS = 128
 
 
 class LegendIndex:
-    """Assigns an index to each agent group and good: first those in `looks`, then any new ones.
+    """Numbers a run's agent groups and goods, so that JSON can refer to their legend entries.
 
-    Groups or goods beyond `MAX_LOOKS` share one entry.
+    Those in `looks` come first, then any new ones. All beyond `MAX_LOOKS` share one entry.
     """
 
     def __init__(self, looks: Looks) -> None:
@@ -43,10 +43,12 @@ class LegendIndex:
 
 
 def _index_of(indices: dict[str | None, int], name: str | None) -> int:
+    """Return the index of `name`, adding it if new. Names beyond `MAX_LOOKS` share one index."""
     listed = name in indices or len(indices) < MAX_LOOKS
     return indices.setdefault(name if listed else _OVERFLOW_TITLE, len(indices))
 
 
 def _legend_entry(title: str, look: Look) -> dict[str, object]:
+    """Return the title, colour and SVG sprite of one agent group or good, as JSON."""
     svg = sprite_svg(look.sprite, size=_SPRITE_PIXELS, tint=look.color)
     return {"title": title, "color": look.color, "svg": svg}

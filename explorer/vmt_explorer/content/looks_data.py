@@ -23,7 +23,7 @@ _LEVEL_CHARACTER_OFFSET = 40
 
 
 class AppearanceTables:
-    """The colour and size choices that a page offers. The first of each is the unnamed default."""
+    """The ways in which a web page can colour and size agents. The first of each is the default."""
 
     def __init__(self, looks: Looks) -> None:
         self.looks = looks
@@ -84,7 +84,7 @@ class AppearanceTables:
         }
 
     def frame_levels(self, frame: FrameColumns, position_digits: int) -> Json:
-        """Return each agent's colour and size level in `frame`, under every choice."""
+        """Return each agent's index into the colour and size tables, under every choice."""
         looks, agents = self.looks, frame.agents
         is_few = len(agents) <= RULES.labels.max_names
         quotes = agent_quotes(agents, looks.quote_names if is_few else ())
@@ -105,17 +105,19 @@ class AppearanceTables:
         }
 
     def _limit_choices(self, names: list[str]) -> list[str]:
-        """Keep at most `MAX_CHOICES` names in order, preferring those in which agents differ."""
+        """Keep at most `MAX_CHOICES` attribute names, preferring those in which agents differ."""
         varying = {feature.name for feature in self.looks.varying_features}
         kept = sorted(names, key=lambda name: name not in varying)[:MAX_CHOICES]
         return [name for name in names if name in kept]
 
 
 def _encode_levels(levels: Ints) -> str:
+    """Pack an array of small integers into a string, with one character for each."""
     return (levels + _LEVEL_CHARACTER_OFFSET).astype(np.dtype("<u4")).tobytes().decode("utf-32-le")
 
 
 def _tintable_svg(name: str, *, hollow: bool = False) -> str:
+    """Return the named sprite as SVG that takes its colour from the surrounding CSS."""
     return sprite_svg(name, size=128, tint="currentColor", hollow=hollow)
 
 

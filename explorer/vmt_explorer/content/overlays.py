@@ -1,4 +1,4 @@
-"""The data of the world's overlays: legend entries, counts over a run, and differences."""
+"""Data for the optional drawings on the world map: legend entries, counts and differences."""
 
 from typing import Literal
 
@@ -14,7 +14,7 @@ CountingOverlay = Literal["visits", "trade-map", "network"]
 
 
 def legend_symbols(looks: Looks) -> list[Json]:
-    """Return a legend entry for the ring of holdings, and for each overlay that applies."""
+    """Return legend entries for the ring that shows an agent's goods, and for each map overlay."""
     symbols = (
         ("ring", "goods held", looks.has_holdings),
         ("visits", "visits so far", True),
@@ -28,7 +28,7 @@ def legend_symbols(looks: Looks) -> list[Json]:
 
 
 def overlay_history(run: RunReader, overlay: CountingOverlay) -> Json:
-    """Return the positions or pairs of traders that an overlay counts, sampled in a long run."""
+    """Return the places visited, places of trades or pairs of traders, sampled in a long run."""
     if overlay == "network":
         run_to_completion((traders := TradePairs(run, run.first_step)).catch_up(run.last_step))
         steps, pairs = traders.pairs.until(None)

@@ -1,4 +1,4 @@
-"""A run in the form that the front end loads: an outline, then pages of frames."""
+"""A run in the form that the browser loads: a summary, then batches ("pages") of frames."""
 
 import math
 from collections.abc import Sequence
@@ -38,9 +38,10 @@ _MAX_REBUILT_PAGE_FRAMES = 8
 
 
 class FramePager:
-    """Serves a run's outline and pages of frames as JSON, with a page size that suits the run.
+    """Serves a run as JSON: a summary (`outline`), and batches of frames (`frame_page`).
 
-    The page size is fixed from the frames recorded so far. `looks` defaults to the run's own.
+    The batch size is fixed from the frames recorded so far. `looks`, the colours and shapes to draw
+    with, defaults to the run's own.
     """
 
     def __init__(self, run: RunReader, looks: Looks | None = None) -> None:
@@ -66,7 +67,7 @@ class FramePager:
         self._position_digits = min(5 + math.ceil(math.log10(reach) - math.log10(side)), 17)
 
     def truncated_at(self, last_step: int) -> "FramePager":
-        """Return a pager of the run cut off at `last_step`, so that no later data can be shown."""
+        """Return a `FramePager` of the run cut off at `last_step`, so that it has no later data."""
         shortened = RedactedRun(self.run.files)
         shortened.frame_steps = self.run.steps_between(self.run.first_step, last_step)
         pager = FramePager(shortened)
@@ -85,7 +86,7 @@ class FramePager:
         return {
             "title": run.title,
             "seed": None if seed is None else str(seed),
-            "notice": _describe_source(run),
+            "notice": _describe_missing_file(run),
             "excerpt": _describe_excerpt(self._whole_run, first, last),
             "omissions": list(run.omissions),
             "world": asdict(run.world)
@@ -135,6 +136,7 @@ class FramePager:
 
 
 def explain_no_sql(run: RunReader) -> str | None:
+    """Return a message on why SQL queries cannot be run on this recording, or None if they can."""
     if run.debug is not None:
         return None
     if run.files.companion_error is None:
@@ -142,13 +144,14 @@ def explain_no_sql(run: RunReader) -> str | None:
     return f"SQL needs the run’s .vmtrec. {run.files.companion_error}"
 
 
-def _describe_source(run: RunReader) -> str | None:
+def _describe_missing_file(run: RunReader) -> str | None:
     if run.no_playback_notice and run.files.companion_error:
         return f"{run.files.companion_error} {run.no_playback_notice}"
     return run.no_playback_notice or run.notice
 
 
 def _describe_excerpt(run: RunReader, first: int, last: int) -> str | None:
+    """Return a notice that only these steps are shown, or None if that is all of them."""
     if (first, last) == (run.first_step, run.last_step):
         return None
     held = StepRanges([(first, last)])

@@ -20,16 +20,19 @@ HISTORY_LOCK = threading.Lock()
 
 
 def economy_series(run: RunReader, first: int, last: int) -> Json:
+    """Return the built-in per-step totals, such as mean utility and trade count, as JSON."""
     run_to_completion((overview := Overview(run, first)).catch_up(last))
     return {name: series_to_json(series) for name, series in overview.series.items()}
 
 
 def metric_series(run: RunReader, first: int, last: int) -> list[Json]:
+    """Return, as JSON, each custom per-step measurement between steps `first` and `last`."""
     run_to_completion((metrics := MetricSeries(run, first)).catch_up(last))
     return [{"name": name, **series_to_json(series)} for name, series in metrics.series.items()]
 
 
 def metric_names(run: RunReader) -> Json:
+    """Return which of the run's custom metrics are charted, and which are left out as too many."""
     names = [] if run.debug is None else run.debug.metric_names()
     charted, left_out = names[:MAX_METRICS], names[MAX_METRICS:]
     more = " and others" if len(left_out) > _MAX_LISTED_NAMES else ""
@@ -41,7 +44,10 @@ def metric_names(run: RunReader) -> Json:
 
 
 def model_plots(run: RunReader, looks: Looks, first: int, last: int) -> Json:
-    """Return each line of the `series` diagram as a plot, or none if the run has no such tab."""
+    """Return the model's own time series and its counts of agents by state, as JSON plots.
+
+    There are none unless the run has a tab for the `series` diagram.
+    """
     with HISTORY_LOCK:
         if not series_diagram.DIAGRAM.has_tab(run, looks):
             return {"plots": [], "remarks": []}
@@ -59,12 +65,12 @@ def model_plots(run: RunReader, looks: Looks, first: int, last: int) -> Json:
 
 
 def _trace_to_json(trace: Trace, first: int, last: int) -> Json:
-    """Return a trace's recorded points, never averages, which would pass for one step's value."""
+    """Return a series' recorded points, never averages, which would pass for one step's value."""
     steps, values = trace.extreme_points()
     rows = (steps >= first) & (steps <= last)
     buckets = (steps[rows] - trace.step[:1]) // trace.span
     after_gaps = steps[rows][1:][np.diff(buckets) > 1]
-    return _points_to_json(steps[rows], values[rows], after_gaps, thinned=trace.span > 1)
+    return _points_to_json(steps[rows], values[rows], after_gaps, is_downsampled=trace.span > 1)
 
 
 def utility_series(run: RunReader, agent_id: int, first: int, last: int) -> Json:
@@ -75,14 +81,15 @@ def utility_series(run: RunReader, agent_id: int, first: int, last: int) -> Json
 
 
 def series_to_json(series: Series) -> Json:
-    steps, values, thinned = series.extremes(MAX_SERIES_POINTS)
-    return _points_to_json(steps, values, series.after_gaps(steps), thinned=thinned)
+    steps, values, is_downsampled = series.extremes(MAX_SERIES_POINTS)
+    return _points_to_json(steps, values, series.after_gaps(steps), is_downsampled=is_downsampled)
 
 
-def _points_to_json(steps: Ints, values: Floats, after_gaps: Ints, *, thinned: bool) -> Json:
+def _points_to_json(steps: Ints, values: Floats, after_gaps: Ints, *, is_downsampled: bool) -> Json:
+    """Return a series as JSON. Its line breaks before the steps `after_gaps`."""
     return {
         "steps": steps.tolist(),
         "values": round_column_for_display(values, 7),
-        "thinned": thinned,
+        "thinned": is_downsampled,
         "after_gaps": after_gaps.tolist(),
     }

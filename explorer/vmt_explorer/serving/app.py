@@ -21,7 +21,7 @@ def create_app(pager: FramePager, token: str) -> FastAPI:
     app.middleware("http")(AccessGuard(token))
     app.include_router(routes.build_router())
     for error in (RecordingError, HTTPException, RequestValidationError):
-        app.add_exception_handler(error, _handle_error)
+        app.add_exception_handler(error, _exception_to_response)
     _add_front_end(app, pager.run.title)
     return app
 
@@ -46,7 +46,7 @@ def _add_front_end(app: FastAPI, title: str) -> None:
         add(f"/web/font-{weight}.ttf", "font/ttf", path.read_bytes)
 
 
-def _handle_error(_: Request, error: Exception) -> Response:
+def _exception_to_response(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return error_response(error.status_code, error.detail)
     if isinstance(error, RequestValidationError):

@@ -47,6 +47,7 @@ def open_in_browser(address: str) -> Iterator[None]:
 
 
 def _write_redirect(address: str) -> Path | None:
+    """Write a private HTML file that redirects to `address`. Return its path, or None on error."""
     # A browser from the Snap Store can read neither /tmp nor a hidden folder in the user's home.
     snaps = Path(os.path.expanduser("~/snap"))  # noqa: PTH111 (never raises)
     try:

@@ -47,7 +47,8 @@ class SqlConsole:
                 self._connection.close()
 
     def schema(self) -> Json:
-        database = self._database()
+        """Return the database's tables and columns, and example queries that suit this run."""
+        database = self._get_or_open_database()
         tables = [
             {
                 "name": name,
@@ -66,6 +67,7 @@ class SqlConsole:
         return {"tables": tables, "examples": examples}
 
     def answer(self, sql: str) -> Json:
+        """Run `sql` and return its columns and first rows as JSON."""
         with self._query_lock:
             result = self._query(sql, MAX_DISPLAYED_ROWS, MAX_DISPLAYED_BYTES)
             rows = [list(map(_display_value, row)) for row in result.rows]
@@ -83,24 +85,24 @@ class SqlConsole:
             result = self._query(sql, MAX_CSV_ROWS, MAX_CSV_BYTES)
             writer = csv.writer(text)
             for row in (result.columns, *result.rows):
-                self._require_open()
-                writer.writerow(map(_csv_value, escape_formulas(row)))
+                self._raise_if_closed()
+                writer.writerow(map(_hex_if_bytes, escape_formulas(row)))
             text.flush()
             return content.getvalue(), len(result.rows) if result.truncated else None
 
     def _query(self, sql: str, max_rows: int, max_bytes: int) -> QueryResult:
-        return self._database().query(
+        return self._get_or_open_database().query(
             _validate_sql(sql), (), max_rows, QUERY_TIMEOUT_SECONDS, max_bytes
         )
 
-    def _database(self) -> Database:
+    def _get_or_open_database(self) -> Database:
         with self._lock:
-            self._require_open()
+            self._raise_if_closed()
             if self._connection is None:
-                self._connection = self._open()
+                self._connection = self._open_database()
             return self._connection
 
-    def _open(self) -> Database:
+    def _open_database(self) -> Database:
         if self._run.debug is None:
             raise RecordingError(explain_no_sql(self._run))
         if not self._run.files.replaced:
@@ -113,12 +115,13 @@ class SqlConsole:
             "Start vmt-explorer again to query what is there now."
         )
 
-    def _require_open(self) -> None:
+    def _raise_if_closed(self) -> None:
         if self._closed:
             raise RecordingError("The explorer has stopped.")
 
 
 def _validate_sql(sql: str) -> str:
+    """Return `sql` unchanged. Raises `RecordingError` if it is blank or too long."""
     if not sql.strip():
         raise RecordingError("There is no query. Type a SELECT, or choose an example.")
     if len(sql) > MAX_SQL_CHARACTERS:
@@ -137,5 +140,5 @@ def _display_value(value: object) -> object:
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _csv_value(value: object) -> object:
+def _hex_if_bytes(value: object) -> object:
     return f"0x{value.hex()}" if isinstance(value, bytes) else value

@@ -1,4 +1,4 @@
-"""Searching for freezes on a background thread, so that the page opens without waiting."""
+"""Searching in the background for freezes: periods in which agents make no progress."""
 
 import threading
 from concurrent.futures import CancelledError
@@ -18,7 +18,10 @@ _JOIN_TIMEOUT_SECONDS = 0.5
 
 
 class BackgroundFreezeSearch:
-    """A search for freezes in the steps recorded so far. `state` has its progress and findings."""
+    """A thread that searches the steps so far for periods in which agents make no progress.
+
+    `state` has its progress and findings.
+    """
 
     def __init__(self, pager: FramePager) -> None:
         self.state: Json = {"done": False, "progress": 0, "findings": [], "total": 0, "notes": []}
@@ -26,13 +29,16 @@ class BackgroundFreezeSearch:
         self._thread = threading.Thread(target=self._search, args=(pager,), daemon=True)
 
     def start(self) -> None:
+        """Start the thread that looks for periods in which agents make no progress."""
         self._thread.start()
 
     def cancel(self) -> None:
+        """Ask the search's thread to stop, and wait briefly for it."""
         self._cancelled.set()
         self._thread.join(_JOIN_TIMEOUT_SECONDS)
 
     def _search(self, pager: FramePager) -> None:
+        """Find the periods in which agents make no progress, and store the result in `state`."""
         found: list[Finding] = []
         notes, progress = ["The search did not finish."], 0
         try:
@@ -40,8 +46,8 @@ class BackgroundFreezeSearch:
                 notes = [_OVERCROWDED_NOTICE]
                 return
             with suppress(CancelledError):
-                growing = _describe_growth(pager.run)
-                found = find_freezes(pager.run, progress=self._report_progress)
+                growing = _notes_if_still_recording(pager.run)
+                found = find_freezes(pager.run, progress=self._store_progress_or_cancel)
                 notes, progress = [*growing, *not_checked(pager.run)], 1
         except RecordingError as error:
             notes.append(str(error))
@@ -51,18 +57,19 @@ class BackgroundFreezeSearch:
             result = {"findings": shown, "total": len(found), "notes": notes}
             self.state = {"done": True, "progress": progress, **result}
 
-    def _report_progress(self, done: int, total: int) -> None:
+    def _store_progress_or_cancel(self, done: int, total: int) -> None:
         if self._cancelled.is_set():
             raise CancelledError
         self.state = self.state | {"progress": done / max(total, 1)}
 
 
-def _describe_growth(run: RunReader) -> list[str]:
+def _notes_if_still_recording(run: RunReader) -> list[str]:
     searched = f"This run is still being recorded, and was searched up to step {run.last_step:,}."
     return [f"{searched} Reload the page to search the rest."] if run.is_live else []
 
 
 def _finding_to_json(finding: Finding) -> Json:
+    """Return, as JSON, one period in which agents made no progress, with the evidence for it."""
     return {
         "kind": finding.kind,
         "is_fault": finding.is_fault,

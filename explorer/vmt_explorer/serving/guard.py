@@ -72,15 +72,16 @@ class AccessGuard:
         elif self._is_token(bearer) or self._is_token(request.cookies.get(cookie, "")):
             response = await call_next(request)
         else:
-            response = _ask_for_token(request)
+            response = _missing_token_response(request)
         response.headers.update(_SECURITY_HEADERS)
         return response
 
     def _is_token(self, given: str) -> bool:
+        """Return whether `given` is the access token, comparing them in constant time."""
         return secrets.compare_digest(given.encode(errors="replace"), self.token.encode())
 
 
-def _ask_for_token(request: Request) -> Response:
+def _missing_token_response(request: Request) -> Response:
     is_page = request.scope["path"] == "/"
     response = (
         HTMLResponse(_NO_TOKEN_PAGE, 401) if is_page else error_response(401, _NO_TOKEN_MESSAGE)

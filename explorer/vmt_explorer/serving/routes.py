@@ -50,7 +50,7 @@ class ApiRoutes:
             self._search.cancel()
 
     def build_router(self) -> APIRouter:
-        checks = [Depends(self._require_own_page), Depends(self._require_same_run)]
+        checks = [Depends(self._require_own_page), Depends(self._reject_if_files_overwritten)]
         router = APIRouter(prefix="/api", dependencies=checks)
         reads = (self.run, self.frames, self.account, self.series, self.metrics, self.utility)
         more = (self.absence, self.event, self.findings, self.plots, self.schema, self.status)
@@ -61,6 +61,7 @@ class ApiRoutes:
         return router
 
     def run(self) -> Response:
+        """Load any new steps, and respond with the run's title, world, phases and so on."""
         run = self._run
         with self._refresh_lock:
             was = run.last_step, run.is_live
@@ -77,20 +78,24 @@ class ApiRoutes:
         return _json_response(self._pager.outline(run.frame_steps) | own | problem)
 
     def status(self) -> Response:
+        """Respond with whether the run's files have been replaced or removed."""
         return _json_response({"replaced": self._run.files.replaced})
 
     def frames(self, first: StepQuery, last: StepQuery) -> Response:
+        """Respond with the state of the world at each step from `first` to `last`."""
         steps = self._run.steps_between(*self._recorded_range(first, last))
         if len(steps) > (limit := self._pager.page_frames):
             raise HTTPException(400, f"Ask for at most {limit} frames at a time.")
         return _json_response(self._pager.frame_page(steps))
 
     def account(self, step: StepQuery, agent: AgentQuery) -> Response:
+        """Respond with the sentences that explain what an agent did in a step, and why."""
         self._recorded_range(step, step)
         account = read_account(self._run, step, agent)
         return _json_response(account and account_to_json(self._run, account))
 
     def absence(self, step: StepQuery, agent: AgentQuery) -> Response:
+        """Respond with why an agent is not in the world at a step, or null if it is."""
         self._recorded_range(step, step)
         run = self._run
         is_alive = run.has_agents and agent in run.frame(step).agents.id
@@ -98,15 +103,18 @@ class ApiRoutes:
         return _json_response(absence)
 
     def series(self, first: StepQuery = 0, last: StepQuery = MAX_STEP) -> Response:
+        """Respond with the built-in per-step totals, such as mean utility and trade count."""
         return _json_response(series.economy_series(self._run, *self._recorded_range(first, last)))
 
     def metrics(self, first: StepQuery = 0, last: StepQuery = MAX_STEP) -> Response:
+        """Respond with the custom per-step measurements between steps `first` and `last`."""
         return _json_response(series.metric_series(self._run, *self._recorded_range(first, last)))
 
     def metric_names(self) -> Response:
         return _json_response(series.metric_names(self._run))
 
     def plots(self, first: StepQuery = 0, last: StepQuery = MAX_STEP) -> Response:
+        """Respond with the model's own time series, and its counts of agents by state."""
         first, last = self._recorded_range(first, last)
         return _json_response(series.model_plots(self._run, self._pager.looks, first, last))
 
@@ -117,6 +125,7 @@ class ApiRoutes:
         agent: OptionalAgentQuery = None,
         color_by: str | None = None,
     ) -> Response:
+        """Respond with the named diagram at `step`, as JSON for the browser to draw."""
         self._recorded_range(step, step)
         run, looks = self._run, self._pager.looks.with_encoding(color_by)
         with series.HISTORY_LOCK:
@@ -128,29 +137,36 @@ class ApiRoutes:
     def utility(
         self, agent: AgentQuery, first: StepQuery = 0, last: StepQuery = MAX_STEP
     ) -> Response:
+        """Respond with one agent's utility over the steps from `first` to `last`."""
         first, last = self._recorded_range(first, last)
         return _json_response(series.utility_series(self._run, agent, first, last))
 
     def event(
         self, step: StepQuery, agent: OptionalAgentQuery = None, backwards: bool = False
     ) -> Response:
+        """Respond with the step of the next or previous event, such as a trade, birth or death."""
         found = run_to_completion(find_next_event(self._run, step, agent, backwards=backwards))
         none = no_event_message(self._run, agent, backwards=backwards) if found is None else None
         return _json_response({"step": found, "none": none})
 
     def history(self, overlay: CountingOverlay) -> Response:
+        """Respond with the places visited, places of trades or pairs of traders, for the map."""
         return _json_response(overlay_history(self._run, overlay))
 
     def findings(self) -> Response:
+        """Respond with the state of the search for periods in which agents make no progress."""
         return _json_response(self._search.state)
 
     def schema(self) -> Response:
+        """Respond with the SQL console's tables, columns and example queries."""
         return _json_response(self.console.schema())
 
     def query(self, sql: SqlBody) -> Response:
+        """Run `sql`, and respond with its first rows as JSON."""
         return _json_response(self.console.answer(sql))
 
     def csv(self, sql: SqlBody) -> Response:
+        """Run `sql`, and respond with its rows as a CSV file."""
         content, cut_at = self.console.answer_as_csv(sql)
         headers = {} if cut_at is None else {"X-Truncated-At": str(cut_at)}
         return Response(content, media_type="text/csv", headers=headers)
@@ -164,7 +180,7 @@ class ApiRoutes:
                 "its run. Reload it to see the run that is served now.",
             )
 
-    def _require_same_run(self) -> None:
+    def _reject_if_files_overwritten(self) -> None:
         if self._run.files.is_overwritten:
             raise HTTPException(
                 409,

@@ -8,6 +8,8 @@ from vmt_recorder.run import RunReader
 
 
 class TableInfo(NamedTuple):
+    """A SQL table's description, and the lowest recording level at which it gets rows."""
+
     about: str
     min_level: RecordingLevel = RecordingLevel.ECONOMIC
 

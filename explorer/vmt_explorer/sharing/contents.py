@@ -34,6 +34,7 @@ def describe_contents(run: RunReader, steps: Sequence[int]) -> str:
 
 
 def _describe_agents(run: RunReader, first: int, last: int) -> str:
+    """Return a phrase that counts the agents in these steps, and lists what data they have."""
     ids, attributes, states, kinds = set[int](), set[str](), set[str](), set[str]()
     for frame in map(truncate_frame, run.frames(first, last, skip_damage=True)):
         agents = frame.agents
@@ -58,5 +59,6 @@ def _describe_agents(run: RunReader, first: int, last: int) -> str:
 
 
 def _list_names(kind: str, names: Iterable[str]) -> str:
+    """Return text such as "attributes (age, wealth)", or "" if there are no names."""
     listing = ", ".join(sorted(names))
     return f"{kind} ({listing})" if listing else ""

@@ -1,4 +1,4 @@
-"""Packing a shared file's frames and accounts into pages, within the file's size limits."""
+"""Compressing a run's frames and decisions in batches of steps, to fit a shared HTML file."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -47,7 +47,7 @@ class TooBigError(RecordingError):
 def pack_frame_pages(
     pager: FramePager, steps: Sequence[int], free_bytes: int, progress: Progress
 ) -> dict[str, str]:
-    """Return data blocks with the frames and accounts of `steps`, page by page.
+    """Return the frames and explained decisions of `steps`, as named, compressed batches.
 
     Raises `TooBigError`, with a range that should fit, if they need more than `free_bytes`.
     """
@@ -83,6 +83,7 @@ def blocks_size(blocks: dict[str, str]) -> int:
 def _pack_page(
     pager: FramePager, number: int, steps: Sequence[int], first_shared_step: int
 ) -> dict[str, str]:
+    """Compress one batch of steps into two blocks: its frames, and its explained decisions."""
     accounts = [
         account_to_json(pager.run, build_account(recorded, agent))
         for recorded in read_steps(pager.run, steps)
@@ -100,7 +101,7 @@ def _pack_page(
 
 
 def _count_fitting_frames(pager: FramePager, steps: Sequence[int], agent_steps: float) -> int:
-    """Return how many of the first `steps` fit in `agent_steps`, without decoding any frame."""
+    """Return how many of the first `steps` fit a budget of agents × steps, decoding no frame."""
     left = agent_steps
     for chunk in pager.run.summaries(steps[0], steps[-1]):
         agents, resources, trades = step_counts(chunk)

@@ -82,7 +82,7 @@ def _pack_steps_that_fit(
     room: int,
     progress: Progress,
 ) -> tuple[Sequence[int], dict[str, str]]:
-    """Pack a whole run or, if that is too big, only the steps that its scenes span."""
+    """Compress a run into `room` bytes or, if too big, only the steps that its scenes span."""
     run = pager.run
     scenes = [scene for scene in scenes if any(each.path == run.path for each in scene.runs)]
     scenes = [scene for scene in scenes if not scene.is_slide] or scenes
@@ -105,6 +105,7 @@ def _pack_steps_that_fit(
 
 
 def _check_size(file: SharedFile, what: str) -> None:
+    """Raise `RecordingError`, blaming `what` was just added, if the file is over its size limit."""
     if file.free_bytes < 0:
         raise RecordingError(
             f"The lesson’s {what} are {frame_pages.SIZE_LIMIT_PHRASE}. Split it in two."
@@ -114,6 +115,7 @@ def _check_size(file: SharedFile, what: str) -> None:
 def _describe_page(
     lesson: Lesson, images: list[SlideImage], steps: Mapping[RunReader, Sequence[int]]
 ) -> str:
+    """Return a phrase that lists the scenes, pictures and runs in a lesson's web page."""
     parts = [format_count(lesson.scenes[-1].number, "scene")]
     if images:
         paths = ", ".join(str(image.path) for image in images)

@@ -28,7 +28,7 @@ _FORMULA_FONT_SIZE = 200
 
 
 class PageRuns:
-    """The runs on a lesson's page, with the pager and the name of each by its path.
+    """The runs on a lesson's web page: the JSON source and the name of each, by its file's path.
 
     A lesson opens a run again for each run that it is compared with, and a page holds it once.
     """
@@ -51,7 +51,7 @@ class PageRuns:
             self.names[path] = name if len(alone) > 1 else ""
 
     def comparison(self, scene: Scene) -> RunComparison | None:
-        """Return a scene's comparison, with the page's own runs and names."""
+        """Return the pair of runs that a scene compares, as the web page holds and names them."""
         if (comparison := scene.runs.comparison) is None:
             return None
         first, second = (run.path for run in comparison.runs)
@@ -68,9 +68,9 @@ def _linked_paths(path: Path, groups: list[list[Path]]) -> set[Path]:
 
 
 def scene_to_json(scene: Scene, runs: PageRuns) -> Json:
-    view, staging, diagram = scene.view, scene.staging, _scene_diagram(scene)
+    view, staging, diagram = scene.view, scene.staging, _diagram_shown_in(scene)
     pager, paths = runs.pagers[scene.run.path], list(runs.pagers)
-    selection = [str(each) for each in _selected_agents(scene)]
+    selection = [str(each) for each in _selected_agent_ids(scene)]
     shows_world = not (scene.is_slide or staging.diagram_alone)
     title, subtitle = scene.card or ("", "")
     return {
@@ -113,28 +113,28 @@ def prerender_scene_diagrams(scenes: list[Scene], runs: PageRuns) -> Iterator[tu
     """Yield the index of each scene that has a diagram, and its drawings at the steps it plays."""
     played = [each.run.steps_between(*sorted(each.step_range)) for each in scenes]
     total = sum(
-        len(steps) for each, steps in zip(scenes, played, strict=True) if _scene_diagram(each)
+        len(steps) for each, steps in zip(scenes, played, strict=True) if _diagram_shown_in(each)
     )
     fraction = min(_MAX_DRAWINGS / (total or 1), 1)
     for index, (scene, steps) in enumerate(zip(scenes, played, strict=True)):
-        if diagram := _scene_diagram(scene):
+        if diagram := _diagram_shown_in(scene):
             view, pager, comparison = (
                 scene.view,
                 runs.pagers[scene.run.path],
                 runs.comparison(scene),
             )
             looks = pager.looks.with_encoding(view.color_by, view.size_by)
-            selection, reveal = _selected_agents(scene), view.reveal.completed()
+            selection, reveal = _selected_agent_ids(scene), view.reveal.completed()
             renderer = DiagramRenderer(diagram, pager.run, looks, selection, comparison, reveal)
             drawn_steps = evenly_spaced(steps, int(len(steps) * fraction))
             yield index, prerender_sequence(renderer, drawn_steps)
 
 
-def _scene_diagram(scene: Scene) -> Diagram | None:
+def _diagram_shown_in(scene: Scene) -> Diagram | None:
     return None if scene.is_slide else DIAGRAMS.get(current_panel(scene.runs, scene.view) or "")
 
 
-def _selected_agents(scene: Scene) -> tuple[int, ...]:
+def _selected_agent_ids(scene: Scene) -> tuple[int, ...]:
     return scene.view.selection or resolve_view(scene.runs, scene.final_view).selection
 
 
@@ -147,7 +147,7 @@ def _pane_sides(scene: Scene, diagram: Diagram | None) -> list[int]:
 
 
 def _differing_ids(scene: Scene) -> dict[int, list[str]]:
-    """Return the agents that the `differences` overlay marks at each step of a scene."""
+    """Return, by step, the agents that differ between a scene's two runs, if it marks them."""
     if "differences" not in scene.view.overlays or not scene.runs.compared:
         return {}
     return differing_ids(scene.runs[0], scene.runs[1], *sorted(scene.step_range))
@@ -165,6 +165,7 @@ def _describe_unsupported(scene: Scene, pager: FramePager) -> str | None:
 
 
 def _callout_to_json(scene: Scene, callout: Callout, number: int) -> Json:
+    """Return, as JSON, a numbered note and the agent, place or chart point that it points at."""
     note, chart, spot = callout.note, None, None
     if not points_into_world(scene, note) and (target := locate_on_axes(scene, callout)):
         chart, spot = target[0], [round(fraction * AXIS_LENGTH) for fraction in target[1]]
@@ -180,10 +181,12 @@ def _callout_to_json(scene: Scene, callout: Callout, number: int) -> Json:
 
 
 def _text_to_json(text: str) -> list[str | Json]:
+    """Split text into plain strings and the JSON outlines of the formulas in it."""
     return [_formula_to_json(part) if is_math else part for part, is_math in split_formulas(text)]
 
 
 def _formula_to_json(source: str) -> Json:
+    """Typeset a LaTeX formula, and return its SVG path, bounding box and plain text as JSON."""
     path, box = formula_outline(source, _FORMULA_FONT_SIZE)
     return {
         "text": to_plain_text(rf"\({source}\)"),

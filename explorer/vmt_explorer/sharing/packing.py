@@ -24,6 +24,7 @@ def gzip_base64(content: bytes) -> str:
 
 
 def _to_column(values: list[Any]) -> Json:
+    """Store a list by columns, recursively: split dicts by key, flatten lists, number strings."""
     sample = next((value for value in values if value is not None), None)
     if isinstance(sample, dict):
         return {"fields": {key: _to_column([each[key] for each in values]) for key in sample}}

@@ -32,11 +32,13 @@ class SharedFile:
         )
 
     def add(self, blocks: dict[str, str], prefix: str = "") -> None:
+        """Embed each named block of base64 data in the HTML file, and reduce `free_bytes`."""
         marked_up = [_BLOCK_TEMPLATE.format(prefix + name, text) for name, text in blocks.items()]
         self._blocks += marked_up
         self.free_bytes -= sum(map(len, marked_up))
 
     def render(self) -> bytes:
+        """Return the finished HTML file, with its styles, scripts and data inside it."""
         imports, start = build_import_map(self._entry), f'import "{MODULE_PREFIX}{self._entry}";'
         policy = (
             f"default-src 'none'; script-src data: {csp_hash(imports)} {csp_hash(start)}; "
@@ -76,7 +78,7 @@ def pack_run(
     progress: Progress,
     comparison: RunComparison | None = None,
 ) -> dict[str, str]:
-    """Return the data blocks of a run's outline, series, frames and accounts.
+    """Return a run's summary, series, frames and explained decisions, as named base64 blocks.
 
     Raises `TooBigError` if they need more than `free_bytes`.
     """

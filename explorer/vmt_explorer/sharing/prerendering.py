@@ -64,10 +64,10 @@ def prerender_diagrams(
     comparison: RunComparison | None = None,
     fraction: float = 1,
 ) -> dict[str, str]:
-    """Return data blocks with as many diagram sequences as fit in `free_bytes`, and their index.
+    """Draw diagrams in advance, and return as many as fit in `free_bytes`, with their index.
 
-    `fraction` scales the usual number of drawings. `comparison` is only for diagrams that show two
-    runs.
+    Each is a named block of base64 data. `fraction` scales the usual number of drawings.
+    `comparison` is only for diagrams that show two runs.
     """
     run, looks = pager.run, pager.looks
     blocks: dict[str, str] = {}
@@ -98,7 +98,7 @@ def prerender_diagrams(
 def _plan_sequences(
     pager: FramePager, diagrams: list[Diagram], steps: Sequence[int], fraction: float
 ) -> Iterator[_SequencePlan]:
-    """Yield the sequences to draw: whole-run diagrams first, then one agent's at a time.
+    """Yield the diagrams to draw in advance: the whole run's first, then one agent's at a time.
 
     That order reuses each agent's history while it is cached.
     """

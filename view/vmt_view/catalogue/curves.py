@@ -42,7 +42,7 @@ _PRICE_LAYERS = ("tangent", "budget-line", "competitive")
 _MAX_PATH_POINTS = 300
 
 
-def _draw(subject: Subject) -> Drawing:
+def _draw_indifference_curves(subject: Subject) -> Drawing:
     run, theme, agent = subject.run, subject.theme, subject.agent_state(subject.agents[0])
     goods, name = run.world.goods, run.names.title(agent.id)
     preference = subject.preference_of(agent)
@@ -92,13 +92,14 @@ def _price_marks(
 
 
 def _axis_limits(history: Floats, now: Bundle) -> Bundle:
+    """Return where the two goods' axes should end, to fit an agent's past and present holdings."""
     limit = np.where(np.isfinite(history), history, 0).max(axis=0, initial=0)
-    size = _round_up(max(limit[0], now[0])), _round_up(max(limit[1], now[1]))
+    size = _pad_and_round(max(limit[0], now[0])), _pad_and_round(max(limit[1], now[1]))
     # Goods on like scales get the same axis, so that slopes can be read as prices.
     return (max(size), max(size)) if max(size) < 4 * min(size) else size
 
 
-def _round_up(value: float) -> float:
+def _pad_and_round(value: float) -> float:
     value = min(max(float(value) * 1.15, 4.0), 1e300)
     step = max(10 ** math.floor(math.log10(value)) / 2, 1)
     return float(math.ceil(value / step) * step)
@@ -108,6 +109,7 @@ def _round_up(value: float) -> float:
 def _indifference_marks(
     preference: AnyPreference, bundle: Bundle, utility: float | None, size: Bundle, theme: Theme
 ) -> list[Mark]:
+    """Draw the indifference curve through `bundle`, the area preferred to it, and faint others."""
     curve = _curve_through(preference, bundle, size, utility)
     if isinstance(preference, Preference):
         above = np.vstack((curve, (size[0], size[1] * 1.1), (0, size[1] * 1.1)))
@@ -124,6 +126,7 @@ def _indifference_marks(
 
 @lru_cache(maxsize=4)
 def _background_curves(preference: AnyPreference, size: Bundle) -> Floats:
+    """Return seven evenly spaced indifference curves, for a chart whose axes end at `size`."""
     bundles = [(size[0] * share, size[1] * share) for share in np.arange(1, 8) / 8]
     return join_pieces([_curve_through(preference, bundle, size) for bundle in bundles])
 
@@ -131,6 +134,7 @@ def _background_curves(preference: AnyPreference, size: Bundle) -> Floats:
 def _curve_through(
     preference: AnyPreference, bundle: Bundle, size: Bundle, utility: float | None = None
 ) -> Floats:
+    """Return the indifference curve through `bundle`, for a chart whose axes end at `size`."""
     if isinstance(preference, Preference):
         return geometry.indifference_curve(preference, bundle, size)
     return sampled_geometry.level_curve(preference, bundle, size, utility)
@@ -141,7 +145,7 @@ DIAGRAM = Diagram(
     title="Curves",
     about="The selected agent’s path over its indifference curves",
     layers=("bundle", "curve", "preferred", "other-curves", "path", *_PRICE_LAYERS),
-    draw=_draw,
+    draw=_draw_indifference_curves,
     needs=NEEDS_PREFERENCES,
     agents=1,
     room="square",

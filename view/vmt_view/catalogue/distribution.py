@@ -23,16 +23,17 @@ _MAX_VALUE = 1e290
 
 
 def _plotted_feature(looks: Looks) -> Feature | None:
+    """Return the agent attribute to chart: the user's choice, or else a default, if any."""
     candidates = *looks.chosen_features, looks.plotted_feature, *looks.changing_states
     return next(filter(None, candidates), None)
 
 
-def _draw(subject: Subject) -> Drawing:
+def _draw_distribution(subject: Subject) -> Drawing:
     feature = _plotted_feature(subject.looks)
     assert feature is not None
     if wealth := wealth_at_market_price(subject):
         chart = _histogram(subject, Feature(wealth.name, "attributes"), wealth.values)
-        footnotes = [wealth.footnote, *_statistics_footnotes(wealth.values)]
+        footnotes = [wealth.footnote, *_median_gini_footnotes(wealth.values)]
         return Drawing(f"The distribution of {wealth.name}", [chart], footnotes)
     agents, title = subject.agents_with(feature), f"The distribution of {feature.name}"
     scale = subject.looks.channel_for(feature).scale
@@ -41,11 +42,11 @@ def _draw(subject: Subject) -> Drawing:
         return Drawing(title, [chart], subject.left_out_footnotes(feature))
     values = feature.numbers(agents)
     values = values[np.abs(values) < _MAX_VALUE]
-    footnotes = subject.left_out_footnotes(feature, len(values)) + _statistics_footnotes(values)
+    footnotes = subject.left_out_footnotes(feature, len(values)) + _median_gini_footnotes(values)
     return Drawing(title, [_histogram(subject, feature, values)], footnotes)
 
 
-def _statistics_footnotes(values: Floats) -> list[Footnote]:
+def _median_gini_footnotes(values: Floats) -> list[Footnote]:
     if not len(values):
         return []
     median = format_number(np.median(values))
@@ -57,6 +58,7 @@ def _statistics_footnotes(values: Floats) -> list[Footnote]:
 
 
 def _bar_chart(subject: Subject, feature: Feature, scale: CategoryScale) -> Chart:
+    """Draw a bar for each category of an attribute, as long as the number of agents in it."""
     channel = subject.looks.channel_for(feature)
     target = CensusTarget(feature, scale, subject.looks.part_for(channel))
     counts = target.count_agents(subject.frame.agents)
@@ -112,7 +114,7 @@ def _bin_edges(low: float, high: float, *, whole: bool) -> tuple[float, ...]:
 
 @lru_cache(maxsize=4)
 def _sampled_values(looks: Looks, feature: Feature) -> tuple[Floats, Floats]:
-    """Return a feature's values in the sampled frames, and the index of each value's frame."""
+    """Return an attribute's values in frames sampled from the run, and each one's frame index."""
     surveys = looks.walkers, looks.tiles
     values = np.concatenate([feature.numbers(survey.agents) for survey in surveys])
     frames = np.concatenate([survey.frame for survey in surveys]).astype(np.float64)
@@ -133,7 +135,7 @@ DIAGRAM = Diagram(
     title="Distribution",
     about="How an attribute is spread among the agents",
     layers=("bars", "mean"),
-    draw=_draw,
+    draw=_draw_distribution,
     needs=Requirement(
         "a run whose agents differ in something", lambda _, looks: bool(_plotted_feature(looks))
     ),

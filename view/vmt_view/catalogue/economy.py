@@ -14,7 +14,7 @@ _running_total = lru_cache(maxsize=4)(Trace.running_total)
 
 
 def _plots(subject: Subject) -> list[Plot]:
-    """Plot the series that have data in this run, or in the other side of its fork."""
+    """Return the economy's time series, such as utility and price, that have data to plot."""
     run, theme, overviews = subject.run, subject.theme, list(map(Overview.for_run, subject.runs))
     traces = {name: series.trace for name, series in Overview.for_run(run).series.items()}
     metrics, traded = metric_plots(subject), any(o.first_trade_step is not None for o in overviews)
@@ -51,7 +51,7 @@ def _trades_plot(subject: Subject, plot: Plot) -> Plot:
     return plot._replace(trace=_running_total(plot.trace, start), title=title)
 
 
-def _draw(subject: Subject) -> Drawing:
+def _draw_economy_charts(subject: Subject) -> Drawing:
     footnotes = (footnote for run in subject.runs for footnote in unplotted_metrics(run))
     return Drawing("The economy", small_charts(subject, _plots), [*dict.fromkeys(footnotes)])
 
@@ -61,7 +61,7 @@ DIAGRAM = Diagram(
     title="Economy",
     about="The whole economy over time",
     layers=(*_SERIES_LAYERS, "gaps", "phases", "repeats"),
-    draw=_draw,
+    draw=_draw_economy_charts,
     room="column",
     has_tab=is_economy,
     shows="fork and parent",

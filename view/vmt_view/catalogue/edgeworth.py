@@ -52,7 +52,7 @@ _MIN_SIDE_RATIO = 8
 """For sampled utility, a side of the box must be this many times the smallest sampled amount."""
 
 
-def _draw(subject: Subject) -> Drawing:
+def _draw_edgeworth_box(subject: Subject) -> Drawing:
     run, theme = subject.run, subject.theme
     one, other = map(subject.agent_state, subject.agents)
     box = _build_box(subject, one, other)
@@ -90,6 +90,7 @@ def _draw(subject: Subject) -> Drawing:
 
 
 def _chart(subject: Subject, marks: list[Mark], box: Box, names: tuple[str, str]) -> Chart:
+    """Put `marks` in a square chart, with each agent's axes starting from an opposite corner."""
     theme, sides = subject.theme, list(zip(subject.run.world.goods, box.size, strict=True))
     x, y = (Axis(0.0, side, f"{names[0]}’s {good}", color=theme.first) for good, side in sides)
     far = [Axis(side, 0.0, f"{names[1]}’s {good}", color=theme.second) for good, side in sides]
@@ -97,6 +98,7 @@ def _chart(subject: Subject, marks: list[Mark], box: Box, names: tuple[str, str]
 
 
 def _build_box(subject: Subject, one: PlaybackAgentState, other: PlaybackAgentState) -> Box:
+    """Return two agents' Edgeworth box: their preferences, and their combined holdings as size."""
     goods, names = subject.run.world.goods, subject.run.names
     first, second = subject.preference_of(one), subject.preference_of(other)
     width, height = np.add(agent_bundle(one, goods), agent_bundle(other, goods)).tolist()
@@ -174,7 +176,10 @@ def _split_path(
 
 @lru_cache(maxsize=2)
 def _market_marks(box: Box, start: Bundle, theme: Theme, *, is_alone: bool) -> list[Mark]:
-    """Draw the core from `start`, and the competitive equilibrium of these two agents alone."""
+    """Draw the core from the endowment `start`, and the two agents' competitive equilibrium.
+
+    `is_alone` says that the run has no other agents, and no tax or price limit.
+    """
     if not isinstance(box, EdgeworthBox):
         return []
     core = budgets.core_outline(box, start, _contract_curve(box)[:2])
@@ -189,6 +194,7 @@ def _market_marks(box: Box, start: Bundle, theme: Theme, *, is_alone: bool) -> l
 
 
 def _tangent_marks(box: Box, at: Bundle, theme: Theme) -> list[Mark]:
+    """Draw a short tangent to each agent's indifference curve through the allocation `at`."""
     if not isinstance(box, EdgeworthBox):
         return []
     rates = box.first.rate(*at), box.second.rate(*other_bundle(at, box.size))
@@ -214,7 +220,7 @@ def _called_price_marks(subject: Subject, at: Bundle, size: Bundle) -> list[Mark
 
 @lru_cache(maxsize=2)
 def _static_marks(box: Box, start: Bundle, theme: Theme, *, moved: bool) -> list[Mark]:
-    """Draw the marks that stay fixed while the two agents trade from `start`."""
+    """Draw what stays fixed as agents trade: the first curves and gains, and any efficient area."""
     lower, upper, thick = _contract_curve(box)
     marks: list[Mark] = []
     if thick:
@@ -247,6 +253,7 @@ def _preferred_areas(subject: Subject, box: Box, at: Bundle, names: tuple[str, s
 
 @lru_cache(maxsize=2)
 def _current_marks(box: Box, at: Bundle, theme: Theme, names: tuple[str, str]) -> list[Mark]:
+    """Draw the indifference curves through point `at`, the area between, and the contract curve."""
     (lower, upper, thick), (first, second) = _contract_curve(box), box.curves(at)
     contract = join_pieces([lower, upper]) if thick else lower
     shade = mix_colors(theme.ground, theme.gain, 0.38)
@@ -269,6 +276,7 @@ def _contract_curve(box: Box) -> tuple[Floats, Floats, bool]:
 def _agent_card(
     subject: Subject, agent: PlaybackAgentState, other: PlaybackAgentState, color: str
 ) -> Card:
+    """Return a text panel of an agent's utility, holdings and gain from trading with `other`."""
     goods, names, pair = subject.run.world.goods, subject.run.names, (agent.id, other.id)
     theirs = (t for t in subject.frame.trades if {t.agent1_id, t.agent2_id} == set(pair))
     gains = (trade_gains(trade)[trade.agent2_id == agent.id] for trade in theirs)
@@ -288,6 +296,7 @@ def _agent_card(
 
 
 def _trade_count_footnote(subject: Subject, steps: Ints) -> Footnote:
+    """Return a footnote on how often the two agents have traded, given the steps of the trades."""
     run, now = subject.run, subject.frame.step
     tally = format_count(len(steps), "trade") if len(steps) else "no trade"
     uncounted = run.coverage.gaps, run.coverage.skipped, Overview.for_run(run).crowded_steps
@@ -309,7 +318,7 @@ DIAGRAM = Diagram(
         *("lens", "contract-curve", "path", "start", "tangents"),
         *("core", "budget-line", "competitive", "call"),
     ),
-    draw=_draw,
+    draw=_draw_edgeworth_box,
     needs=NEEDS_PREFERENCES,
     agents=2,
     opens_first=lambda run, looks: run.market.is_centralized and looks.population == 2,

@@ -16,6 +16,8 @@ from vmt_view.plots import Plot
 
 
 def utility_chart(subject: Subject) -> Chart | None:
+    """Chart the selected agent's utility over time, or return None if none is recorded."""
+
     def plots(side: Subject) -> list[Plot]:
         trace = AgentHistory.for_run(side.run, side.agents[0]).utility.trace
         return [Plot(trace, side.theme.gain, "line", "Utility", "utility")] if len(trace) else []
@@ -38,6 +40,7 @@ def plotted_feature(subject: Subject) -> Feature | None:
 
 
 def feature_chart(subject: Subject, feature: Feature) -> Chart | None:
+    """Chart one attribute or state of the selected agent over time, or return None if no data."""
     agent_id = subject.agents[0]
     histories = {run: FeatureHistory.for_run(run, agent_id, feature) for run in subject.runs}
     names = [*dict.fromkeys(name for each in histories.values() for name in each.names)]
@@ -69,7 +72,7 @@ def _renumber_states(trace: Trace, rows: tuple[int, ...]) -> Trace:
     return replace(trace, low=np.minimum(low, high), high=np.maximum(low, high))
 
 
-def _draw(subject: Subject) -> Drawing:
+def _draw_agent_history(subject: Subject) -> Drawing:
     names, agent_id, feature = subject.run.names, subject.agents[0], plotted_feature(subject)
     both = utility_chart(subject), feature_chart(subject, feature) if feature else None
     if not (charts := [chart for chart in both if chart]):
@@ -83,7 +86,7 @@ DIAGRAM = Diagram(
     title="Agent",
     about="What the selected agent did, and why",
     layers=("utility", "attribute", "gaps", "phases"),
-    draw=_draw,
+    draw=_draw_agent_history,
     needs=NEEDS_AGENTS,
     agents=1,
     room="column",

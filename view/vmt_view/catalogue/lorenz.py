@@ -12,7 +12,7 @@ from vmt_view.marks import Area, Chart, Drawing, Footnote, Line
 _MAX_POINTS = 400
 
 
-def _draw(subject: Subject) -> Drawing:
+def _draw_lorenz_curve(subject: Subject) -> Drawing:
     feature, theme, step = subject.looks.plotted_feature, subject.theme, subject.frame.step
     assert feature is not None
     if wealth := wealth_at_market_price(subject):
@@ -45,7 +45,7 @@ DIAGRAM = Diagram(
     title="Lorenz curve",
     about="How unequally an attribute is shared",
     layers=("equality", "curve", "gap"),
-    draw=_draw,
+    draw=_draw_lorenz_curve,
     needs=Requirement(
         "a run whose agents differ in some number", lambda _, looks: bool(looks.plotted_feature)
     ),

@@ -16,7 +16,7 @@ from vmt_view.marks import Area, Chart, Drawing, Line, Mark, Points, box_outline
 from vmt_view.plots import Plot, gap_marks, phase_marks, price_title, time_axis
 
 
-def _draw(subject: Subject) -> Drawing:
+def _draw_prices_over_time(subject: Subject) -> Drawing:
     run, step, fork, theme = subject.run, subject.frame.step, subject.fork_comparison, subject.theme
     paid, theories, lines, dots = [], [], list[Mark](), list[Mark]()
     for side in subject.charted_subjects:
@@ -91,7 +91,7 @@ DIAGRAM = Diagram(
     title="Price",
     about="The price of each trade so far, and the competitive price",
     layers=("trades", "competitive", "phases", "gaps", "repeats"),
-    draw=_draw,
+    draw=_draw_prices_over_time,
     needs=needs_series("price", "a run with a price to plot"),
     has_tab=lambda run, looks: run.market.has_reservation_prices,
     shows="fork and parent",

@@ -95,6 +95,7 @@ def _population_totals(subject: Subject, *, alone: bool) -> list[PlotGroup]:
 
 
 def _chart(subject: Subject, title: str, plots: list[Plot]) -> Chart:
+    """Draw one or more time series in a single small chart."""
     if len(plots) == 1:
         return small_chart(subject, plots[0]._replace(title=title))
     x, now = time_axis(subject.run), subject.frame.step
@@ -120,7 +121,7 @@ def _separate_plots(subject: Subject) -> list[Plot]:
     ]
 
 
-def _draw(subject: Subject) -> Drawing:
+def _draw_time_series(subject: Subject) -> Drawing:
     groups, footnotes = plot_groups(subject)
     if subject.fork_comparison:
         charts = small_charts(subject, _separate_plots)
@@ -134,7 +135,7 @@ DIAGRAM = Diagram(
     title="Series",
     about="The model’s own series, and the counts of its states",
     layers=("metrics", "counts", "agents", "gaps", "phases", "repeats"),
-    draw=_draw,
+    draw=_draw_time_series,
     room="column",
     has_tab=lambda run, looks: not is_economy(run, looks) or bool(looks.changing_states),
     shows="fork and parent",

@@ -8,12 +8,13 @@ from vmt_view.markets.exchange_drawing import draw_exchange
 from vmt_view.marks import Drawing
 
 
-def _draw(subject: Subject) -> Drawing:
+def _draw_supply_and_demand(subject: Subject) -> Drawing:
     is_auction = subject.run.market.has_reservation_prices
     return draw_auction(subject) if is_auction else draw_exchange(subject)
 
 
 def _has_market(run: RunReader, looks: Looks) -> bool:
+    """Return whether a run has the reservation prices or preferences that the curves need."""
     return (run.market.has_reservation_prices and run.has_agents) or looks.has_preferences
 
 
@@ -26,7 +27,7 @@ DIAGRAM = Diagram(
         *("buyers-surplus", "sellers-surplus", "losses", "tax", "wedge", "revenue"),
         *("limits", "shortage", "triangle", "loss", "selection"),
     ),
-    draw=_draw,
+    draw=_draw_supply_and_demand,
     needs=Requirement(
         "an auction with its agents, or two goods and known preferences", _has_market
     ),

@@ -16,7 +16,7 @@ from vmt_view.plots import Plot, gap_marks, phase_marks, series_marks, time_axis
 _TITLE = "Mean utility"
 
 
-def _draw(subject: Subject) -> Drawing:
+def _draw_mean_utility(subject: Subject) -> Drawing:
     fork, theme, x = subject.fork_comparison, subject.theme, time_axis(*subject.runs)
     plots = tuple(
         Plot(
@@ -40,6 +40,7 @@ def _draw(subject: Subject) -> Drawing:
 
 
 def _marks_up_to_playhead(subject: Subject, plot: Plot, x: Axis, width: float) -> list[Mark]:
+    """Draw a series as a line that ends in a dot at the step being played."""
     head, marks = _point_at_playhead(plot.trace, subject.now), list[Mark]()
     for mark in series_marks(plot, x, subject.theme.panel, subject.columns):
         later = np.flatnonzero(mark.points[:, 0] > subject.now)
@@ -64,7 +65,7 @@ DIAGRAM = Diagram(
     title="Utility",
     about="Mean utility so far",
     layers=("utility", "now", "phases", "gaps", "repeats"),
-    draw=_draw,
+    draw=_draw_mean_utility,
     needs=needs_series("avg_utility", "a run with utility to plot"),
     has_tab=lambda run, looks: False,
     shows="fork and parent",

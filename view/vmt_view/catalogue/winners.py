@@ -32,7 +32,7 @@ _MAX_BARS = 300
 _MAX_CARDS = 4
 
 
-def _draw(subject: Subject) -> Drawing:
+def _draw_gains_and_losses(subject: Subject) -> Drawing:
     comparison, theme = subject.comparison, subject.theme
     if comparison is None or subject.other_frame is None:
         raise NothingToDrawError(f"The other run cannot show step {subject.frame.step:,}.")
@@ -60,7 +60,7 @@ def _draw(subject: Subject) -> Drawing:
 
 
 def _rows_by_group(looks: Looks, gains: Gains) -> dict[str | None, Ints]:
-    """Return each group's rows, largest gain first. Groups without a colour are merged."""
+    """Return each agent group's indices into `gains`, largest first. Uncoloured groups merge."""
     names = looks.groups_of(gains.agents)
     masks = {group: names.equals(group) for group in looks.groups}
     masks[None] = ~names.equals(*filter(None, looks.groups))
@@ -83,12 +83,14 @@ def _gain_bars(
 
 
 def _group_card(gains: Gains, title: str, color: str, rows: Ints) -> Card:
+    """Return a text panel of one agent group's mean gain, and how many of it gain and lose."""
     mean = format_number(round(float(gains.values[rows].mean()), 2), signed=True)
     reading = " ".join(filter(None, (mean, gains.good, "on average"))) if gains.has_size else ""
     return Card(capitalize_first(title), color, reading, (capitalize_first(gains.tally(rows)),))
 
 
 def _gain_axis(gains: Gains, final_gains: Floats) -> Axis:
+    """Return a y axis that fits the agents' gains both now and at the last step."""
     if not gains.has_size:
         return Axis(-1.2, 1.2, "Worse off, or better off", names=())
     values = np.r_[0, gains.values, final_gains]
@@ -110,7 +112,7 @@ DIAGRAM = Diagram(
     title="Winners",
     about="Who gains and who loses between the two runs",
     layers=("bars", "zero", "selection"),
-    draw=_draw,
+    draw=_draw_gains_and_losses,
     needs=Requirement(
         "a run whose agents have utility or some other number, with a second beside it (--compare)",
         lambda run, looks: looks.run_count > 1 and run.has_agents and bool(looks.numeric_features),

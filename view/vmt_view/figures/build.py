@@ -70,7 +70,7 @@ def make_figure(
 def _draw_panes(
     diagram: Diagram, subject: Subject, selections: list[tuple[int, ...]]
 ) -> list[Pane]:
-    """Return a pane for each selection in each run, unless the diagram shows both runs at once."""
+    """Draw the diagram for each selection of agents in each run, or once for both runs together."""
     comparison, looks, panes = subject.comparison, subject.looks, []
     sides = [subject] if diagram.shows_both(comparison) else subject.compared_subjects
     for side, name in zip(
@@ -79,7 +79,7 @@ def _draw_panes(
         run = side.run
         diagram.check(run, looks, None)
         for selection in selections:
-            _check_agents(run, selection, side.frame.step)
+            _require_agents_exist(run, selection, side.frame.step)
             subjects = diagram.agents_for(run, side.frame, selection)
             diagram.check(run, looks, subjects, "give ids with --agent (in Python, agents=)")
             panes.append(Pane(diagram.draw(replace(side, agents=subjects)), name))
@@ -112,7 +112,7 @@ def _agents_per_pane(diagram: Diagram, agents: tuple[int, ...]) -> list[tuple[in
     return [(agent,) for agent in agents] if agents and diagram.agents == 1 else [agents]
 
 
-def _check_agents(run: RunReader, agents: tuple[int, ...], step: int) -> None:
+def _require_agents_exist(run: RunReader, agents: tuple[int, ...], step: int) -> None:
     for agent_id in agents:
         if not run.has_agent(agent_id, step):
             raise RecordingError(

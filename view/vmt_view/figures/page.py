@@ -94,6 +94,7 @@ def _arrange_rows(panes: Sequence[Pane]) -> list[list[Chart | None]]:
 
 
 def _natural_size(rows: list[list[Chart | None]]) -> tuple[float, float]:
+    """Return the width and height in pixels that a figure of these charts has by default."""
     chart, columns = next(filter(None, rows[0])), len(rows[0])
     width = 520 if chart.shape == "square" else 640 if columns == 1 else 460
     if chart.shape == "map":
@@ -115,11 +116,12 @@ def _step_suffix(charts: list[Chart], step: int) -> str:
 
 
 def _add_titles(
-    figure: Figure, panes: Sequence[Pane], when: str, caption: str, painter: Painter
+    figure: Figure, panes: Sequence[Pane], step_suffix: str, caption: str, painter: Painter
 ) -> None:
+    """Add the figure's title, ending in `step_suffix`, and headings that tell its panes apart."""
     titles, text_color = [pane.drawing.title for pane in panes], painter.theme.text
     shared, letters = len(set(titles)) == 1, painter.letters_across
-    title = truncate_text(titles[0], 150) + when if shared else when[2:].capitalize()
+    title = truncate_text(titles[0], 150) + step_suffix if shared else step_suffix[2:].capitalize()
     scale = 1 if caption else 1.15
     width = max(int(letters * len(panes) / (scale + 0.05)), 10)
     lines = (textwrap.fill(text, width) for text in (title, truncate_text(caption, 400)) if text)
@@ -130,7 +132,7 @@ def _add_titles(
 
 
 def _legend_marks(charts: list[Chart]) -> list[Mark]:
-    """Return one visible mark for each distinct label and colour."""
+    """Return one drawn line, area or set of points for each distinct label and colour."""
     drawn = (m for chart in charts for m in chart.marks if np.isfinite(m.points).all(axis=1).any())
     return list({(m.label, m.color): m for m in drawn if m.label}.values())
 

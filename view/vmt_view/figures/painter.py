@@ -67,7 +67,7 @@ class Painter:
         for side in ("top", "right"):
             axes.spines[side].set(visible=boxed and not chart.far_axes, color=self.theme.muted)
         if chart.far_axes:
-            self._paint_far_axes(axes, chart, chart.far_axes)
+            self._paint_top_and_right_axes(axes, chart, chart.far_axes)
         if chart.shape == "map":
             axes.set_aspect("equal")
         elif chart.shape == "square":
@@ -114,7 +114,7 @@ class Painter:
         drawn.set_label(truncate_text(bar.text, 30), fontsize=self.font, color=theme.text)
 
     def legend_mark(self, entry: Swatch) -> Mark:
-        """Convert an entry of a map's legend to a mark that `legend_artist` can show."""
+        """Convert an entry of a map's legend to points or an area, for `legend_artist` to show."""
         text, style, (size, hollow), points = entry.text, entry.style, entry.size, np.zeros((0, 2))
         if style is None:
             return Points("key", points, self.theme.panel, opacity=0, label=text)
@@ -146,18 +146,19 @@ class Painter:
             title = truncate_text(axis.title, int(letters) - len(log)) + log
             axis_artist.set_label_text(title, fontsize=self.font, color=text_color)
 
-    def _paint_far_axes(self, axes: Axes, chart: Chart, far: tuple[Axis, Axis]) -> None:
+    def _paint_top_and_right_axes(self, axes: Axes, chart: Chart, far: tuple[Axis, Axis]) -> None:
         top: Any = axes.secondary_xaxis("top", functions=_axis_converters(chart.x, far[0]))
         right: Any = axes.secondary_yaxis("right", functions=_axis_converters(chart.y, far[1]))
         self._paint_axis(top, "top", far[0])
         self._paint_axis(right, "right", far[1])
 
-    def _paint_mark(self, axes: Axes, chart: Chart, mark: Mark, order: float) -> None:
+    def _paint_mark(self, axes: Axes, chart: Chart, mark: Mark, z_order: float) -> None:
+        """Paint one line, area, set of points or text on matplotlib's `axes`."""
         points = np.where(np.isfinite(mark.points), mark.points, np.nan)
         if not len(points):
             return
         x, y, color = points[:, 0], points[:, 1], mark.color
-        common: dict[str, Any] = {"gid": mark.layer, "zorder": order}
+        common: dict[str, Any] = {"gid": mark.layer, "zorder": z_order}
         if isinstance(mark, Line):
             width = mark.width * self._pixel
             axes.plot(x, y, color=color, linewidth=width, solid_capstyle="round", **common)
@@ -169,13 +170,13 @@ class Painter:
         elif isinstance(mark, Points):
             fractions = np.column_stack((chart.x.fraction(x), chart.y.fraction(y)))
             seen = (np.abs(fractions - 0.5) <= 0.5 + 1e-9).all(axis=1)
-            common |= {"zorder": order + 2, "clip_on": False, "in_layout": False}
+            common |= {"zorder": z_order + 2, "clip_on": False, "in_layout": False}
             axes.plot(x[seen], y[seen], **self._point_style(mark), **common)
         elif isinstance(mark, Band):
             for left, right in x.reshape(-1, 2).tolist():
                 axes.axvspan(left, right, facecolor=color, linewidth=0, **common)
         elif isinstance(mark, Rule):
-            self._paint_rule(axes, chart, mark)
+            self._paint_labelled_vertical_line(axes, chart, mark)
         elif isinstance(mark, Text):
             self._paint_text(axes, chart, mark)
 
@@ -193,7 +194,7 @@ class Painter:
             "alpha": mark.opacity,
         }
 
-    def _paint_rule(self, axes: Axes, chart: Chart, mark: Rule) -> None:
+    def _paint_labelled_vertical_line(self, axes: Axes, chart: Chart, mark: Rule) -> None:
         axes.axvline(mark.points[0, 0], color=mark.color, linewidth=self._pixel, gid=mark.layer)
         start, end = chart.x.fraction(mark.points[[0, -1], 0]).tolist()
         letters = int((end - start) * (self.letters_across - 10))
@@ -219,6 +220,7 @@ class Painter:
             )
 
     def _paint_playhead(self, axes: Axes, chart: Chart, now: float) -> None:
+        """Paint a dotted line at the current step and, on a small chart, fade what follows it."""
         if chart.shape == "small":
             fade: dict[str, Any] = {"facecolor": self.theme.panel, "alpha": 0.6, "linewidth": 0}
             reach = chart.x.end + (chart.x.end - chart.x.start) / 150

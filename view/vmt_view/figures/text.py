@@ -33,6 +33,7 @@ def remove_control_characters(figure: Figure) -> None:
 
 
 def printable(text: str) -> str:
+    """Return `text` with each control character, other than newline, replaced by a space."""
     return _CONTROL_CHARACTERS.sub(" ", text)
 
 
@@ -51,6 +52,7 @@ def prepare_text(figure: Figure) -> None:
 
 @cache
 def _register_font(file: str) -> str:
+    """Add a font file to matplotlib's list, and return its family name."""
     # matplotlib's list of fonts lacks those that were installed after its first use.
     fontManager.addfont(file)
     return get_font(file).family_name

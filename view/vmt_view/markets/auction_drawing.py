@@ -42,6 +42,7 @@ _CROWDED = Footnote("So many bars run together, and look larger than they are.",
 
 
 def draw_auction(subject: Subject) -> Drawing:
+    """Draw an auction's supply and demand curves, with this period's trades and surpluses."""
     run, theme, frame = subject.run, subject.theme, subject.frame
     if (market := read_auction_book(frame, run.market)) is None:
         raise NothingToDrawError(f"The values and costs at step {frame.step:,} are not recorded.")
@@ -79,7 +80,7 @@ def draw_auction(subject: Subject) -> Drawing:
 
 @lru_cache(maxsize=4)
 def _books_over_time(run: RunReader, last_step: int) -> dict[int, AuctionBook]:
-    """Return the traders just before each rule change and at the end, to fit one axis to all."""
+    """Return the buyers and sellers before each rule change and at the end, to fit one axis."""
     steps = [change.step - 1 for change in run.changes if run.first_step < change.step <= last_step]
     found = {}
     for step in (*steps[:_MAX_CHANGES], last_step):
@@ -153,6 +154,7 @@ def _trader_marks(subject: Subject, side: Traders, color: str, layer: str) -> li
 
 
 def _theory_card(title: str, theory: SupplyAndDemand, market: AuctionBook) -> Card:
+    """Return a text panel of the quantity, price and surplus that theory predicts."""
     outcome, effect = theory.describe()
     best, actual = (
         float(market.buyers.prices[:units].sum() - market.sellers.prices[:units].sum())
@@ -167,6 +169,7 @@ def _theory_card(title: str, theory: SupplyAndDemand, market: AuctionBook) -> Ca
 
 
 def _period_card(period: PeriodOutcome, unit: str, theme: Theme) -> Card:
+    """Return a text panel of the sales and surpluses in one trading `unit`, such as a day."""
     outcome = "No trade"
     if len(period.prices):
         outcome = f"{len(period.prices):,} sold at a mean of {format_number(period.prices.mean())}"

@@ -26,6 +26,7 @@ _APPROXIMATE_FOOTNOTE = Footnote(
 
 
 def draw_exchange(subject: Subject) -> Drawing:
+    """Draw the supply and demand that agents' preferences imply, with their actual trades."""
     run, theme, step = subject.run, subject.theme, subject.frame.step
     start, market = find_endowment(run, subject.frame)
     if market is None:
@@ -52,6 +53,7 @@ def draw_exchange(subject: Subject) -> Drawing:
 def _axes_and_curves(
     market: ExchangeEconomy, policy: Policy, goods: tuple[str, ...], theme: Theme
 ) -> tuple[Axis, Axis, SupplyAndDemand]:
+    """Return the quantity axis, the price axis, and the supply and demand curves that they fit."""
     free, actual = equilibrium(market, Policy()), equilibrium(market, policy)
     if free is None or actual is None:
         raise NothingToDrawError("No price above zero brings supply and demand together here.")

@@ -1,4 +1,4 @@
-"""The theoretical marks that the supply and demand diagrams of all markets share."""
+"""The curves, equilibrium and price limits that every supply and demand diagram draws."""
 
 from dataclasses import dataclass
 
@@ -32,6 +32,7 @@ class SupplyAndDemand:
     theme: Theme
 
     def curve_marks(self, *, is_about_tax: bool) -> list[Mark]:
+        """Draw demand, supply and any taxed supply, which is bolder if `is_about_tax`."""
         theme, tax = self.theme, self.policy.tax
         marks: list[Mark] = [
             Line("demand", self.demand, theme.first, 2.5, label="Demand"),
@@ -78,13 +79,14 @@ class SupplyAndDemand:
         (quantity, low, high, excess), tax = self.actual, self.policy.tax
         outcome, effect = "No trade", ""
         if quantity > 1e-3:
-            outcome = f"{_format_quantity(quantity)} sold at {_format_prices(low, high)}"
-            effect = f"Sellers keep {_format_prices(low - tax, high - tax)}" if tax else ""
+            outcome = f"{_format_quantity(quantity)} sold at {_format_price_range(low, high)}"
+            effect = f"Sellers keep {_format_price_range(low - tax, high - tax)}" if tax else ""
         if excess:
             effect = f"A {'shortage' if excess > 0 else 'glut'} of {_format_quantity(abs(excess))}"
         return outcome, effect
 
     def _price_limit_marks(self) -> list[Mark]:
+        """Draw any price ceiling or floor, and the shortage or glut that it causes."""
         color, actual, marks = self.theme.second, self.actual, list[Mark]()
         for name, price in (("Ceiling", self.policy.ceiling), ("Floor", self.policy.floor)):
             if price is not None:
@@ -107,7 +109,7 @@ def closed_trade_suffix(frame: FrameColumns) -> str:
     return ", if trade were open" if frame.phase and not frame.phase.trade else ""
 
 
-def _format_prices(*prices: float) -> str:
+def _format_price_range(*prices: float) -> str:
     return " to ".join(dict.fromkeys(format_number(round(price, 3)) for price in prices))
 
 

@@ -16,7 +16,7 @@ _NO_AUCTION = "This {}’s trades are not those of an auction."
 
 
 class SurplusBars(NamedTuple):
-    """Bars one unit wide, starting at x = `ranks`. Each is worth `top` − `bottom`, maybe a loss."""
+    """Traders' surpluses as bars one unit wide, at x = `ranks`: `top` − `bottom`, maybe a loss."""
 
     ranks: Ints
     bottom: Floats
@@ -47,24 +47,24 @@ class PeriodOutcome:
 @lru_cache(maxsize=4)
 def period_outcome(run: RunReader, frame: FrameColumns, market: AuctionBook) -> PeriodOutcome:
     """Return the outcome of the trading period that contains a frame, up to that frame."""
-    step, length, unit = frame.step, run.market.period or MAX_STEP, run.market.period_name
+    step, length, period_name = frame.step, run.market.period or MAX_STEP, run.market.period_name
     first = step - (step - 1) % length if step else 1
     held = run.steps_between(first, step)
     if len(held) <= step - first or run.gaps.within(first, step) or 0 < first <= run.first_step:
-        cause = f"Some steps of this {unit} are not recorded"
+        cause = f"Some steps of this {period_name} are not recorded"
         raise NothingToDrawError(f"{cause}, so its trades are unknown.")
     buyers, sellers, prices, taxes = [], [], [], []
     for trade in run.trades_between(first, step) if held else ():
         if (price := trade.price(run.world.goods)) is None:
-            raise NothingToDrawError(_NO_AUCTION.format(unit))
+            raise NothingToDrawError(_NO_AUCTION.format(period_name))
         first_sells = trade.good_from_agent1 == run.market.good
         buyers.append(trade.agent2_id if first_sells else trade.agent1_id)
         sellers.append(trade.agent1_id if first_sells else trade.agent2_id)
         prices.append(price)
         taxes.append(run.policy(trade.step).tax)
     paid, kept = np.array(prices), np.subtract(prices, taxes)
-    bought = _ranks_on_curve(market.buyers, buyers, unit)
-    sold = _ranks_on_curve(market.sellers, sellers, unit)
+    bought = _ranks_on_curve(market.buyers, buyers, period_name)
+    sold = _ranks_on_curve(market.sellers, sellers, period_name)
     return PeriodOutcome(
         (first - 1) // length + 1,
         step > 0 and step % length == 0,
@@ -76,10 +76,11 @@ def period_outcome(run: RunReader, frame: FrameColumns, market: AuctionBook) -> 
     )
 
 
-def _ranks_on_curve(side: Traders, ids: list[int], unit: str) -> Ints:
+def _ranks_on_curve(side: Traders, ids: list[int], period_name: str) -> Ints:
+    """Return each trader's position along the demand or supply curve, where the keenest is 0."""
     rank_of = {agent: rank for rank, agent in enumerate(side.ids.tolist())}
     if len(set(ids) & rank_of.keys()) != len(ids):
-        raise NothingToDrawError(_NO_AUCTION.format(unit))
+        raise NothingToDrawError(_NO_AUCTION.format(period_name))
     return np.array([rank_of[agent] for agent in ids], np.int64)
 
 

@@ -115,6 +115,7 @@ class CompetitivePrices(History):
         self._next = first_step
 
     def add_block(self, block: SummaryColumns) -> Job[None]:
+        """Append the equilibrium prices of some of the steps in `block`, yielding after each."""
         run, period = self.run, self.run.market.period
         changed = {change.step for change in run.changes}
         if period:
@@ -127,6 +128,7 @@ class CompetitivePrices(History):
                 yield
 
     def _price_range(self, step: int) -> tuple[float, float] | None:
+        """Return the lowest and highest equilibrium price at a step, or None if there is none."""
         if (frame := frame_if_readable(self.run, step)) is None:
             return None
         market: AuctionBook | ExchangeEconomy | None
@@ -141,6 +143,7 @@ class CompetitivePrices(History):
 
 
 def _holdings(agents: AgentColumns, goods: tuple[str, ...]) -> Floats:
+    """Return the amounts held, as an array with a row for each good and a column for each agent."""
     held = agents.holdings()
     return np.array([amounts_of(held, good, len(agents)) for good in goods])
 

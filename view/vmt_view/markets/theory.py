@@ -34,6 +34,7 @@ class Equilibrium(NamedTuple):
 
     @property
     def price(self) -> float:
+        """The middle of the range of equilibrium prices."""
         return (self.low + self.high) / 2
 
 
@@ -63,6 +64,7 @@ class AuctionBook:
         return float((self.buyers.prices >= price).sum()), float(selling.sum())
 
     def clearing(self, tax: float) -> Equilibrium:
+        """Return the quantity and the range of prices at which supply meets demand, under a tax."""
         values, costs = self.buyers.prices, self.sellers.prices + tax
         both = min(len(values), len(costs))
         units = int((values[:both] >= costs[:both] - _TOLERANCE).sum())
@@ -82,6 +84,7 @@ class ExchangeEconomy:
     families: Sequence[tuple[Preference, Floats, Floats]]
 
     def quantities(self, price: float, tax: float) -> tuple[float, float]:
+        """Return the quantity demanded at `price`, and that supplied at `price` less the tax."""
         demand, supply = self._schedules(np.array([price]), tax)
         return float(demand[0]), float(supply[0])
 
@@ -115,6 +118,7 @@ class ExchangeEconomy:
         return float(start)
 
     def _schedules(self, prices: Floats, tax: float) -> tuple[Floats, Floats]:
+        """Return the total quantities demanded and supplied at each of `prices`, under a tax."""
         demand, supply = np.zeros((2, len(prices)))
         paid, kept = prices[:, None], np.maximum(prices - tax, _TOLERANCE)[:, None]
         for preference, first, second in self.families:

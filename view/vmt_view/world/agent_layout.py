@@ -1,4 +1,4 @@
-"""Where each agent is drawn at one moment, and how large: gliding, fanned out or stacked."""
+"""Where each agent is drawn at one moment, and how large, as it moves or shares a place."""
 
 import math
 from itertools import chain
@@ -20,7 +20,7 @@ _FAN_OFFSETS = np.array([*chain.from_iterable(RULES.fan.rings), *RULES.fan.spira
 class AgentLayout:
     """The pixel position (`x`, `y`) and `size` of every agent, as arrays with a row for each.
 
-    `scale` is the number of pixels per design pixel.
+    `scale` is the factor by which the whole picture is enlarged.
     """
 
     def __init__(self, viewport: Viewport, moment: Moment, scale: float, looks: Looks) -> None:
@@ -55,13 +55,13 @@ class AgentLayout:
 
     def _fan_out(self, starts: _Pixels, ends: _Pixels, remaining: float) -> None:
         """Spread the agents that share a place, blending the step's first and last arrangement."""
-        rows, token, scale = self.rows, self.token_size, self.scale
+        rows, width, scale = self.rows, self.token_size, self.scale
         self.x, self.y = self.x.copy(), self.y.copy()
         self.size, self.stack_count = self.size.copy(), self.stack_count.copy()
-        room = token if self.viewport.world.continuous else max(self.viewport.cell_size, token)
-        fan, self.stack_count[rows] = fan_out(ends[0][rows], ends[1][rows], token, room, scale)
+        room = width if self.viewport.world.continuous else max(self.viewport.cell_size, width)
+        fan, self.stack_count[rows] = fan_out(ends[0][rows], ends[1][rows], width, room, scale)
         if remaining:
-            earlier, _ = fan_out(starts[0][rows], starts[1][rows], token, room, scale)
+            earlier, _ = fan_out(starts[0][rows], starts[1][rows], width, room, scale)
             fan += (earlier - fan) * remaining
         self.x[rows] += fan[0]
         self.y[rows] += fan[1]
@@ -70,14 +70,16 @@ class AgentLayout:
             self.size[rows] *= size_factors(self.looks, self.agents)[rows]
 
     def is_visible(self, row: int) -> bool:
+        """Return whether the agent at index `row` is in view."""
         return row in self.rows or row in self.tile_rows
 
     @property
     def rows_to_name(self) -> Ints:
-        """The rows that may get name labels: agents that fill cells do only if alone in view."""
+        """The indices of the agents to label. Those drawn as whole cells count if no others do."""
         return self.rows if len(self.rows) else self.tile_rows
 
     def position(self, row: int) -> Point:
+        """Return the pixel at which the agent at index `row` is drawn."""
         return float(self.x[row]), float(self.y[row])
 
     def segment(self, row: int, other_row: int) -> tuple[Point, Point]:
@@ -87,19 +89,19 @@ class AgentLayout:
         return (x, y), (x + float(dx), y + float(dy))
 
     def counted_stacks(self, scale: float) -> dict[Point, int]:
-        """Return the position and top row of each stack of agents that gets a count label."""
+        """Return the pixel and top agent's index of each pile of agents that gets a count label."""
         if self.as_dots or self.token_size < RULES.labels.min_counted_token * scale:
             return {}
         stacked = self.rows[self.stack_count[self.rows] > 1]
         return {self.position(row): row for row in stacked[::-1].tolist()}
 
     def row_of(self, agent_id: int) -> int | None:
-        """Return an agent's row, or None unless it is alive and has a position."""
+        """Return an agent's array index, or None unless it is alive and has a position."""
         row = self.agents.row_of(agent_id)
         return row if row is not None and math.isfinite(self.x[row] + self.y[row]) else None
 
     def visible_row(self, agent_id: int) -> int | None:
-        """Return an agent's row, or None unless it is in view."""
+        """Return an agent's array index, or None unless it is in view."""
         row = self.row_of(agent_id)
         return row if row is not None and self.is_visible(row) else None
 
@@ -110,6 +112,7 @@ class AgentLayout:
         return ids + self._nearest_ids(self.tile_rows, pixel, tile_radius)
 
     def _nearest_ids(self, rows: Ints, pixel: Point, radius: float) -> list[int]:
+        """Return the ids of the agents at the occupied spot nearest `pixel`, if within `radius`."""
         x, y = self.x[rows], self.y[rows]
         squares = (x - pixel[0]) ** 2 + (y - pixel[1]) ** 2
         if not len(squares) or squares.min() > radius**2:
@@ -134,28 +137,28 @@ def token_size(viewport: Viewport, scale: float, population: int) -> float:
     return min(size, rule.max_size * scale)
 
 
-def fan_out(x: Floats, y: Floats, token: float, room: float, scale: float) -> tuple[Floats, Ints]:
-    """Spread agents that share a position over `room` pixels, unless they would be too small.
+def fan_out(x: Floats, y: Floats, width: float, room: float, scale: float) -> tuple[Floats, Ints]:
+    """Spread sprites of this `width` that share a position over `room` pixels, if they fit.
 
     Return an array with rows of x offsets, y offsets and sizes, and each agent's stack count.
     """
     order = np.lexsort((x, y))
     is_first = (np.diff(x[order], prepend=np.nan) != 0) | (np.diff(y[order], prepend=np.nan) != 0)
     if is_first.all():
-        return np.repeat([[0.0], [0.0], [token]], len(x), axis=1), np.ones(len(x), np.int64)
+        return np.repeat([[0.0], [0.0], [width]], len(x), axis=1), np.ones(len(x), np.int64)
     group = np.cumsum(is_first) - 1
     count, rank = np.empty(len(x), np.int64), np.empty(len(x), np.int64)
     count[order] = np.bincount(group)[group]
     rank[order] = np.arange(len(x)) - np.flatnonzero(is_first)[group]
     rule, max_in_ring, max_count = RULES.fan, len(RULES.fan.rings), len(_FAN_SIZES)
-    size = np.minimum(room * _FAN_SIZES[np.minimum(count, max_count) - 1], token)
+    size = np.minimum(room * _FAN_SIZES[np.minimum(count, max_count) - 1], width)
     is_ring = count <= max_in_ring
     min_size = np.where(is_ring, rule.min_size_in_ring, rule.min_size_in_spiral * scale)
     is_fanned = (count > 1) & (count <= max_count) & (size >= min_size)
     # The table holds the ring of one, then the ring of two and so on, and then the spiral.
     skipped = np.minimum(count - 1, max_in_ring)
     offsets = _FAN_OFFSETS[:, (skipped * (skipped + 1) // 2 + rank) * is_fanned] * size
-    return np.vstack((offsets, np.where(is_fanned, size, token))), np.where(is_fanned, 1, count)
+    return np.vstack((offsets, np.where(is_fanned, size, width))), np.where(is_fanned, 1, count)
 
 
 def _start_positions(viewport: Viewport, moment: Moment, x: Floats, y: Floats) -> _Pixels:

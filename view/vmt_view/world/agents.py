@@ -20,18 +20,18 @@ from vmt_view.world_rules import RULES
 
 
 def agent_shapes(layout: AgentLayout, theme: Theme, only: Mask | None = None) -> Iterator[Shape]:
-    """Yield the agents in view, or `only` some. Agents that fill cells belong to the ground."""
+    """Yield the shapes of the agents in view, or `only` some, except those drawn as whole cells."""
     rows = layout.rows if only is None else layout.rows[only[layout.rows]]
     if layout.as_dots:
         yield from _dot_shapes(layout, theme, rows, is_subset=only is not None)
     elif len(rows):
-        yield from _token_shapes(layout, theme, rows[::-1], layout.size[rows[::-1]])
+        yield from _sprite_shapes(layout, theme, rows[::-1], layout.size[rows[::-1]])
 
 
 def selection_shapes(
     layout: AgentLayout, view: ViewState, metrics: ScreenMetrics, highlighted: Mask | None
 ) -> Iterator[Shape]:
-    """Yield each selected agent again, in a ring, unless a highlight leaves it out."""
+    """Yield each selected agent's shape in a ring, unless a lesson highlights only other agents."""
     for agent_id, color in selection_colors(theme := view.theme, view.selection):
         row = layout.visible_row(agent_id)
         if row is None or (highlighted is not None and not highlighted[row]):
@@ -41,7 +41,7 @@ def selection_shapes(
             yield Disc(center, size + 2 * metrics.px(1), theme.background, metrics.px(5))
         else:
             inner_size = size - 2 * metrics.px(RULES.selection_ring)
-            yield from _token_shapes(layout, theme, np.array([row]), np.array([inner_size]))
+            yield from _sprite_shapes(layout, theme, np.array([row]), np.array([inner_size]))
         yield Disc(center, size, color, metrics.px(2.5))
 
 
@@ -79,7 +79,10 @@ def heading_outlines(layout: AgentLayout, rows: Ints, sizes: Floats) -> Floats:
     return np.stack((corners.real, corners.imag), axis=2)
 
 
-def _token_shapes(layout: AgentLayout, theme: Theme, rows: Ints, widths: Floats) -> Iterator[Shape]:
+def _sprite_shapes(
+    layout: AgentLayout, theme: Theme, rows: Ints, widths: Floats
+) -> Iterator[Shape]:
+    """Yield the sprites of the agents at indices `rows`, and pointers that show their headings."""
     if (looks := layout.looks).has_headings:
         has_heading = np.isfinite(layout.agents.heading[rows])
         headed = layout.agents.take(rows[has_heading])
@@ -121,11 +124,13 @@ def _dot_shapes(layout: AgentLayout, theme: Theme, rows: Ints, is_subset: bool) 
 
 @lru_cache(maxsize=8)
 def _dot_colors(styles: tuple[Style, ...], theme: Theme, hollow: bool) -> list[str]:
+    """Return the colour of an agent's dot in each style, faded if the agent is drawn hollow."""
     opacity = RULES.hollow_dot_opacity if hollow else 1
     return [mix_colors(theme.ground, style.flat_color(theme), opacity) for style in styles]
 
 
 def _holdings_rings(looks: Looks, agents: AgentColumns) -> list[Ring]:
+    """Return, for each agent, the coloured arcs of a ring that shows its mix of goods."""
     holdings = agents.holdings() if looks.has_holdings else {}
     goods = [good for good in looks.goods if good in holdings][: RULES.max_ringed_goods]
     if len(goods) < 2:

@@ -34,7 +34,7 @@ _MAX_RESOURCE_SPRITES = 4000
 
 
 def ground_frame(looks: Looks, moment: Moment) -> FrameColumns:
-    """Return the frame whose ground is shown: the earlier one until agents have nearly arrived."""
+    """Return the frame to draw the terrain from: the earlier one until agents nearly arrive."""
     waits = looks.groups and not looks.has_edges and moment.progress <= RULES.collected_at
     return moment.before if waits else moment.frame
 
@@ -43,7 +43,7 @@ def ground_frame(looks: Looks, moment: Moment) -> FrameColumns:
 def ground_backdrop(
     viewport: Viewport, theme: Theme, looks: Looks, frame: FrameColumns | None
 ) -> Backdrop:
-    """Return the ground of a frame, or empty ground if there is no frame."""
+    """Return what lies under the agents: cells, edges and resources, or with no frame, the grid."""
     if frame and (looks.layers or looks.ground_kinds or viewport.plane.is_hexagonal):
         bins = _bins_for(viewport, 1)
         colors = np.tile(np.array(hex_to_rgb(theme.ground), np.float64), (bins.count, 1))
@@ -66,7 +66,7 @@ def ground_backdrop(
 
 
 def heat_map(viewport: Viewport, theme: Theme, scale: float, places: Floats) -> Backdrop:
-    """Return ground that is shaded by how many of `places` (rows of x and y) lie in each part."""
+    """Return a background shaded by how many of `places` (rows of x and y) lie in each part."""
     bins = _bins_for(viewport, 8 * scale)
     counts = np.bincount(bins.locate(places[:, 0], places[:, 1])[0], minlength=bins.count)
     # Counts have no natural maximum, and a few crowded bins would leave all others black.
@@ -77,7 +77,7 @@ def heat_map(viewport: Viewport, theme: Theme, scale: float, places: Floats) -> 
 
 
 def _empty_ground(viewport: Viewport, theme: Theme, looks: Looks) -> Iterator[Shape]:
-    """Yield the grid and the zones. Agents without real positions get no visible ground."""
+    """Yield the grid and the coloured zones. Agents without real positions get no visible grid."""
     ground = viewport.ground
     yield Fill(Box(0, 0, *ground.size), theme.background if looks.laid_out else theme.ground)
     if not looks.laid_out:
@@ -91,7 +91,7 @@ def _empty_ground(viewport: Viewport, theme: Theme, looks: Looks) -> Iterator[Sh
 
 
 def _blend_layer(colors: Floats, bins: "SquareBins | HexagonBins", layer: CellLayer) -> None:
-    """Blend a layer into the bins' `colors`, in place. A bin of many cells gets their average."""
+    """Blend a layer of cell colours into `colors`, in place, averaging cells that share a bin."""
     table = _premultiplied_rgba(layer.styles)
     indexes, inside = bins.locate(layer.x, layer.y)
     levels, count = layer.levels[inside], bins.count

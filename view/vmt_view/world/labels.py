@@ -1,4 +1,4 @@
-"""The world's labels: names, quotes, stack counts, and the goods and gains of trades.
+"""The world's labels: names, bids and asks, counts of agents, and trades' goods and gains.
 
 Labels are placed once for a step, so that none jumps while the agents glide.
 """
@@ -45,12 +45,15 @@ class LabelOptions(NamedTuple):
 def needs_labels(layout: AgentLayout, options: LabelOptions) -> bool:
     """Return False if a step has nothing to label, which spares a crowd the cost of a search."""
     has_trades = layout.moment.frame.trades and not options.is_fast and not layout.as_dots
-    has_names = options.selection or _has_names(layout, options) or _has_quotes(layout)
+    has_names = options.selection or _shows_names(layout, options) or _shows_quotes(layout)
     return bool(has_names or has_trades or layout.counted_stacks(layout.scale))
 
 
 class StepLabels:
-    """The `labels` of a step, and the `trades` that got some. A label with no room is left out."""
+    """The text `labels` placed beside agents for one step, and the `trades` that got labels.
+
+    A label with no room is left out.
+    """
 
     def __init__(self, start: AgentLayout, end: AgentLayout, options: LabelOptions) -> None:
         self._end, self._options, self._theme = end, options, options.theme
@@ -69,15 +72,15 @@ class StepLabels:
         own_count = sum(t.agent1_id in selection or t.agent2_id in selection for t, _ in trades)
         self._add_trades(trades[:own_count])
         if options.names_selection:
-            self._add_selected_names()
+            self._label_selected_agents()
         self._add_stack_counts()
         self._add_trades(trades[own_count:])
-        if _has_quotes(end) and not options.is_fast:
+        if _shows_quotes(end) and not options.is_fast:
             self._add_quotes()
-        if _has_names(end, options):
+        if _shows_names(end, options):
             self._add_names()
 
-    def _add_selected_names(self) -> None:
+    def _label_selected_agents(self) -> None:
         placer = self._placer
         attempts = [placer.place_nearby, placer.place_in_margin]
         if self._end.as_dots:
@@ -85,11 +88,12 @@ class StepLabels:
             attempts = [placer.place_at_first_choice, *attempts[::-1]]
         for agent_id, color in selection_colors(self._theme, self._options.selection):
             if (row := self._end.visible_row(agent_id)) is not None:
-                content = LabelText(self._name(agent_id), self._theme.background, color)
+                content = LabelText(self._agent_name_or_id(agent_id), self._theme.background, color)
                 request = self._request(content, row, self._angle_from_partner(row), important=True)
                 any(place(request) for place in attempts)
 
     def _add_stack_counts(self) -> None:
+        """Add a count, such as "×3", beside each pile of agents drawn at one position."""
         end, theme, placer = self._end, self._theme, self._placer
         for (x, y), row in end.counted_stacks(end.scale).items():
             content = LabelText(f"×{end.stack_count[row]:,}", theme.background, theme.text)
@@ -115,10 +119,11 @@ class StepLabels:
         rows = end.rows_to_name[end.stack_count[end.rows_to_name] == 1]
         for row, agent_id in zip(rows.tolist(), end.agents.id[rows].tolist(), strict=True):
             if agent_id not in self._options.selection:
-                content = LabelText(self._name(agent_id), theme.text, theme.raised)
+                content = LabelText(self._agent_name_or_id(agent_id), theme.text, theme.raised)
                 place(self._request(content, row, _DOWN))
 
     def _add_trades(self, trades: Sequence[VisibleTrade]) -> None:
+        """Label the goods and gains of as many trades as have room, up to a limit."""
         px = self._options.metrics.px
         diameter = 2 * max(self._end.token_size / 2, px(9))
         for trade in trades[: 4 * RULES.labels.max_trades]:
@@ -158,7 +163,7 @@ class StepLabels:
                     return False
         return True
 
-    def _name(self, agent_id: int) -> str:
+    def _agent_name_or_id(self, agent_id: int) -> str:
         return self._options.names.unique_name(agent_id) or str(agent_id)
 
     def _angle_from_partner(self, row: int) -> float:
@@ -172,22 +177,26 @@ class StepLabels:
     def _request(
         self, content: LabelText, row: int, angle: float, *, important: bool = False
     ) -> LabelRequest:
+        """Describe a label to be placed in the direction `angle` from the agent at index `row`."""
         size = label_size(content, self._options.metrics)
         # Among dots there is no more room further away.
         return LabelRequest(content, row, size, angle, None, important and not self._end.as_dots)
 
 
-def _has_names(layout: AgentLayout, options: LabelOptions) -> bool:
+def _shows_names(layout: AgentLayout, options: LabelOptions) -> bool:
+    """Return whether every agent is to get a name label: if asked for, and they are few enough."""
     return options.names_everyone and len(layout.rows_to_name) <= RULES.labels.max_names
 
 
-def _has_quotes(layout: AgentLayout) -> bool:
+def _shows_quotes(layout: AgentLayout) -> bool:
+    """Return whether agents have bids and asks to show as labels, and there is room for them."""
     has_room = not layout.as_dots and len(layout.rows) <= RULES.labels.max_names
     return has_room and bool(layout.looks.quote_names)
 
 
 @lru_cache(maxsize=1024)
 def label_size(content: LabelText, metrics: ScreenMetrics) -> tuple[int, int]:
+    """Return a label's width and height in pixels."""
     px = metrics.px
     width = metrics.text_width(content.text, SMALL, bold=True, max_width=px(MAX_LABEL_TEXT_WIDTH))
     icon_width = px(14) if content.good and content.text else 0
@@ -197,7 +206,7 @@ def label_size(content: LabelText, metrics: ScreenMetrics) -> tuple[int, int]:
 def label_shapes(
     layout: AgentLayout, labels: Sequence[PlacedLabel], bounds: Box, options: LabelOptions
 ) -> list[Shape]:
-    """Return the labels where their agents are now, after the leader lines that they cover."""
+    """Return the shapes of labels at their agents' current positions, and lines to the agents."""
     theme, metrics, leaders, shapes = options.theme, options.metrics, list[Shape](), list[Shape]()
     for (content, row, size, _, point, _), (dx, dy), has_leader, radius in labels:
         x, y = layout.position(row)

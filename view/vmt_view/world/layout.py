@@ -42,13 +42,17 @@ class _Framing(NamedTuple):
     selection: tuple[int, ...]
 
     def viewport(self, moment: Moment | None) -> Viewport:
+        """Return the part of the world in view at `moment`, as the camera follows any selection."""
         return Viewport.fit(self.box, self.world, follow_selection(*self, moment))
 
 
 def lay_out_world(
     run_view: RunView, box: Box, metrics: ScreenMetrics, option: OptionRecord | None = None
 ) -> WorldLayout:
-    """Lay out a run's world in `box`, pointing out the selected agent's `option` if given."""
+    """Return the shapes that draw a run's world in `box`.
+
+    `option` is a choice that the selected agent considered, to be pointed out with an arrow.
+    """
     looks, theme, moment = run_view.looks, run_view.view.theme, run_view.moment
     viewport = _framing(run_view, box).viewport(moment)
     shapes: list[Shape] = []
@@ -77,6 +81,7 @@ def fixed_camera(run: ViewedRun, view: ViewState) -> Camera:
 
 
 def _framing(run_view: RunView, box: Box) -> _Framing:
+    """Gather the box, world, camera and selection that decide which part of a world is in view."""
     return _Framing(box, run_view.run.world, run_view.view.camera, run_view.view.selection)
 
 
@@ -150,6 +155,7 @@ def _labels_for(
 def _place_labels(
     arrival: Moment, framing: _Framing, looks: Looks, scale: float, options: LabelOptions
 ) -> StepLabels:
+    """Position a step's labels clear of the moving agents. `arrival` is the end of that step."""
     start = end = AgentLayout(framing.viewport(arrival), arrival, scale, looks)
     # Traders cross a market place in one step, so there only their destinations are kept clear.
     if not looks.quote_names:

@@ -59,6 +59,7 @@ def _lay_out_entries(
     box: Box,
     metrics: ScreenMetrics,
 ) -> tuple[list[Shape], int]:
+    """Return a legend's shapes and height. `extras` are entries for the current frame only."""
     px, text_limit = metrics.px, metrics.px(_MAX_TEXT_WIDTH)
     items = [_item_for(entry, theme, metrics) for entry in key.run_entries(looks)]
     items += _overlay_items(looks, overlays, theme, px(_SAMPLE_SIZE))
@@ -106,6 +107,7 @@ def _row_width(row: _LegendRow) -> int:
 def _item_shapes(
     item: LegendItem, x: int, y: int, text_limit: int, theme: Theme, metrics: ScreenMetrics
 ) -> Iterator[Shape]:
+    """Yield the icon or colour bar and the text of one legend item, starting at `x`, `y`."""
     (text, sample, size, ticks), px, text_x = item, metrics.px, x
     if ticks:
         x += metrics.text_width(text or " ", SMALL, max_width=text_limit) + px(10)
@@ -127,6 +129,7 @@ def _item_shapes(
 
 
 def _item_for(entry: key.LegendEntry, theme: Theme, metrics: ScreenMetrics) -> LegendItem:
+    """Convert a legend entry to its text and its icon or colour bar, sized in pixels."""
     size = metrics.px(_SAMPLE_SIZE)
     if isinstance(entry, key.ColorBar):
         colors = tuple(style.bar_color(theme) for style in entry.styles)
@@ -143,7 +146,7 @@ def _item_for(entry: key.LegendEntry, theme: Theme, metrics: ScreenMetrics) -> L
 def _overlay_items(
     looks: Looks, overlays: frozenset[str], theme: Theme, size: int
 ) -> Iterator[LegendItem]:
-    """Yield items for the ring of holdings, and for the overlays that apply to these agents."""
+    """Yield legend items for the ring that shows an agent's goods, and for the overlays shown."""
     if looks.has_holdings:
         first, second = (looks.good_look(good).color for good in looks.goods[:2])
         ring = (first, 0.5), (second, 1.0)

@@ -1,4 +1,4 @@
-"""The world as a diagram of vector marks, for figures. Agents stand where the window puts them."""
+"""The world as a vector map, for printed figures. Agents stand where the viewer puts them."""
 
 from collections.abc import Iterator
 
@@ -34,7 +34,7 @@ _COUNT_SCALE = 2
 """A stack's count is written on top of it, so it needs a wider cell than in the window."""
 
 
-def _draw(subject: Subject) -> Drawing:
+def _draw_world_map(subject: Subject) -> Drawing:
     world, looks, frame, theme = subject.run.world, subject.looks, subject.frame, subject.theme
     agents, edges = frame.agents, frame.edges
     viewport = Viewport.fit(Box(0, 0, *MAP_SIZE), world, Camera())
@@ -116,12 +116,14 @@ def _agent_marks(subject: Subject, layout: AgentLayout) -> Iterator[Mark]:
 
 
 def _partner_lines(layout: AgentLayout) -> Floats:
+    """Return the points of a line from each agent to its trading partner, split by NaN rows."""
     partner_rows = enumerate(layout.agents.rows_of(layout.agents.partner).tolist())
     segments = [layout.segment(row, partner) for row, partner in partner_rows if partner >= 0]
     return join_pieces(list(_from_pixels(layout.viewport, np.array(segments).reshape(-1, 2, 2))))
 
 
 def _resource_marks(subject: Subject, size: float) -> Iterator[Mark]:
+    """Yield the map's markers for each kind of resource that is not drawn as cell colours."""
     looks, resources = subject.looks, subject.frame.resources
     for name in distinct_texts([resources.type]):
         if name not in looks.layers:
@@ -132,6 +134,7 @@ def _resource_marks(subject: Subject, size: float) -> Iterator[Mark]:
 
 
 def _zone_marks(subject: Subject) -> Iterator[Mark]:
+    """Yield a coloured rectangle for each named region of the world."""
     for _, left, top, right, bottom, style in subject.looks.zones:
         corners = _project(subject.run.world, np.array([left, right]), np.array([top, bottom]))
         outline = box_outlines(*(corners - 0.5).T.reshape(4, 1))
@@ -169,7 +172,7 @@ WORLD = Diagram(
     title="World",
     about="Where the agents and the resources are",
     layers=("ground", "resources", "edges", "homes", "agents", "names", "partners"),
-    draw=_draw,
+    draw=_draw_world_map,
     needs=NEEDS_AGENTS,
     agents=None,
 )

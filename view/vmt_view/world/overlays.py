@@ -1,4 +1,4 @@
-"""The overlays, such as trails and sight, and the shapes that point out an agent or an option."""
+"""Optional drawings on the world, such as trails, and shapes that point out an agent or place."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -131,7 +131,7 @@ OVERLAY_SHAPES: dict[str, Callable[[RunView, AgentLayout], Iterator[Shape]]] = {
 
 
 def _rows_with_lines(layout: AgentLayout, selection: Sequence[int]) -> Ints:
-    """Return the rows in view or, if their lines would be a tangle, only the selected rows."""
+    """Return the indices of the agents in view or, if too many for lines, of the selected ones."""
     if not layout.as_dots and len(layout.rows) <= RULES.max_linked_agents:
         return layout.rows
     return np.array([row for row in map(layout.row_of, selection) if row is not None], np.int64)
@@ -194,7 +194,7 @@ def sight_shapes(layout: AgentLayout, theme: Theme, row: int) -> Iterator[Shade]
 
 
 def option_shapes(layout: AgentLayout, theme: Theme, row: int, option: OptionRecord) -> list[Shape]:
-    """Return a ring around an option's partner or place, and an arrow to it from the agent."""
+    """Return a ring around a partner or place that an agent considered, and an arrow to it."""
     partner_row = None if option.partner_id is None else layout.row_of(option.partner_id)
     if partner_row is not None:
         end = layout.position(partner_row)

@@ -1,4 +1,4 @@
-"""The part of a picture that holds one or two worlds, their legend, and any notice of a gap.
+"""The part of a picture with one or two worlds, their legend, and any note of unrecorded steps.
 
 Two worlds also get headings, and rings on the agents that differ. After a fork nearly all agents
 differ, so there the rings are an overlay that is off by default.
@@ -28,9 +28,10 @@ _GAP_NOTICE_HEIGHT = 24
 
 @dataclass(frozen=True, slots=True)
 class WorldPane:
-    """The legend's shapes, and a box for each run's world.
+    """The layout of the area that shows the worlds: the legend's shapes, and a box for each run.
 
-    `gap_notice` names any gap next to the frame, and belongs at the bottom of `above_legend`.
+    `gap_notice` names any unrecorded steps next to the frame, and belongs at the bottom of
+    `above_legend`.
     """
 
     legend: list[Shape]
@@ -40,7 +41,7 @@ class WorldPane:
 
 
 def lay_out_pane(runs: RunSet, view: ViewState, box: Box, metrics: ScreenMetrics) -> WorldPane:
-    """Divide `box` among the legend, the notice of a gap, and the worlds."""
+    """Divide `box` among the legend, any notice of unrecorded steps, and each run's world."""
     run_views = runs.views(view)
     looks, frames = run_views[0].looks, []
     for moment in filter(None, (each.moment for each in run_views)):
@@ -64,7 +65,10 @@ def lay_out_worlds(
     metrics: ScreenMetrics,
     option: OptionRecord | None = None,
 ) -> list[WorldLayout]:
-    """Lay out each run's world. `option` is pointed out in the run that the side panel is about."""
+    """Return the shapes of each run's world, one in each of `boxes`.
+
+    `option`, a choice that an agent considered, is pointed out in the side panel's run.
+    """
     worlds = []
     for side, run_view in enumerate(runs.views(view)):
         own_option = option if side == runs.focused_side(view) else None
@@ -75,6 +79,7 @@ def lay_out_worlds(
 
 
 def _gap_notice(run_view: RunView) -> str | None:
+    """Return a message if steps just before or after the current frame were not recorded."""
     index = run_view.view.clock.frame
     if gap := run_view.run.gap_before(index):
         return f"Not recorded just before this: {gap}"
@@ -99,7 +104,7 @@ def _split_box(runs: RunSet, box: Box, metrics: ScreenMetrics) -> list[Box]:
 def _add_comparison(
     runs: RunSet, view: ViewState, worlds: list[WorldLayout], metrics: ScreenMetrics
 ) -> None:
-    """Add, to each of two worlds, the rings on its differences and its heading."""
+    """Add a heading to each of two compared worlds, and rings on the agents that differ."""
     run_views, theme, fork = runs.views(view), view.theme, runs.fork_comparison
     has_rings = "differences" in view.overlays or not (fork or view.staging)
     ids, verdict = _compare_frames(run_views, has_rings=has_rings)
@@ -130,6 +135,7 @@ def _add_comparison(
 def _difference_rings(
     layout: AgentLayout, ids: Ints, color: str, metrics: ScreenMetrics
 ) -> list[Shape]:
+    """Return a ring or dot on each agent in `ids`, to show that it differs between two runs."""
     rows, px = np.concatenate((layout.rows, layout.tile_rows)), metrics.px
     rows = rows[np.isin(layout.agents.id[rows], ids)]
     if layout.as_dots or len(rows) > RULES.max_tokens:

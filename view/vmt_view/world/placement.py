@@ -36,7 +36,7 @@ class LabelRequest(NamedTuple):
 
 
 class PlacedLabel(NamedTuple):
-    """A label whose centre is at `offset` from its agent. A leader line stops at `radius`."""
+    """A label centred at `offset` from its agent. Any line to the agent stops `radius` short."""
 
     request: LabelRequest
     offset: Offset
@@ -95,6 +95,7 @@ class LabelPlacer:
         self._reserved.append(box)
 
     def place_at_first_choice(self, request: LabelRequest) -> bool:
+        """Place a label at its preferred position if that is free, and return whether it was."""
         if request.point:
             return self.place_at(request, (round(request.point[0]), round(request.point[1])))
         return self.place_at(request, self._candidate_offsets(request)[0])
@@ -113,7 +114,7 @@ class LabelPlacer:
         return False
 
     def place_in_margin(self, request: LabelRequest) -> bool:
-        """Place a label outside the ground, for when it has no room among the agents."""
+        """Place a label outside the world's edge, for when it has no room among the agents."""
         (x, y), (width, height) = self._agent_box(request.row)[2:4], request.size
         rim = self._ground.inflate(width + 20 * self._scale, height + 20 * self._scale)
         offsets = []
@@ -131,11 +132,13 @@ class LabelPlacer:
         return is_free and self._add(request, offset, has_leader=False)
 
     def _agent_box(self, row: int) -> MovingBox:
+        """Return an agent's centre at the start and end of the step, and half its size each way."""
         if row not in self._agent_boxes:
             self._agent_boxes[row] = self._agents[:, row].tolist()
         return self._agent_boxes[row]
 
     def _candidate_offsets(self, request: LabelRequest) -> list[Offset]:
+        """Return the offsets from its agent at which a label may go, best first."""
         radius = 0 if request.point else math.ceil(self._agents[4, request.row])
         offsets = label_offsets(request.size, radius, request.angle, self._scale, request.important)
         if request.point is None:
@@ -144,6 +147,7 @@ class LabelPlacer:
         return [(round(x + dx), round(y + dy)) for dx, dy in offsets]
 
     def _add(self, request: LabelRequest, offset: Offset, *, has_leader: bool) -> bool:
+        """Record a label as placed at `offset`, reserve its room, and return True."""
         self.reserve(request.row, offset, request.size)
         radius = self._agent_box(request.row)[4]
         self.labels.append(PlacedLabel(request, offset, has_leader, radius))
@@ -200,7 +204,7 @@ class LabelPlacer:
         ]
 
     def _leader_crosses_agent(self, request: LabelRequest, offset: Offset) -> bool:
-        """Return True if a label's leader line would cross another agent, and seem to mean it."""
+        """Return whether the line from a label to its agent would cross another agent."""
         (x, y), (dx, dy) = self._agent_box(request.row)[2:4], request.point or (0, 0)
         start, end = (x + dx, y + dy), (x + offset[0], y + offset[1])
         nearby = self._boxes_in(_swept_edges(*start, *end, 1, 1), with_labels=False)

@@ -101,7 +101,7 @@ class ColorStrip(NamedTuple):
 
 
 class TextLine(NamedTuple):
-    """One line of text, shortened to `max_width`. `size` is in design pixels."""
+    """One line of text, shortened to `max_width`. `size` is in pixels, before any scaling."""
 
     text: str
     position: Point
@@ -122,7 +122,7 @@ class LabelText(NamedTuple):
 
 
 class Label(NamedTuple):
-    """Text on a rounded background, at the scale of its `metrics`."""
+    """Text on a rounded background. `metrics` gives the scale at which it is drawn."""
 
     content: LabelText
     box: Box

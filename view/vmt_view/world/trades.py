@@ -19,7 +19,7 @@ _MAX_MARKED_TRADES = 300
 
 
 class VisibleTrade(NamedTuple):
-    """A trade between two agents in view, with the rows of those agents."""
+    """A trade between two agents in view, with those agents' array indices as `rows`."""
 
     trade: TradeRecord
     rows: list[int]
@@ -57,6 +57,7 @@ def visible_trades(layout: AgentLayout, selection: Sequence[int]) -> list[Visibl
 
 
 def trade_halos(layout: AgentLayout, theme: Theme, trades: Sequence[VisibleTrade]) -> list[Disc]:
+    """Return a translucent disc to draw behind each agent that takes part in `trades`."""
     diameter = round(max(layout.token_size, 8) * 0.75) * 2
     rows = dict.fromkeys(row for trade in trades for row in trade.rows)
     return [Disc(layout.position(row), diameter, theme.gain, None, 70) for row in rows]

@@ -68,11 +68,12 @@ class Viewport:
         return across.clip(*limits, out=across), down.clip(*limits, out=down)
 
     def pixel(self, x: float, y: float) -> Point:
+        """Convert one place in the world to its pixel on the screen."""
         across, down = self.pixels(np.array([x], np.float64), np.array([y], np.float64))
         return float(across[0]), float(down[0])
 
     def to_plane(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-        """Convert pixels to coordinates on the world's `Plane`."""
+        """Convert pixels to coordinates on the flat map of the world, measured in cell widths."""
         across, down = (x - self.origin[0]) / self.cell_size, (y - self.origin[1]) / self.cell_size
         return across, self.plane.size[1] - down if self.world.y_up else down
 
