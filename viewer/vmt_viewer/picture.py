@@ -20,7 +20,7 @@ from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import message_box
 from vmt_viewer.panels import notices, timeline
 from vmt_viewer.panels.caption import draw_caption, equation_height
-from vmt_viewer.panels.header import draw_header, draw_outcome
+from vmt_viewer.panels.header import draw_fork_outcome, draw_header
 from vmt_viewer.panels.side import SidePanel, draw_side_panel
 from vmt_viewer.world.painter import paint_shapes
 from vmt_viewer.world.pointing import draw_arrivals, ring_hovered_agent
@@ -28,7 +28,10 @@ from vmt_viewer.world.pointing import draw_arrivals, ring_hovered_agent
 
 @dataclass(frozen=True, slots=True)
 class Picture:
-    """Where `draw` put everything. `worlds` has each run's agents, or None if none are drawn."""
+    """A drawn picture's layout, for finding what is at a pixel.
+
+    `worlds` has the positions of each run's agents, or None if none are drawn.
+    """
 
     canvas: Canvas
     layout: PictureLayout
@@ -37,7 +40,7 @@ class Picture:
 
     @property
     def world(self) -> AgentLayout | None:
-        """The agents of the main run."""
+        """Where the main run's agents were drawn, or None if they were not."""
         return self.worlds[0]
 
     def side_at(self, pixel: tuple[int, int]) -> int:
@@ -46,6 +49,7 @@ class Picture:
         return len(self.worlds) - 1 if last and last.viewport.box.contains_point(pixel) else 0
 
     def world_at(self, pixel: tuple[int, int]) -> AgentLayout | None:
+        """Return the layout of the agents of the run that is drawn at `pixel`."""
         return self.worlds[self.side_at(pixel)]
 
 
@@ -63,9 +67,9 @@ def draw(surface: pygame.Surface, runs: RunSet, view: ViewState) -> Picture:
     if layout.world.width:
         worlds = _draw_worlds(canvas, layout, runs, view, panel)
     draw_header(canvas, Rect(layout.header), runs, view, moment)
-    notices.draw_band(canvas, Rect(layout.notice_band), band_notices)
+    notices.draw_notice_band(canvas, Rect(layout.notice_band), band_notices)
     if layout.outcome:
-        draw_outcome(canvas, Rect(layout.outcome), runs, controls=view.controls)
+        draw_fork_outcome(canvas, Rect(layout.outcome), runs, controls=view.controls)
     draw_caption(canvas, Rect(layout.caption), view)
     if view.controls:
         timeline.draw_timeline(canvas, Rect(layout.timeline), runs, view)
@@ -89,6 +93,7 @@ def save_png(surface: pygame.Surface, path: Path) -> None:
 def _draw_worlds(
     canvas: Canvas, layout: PictureLayout, runs: RunSet, view: ViewState, panel: SidePanel | None
 ) -> list[AgentLayout | None]:
+    """Draw each run's map and the legend, and return where each run's agents were drawn."""
     canvas.fill(layout.world, view.theme.background)
     pane = lay_out_pane(runs, view, layout.world, canvas.metrics)
     paint_shapes(canvas, pane.legend)

@@ -54,6 +54,8 @@ class PlaybackViewer:
         self._run_in(App())
 
     def _run_in(self, app: App, *, playing: bool = False) -> None:
+        """Open the run in the window `app`, and show it until the user closes it."""
+
         def first_view(runs: RunSet) -> ViewState:
             view = self._first_view(runs)
             return replace(view, clock=replace(view.clock, playing=True)) if playing else view
@@ -77,6 +79,7 @@ class PlaybackViewer:
             save_png(surface, Path(path))
 
     def _first_view(self, runs: RunSet) -> ViewState:
+        """Return the view state to start in, with the step, agent and panel that were given."""
         view = runs.with_encoding(ViewState(theme=self._theme), *self._encoding)
         if self._step is not None:
             view = view.at(runs.main.position_of(self._step))

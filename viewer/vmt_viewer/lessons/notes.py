@@ -84,6 +84,7 @@ def _typeset_label(canvas: Canvas, callout: Callout) -> Prose:
 
 
 def _label_rect(canvas: Canvas, text: Prose, target: _ArrowTarget, offset: Point) -> Rect:
+    """Return the rectangle of a note's label, `offset` from its target but kept in bounds."""
     rect = Rect(0, 0, text.width, text.height).inflate(*map(canvas.px, _PADDING))
     rect.center = round(target.point[0] + offset[0]), round(target.point[1] + offset[1])
     return rect.clamp(target.bounds).clamp(canvas.rect)
@@ -142,7 +143,7 @@ def _placement_costs(
 
 
 def _covering_costs(canvas: Canvas) -> Floats:
-    """Return a grid of the cost of covering each cell: high for text, less for edges and shade."""
+    """Return how bad it is to cover each square of the picture: text most, then edges."""
     width, height = (max(side // _CELL_PIXELS, 1) for side in canvas.rect.size)
     small = pygame.transform.smoothscale(canvas.surface, (width, height))
     colors, theme = pygame.surfarray.array3d(small).astype(np.float64), canvas.theme
@@ -156,11 +157,13 @@ def _covering_costs(canvas: Canvas) -> Floats:
 
 
 def _cells_under(grid: Floats, rect: Rect) -> Floats:
+    """Return a writable view of the part of `grid` that lies under a rectangle of pixels."""
     left, top = (max(side // _CELL_PIXELS, 0) for side in rect.topleft)
     right, bottom = (max(side // _CELL_PIXELS + 1, 0) for side in rect.bottomright)
     return grid[left:right, top:bottom]
 
 
 def _cells_along(grid: Floats, start: Point, end: Point) -> tuple[np.ndarray, ...]:
+    """Return the indexes into `grid` of the cells on the line between two pixels."""
     cells = np.linspace(start, end, int(math.dist(start, end) / _CELL_PIXELS) + 1) // _CELL_PIXELS
     return tuple(cells.clip(0, np.subtract(grid.shape, 1)).astype(int).T)

@@ -1,4 +1,4 @@
-"""A lesson's picture at each instant: its clock, camera, layers, notes and dissolves."""
+"""A lesson's picture at each instant, with its camera moves, growing diagrams and fades."""
 
 from bisect import bisect_right
 from dataclasses import dataclass, replace
@@ -78,6 +78,7 @@ class LessonFilm:
         return self.lesson.seconds
 
     def still(self, seconds: float) -> Shot:
+        """Return the lesson's picture this many seconds from its start."""
         scenes = self.lesson.scenes
         index = bisect_right(scenes, seconds, key=lambda scene: scene.start) - 1
         previous = Shot.last_frame(scenes[index - 1]) if index else None
@@ -100,19 +101,19 @@ def shot_at(scene: Scene, seconds: float, previous: Shot | None, *, live: bool =
     view = replace(scene.view, clock=clock, staging=staging)
     if previous is None:
         return Shot(scene, view, note_count)
-    moved = _ease(seconds / min(_CAMERA_MOVE_SECONDS, duration))
+    moved = _ease_in_out(seconds / min(_CAMERA_MOVE_SECONDS, duration))
     is_zoomed = max(previous.view.camera.zoom, view.camera.zoom) > 1
     if moved < 1 and is_zoomed and not previous.scene.is_slide:
         start, end = fixed_camera(previous.scene.run, previous.view), fixed_camera(scene.run, view)
         view = replace(view, camera=_interpolate_camera(start, end, moved))
-    opacity = 1 - _ease(seconds / min(_DISSOLVE_SECONDS, duration))
+    opacity = 1 - _ease_in_out(seconds / min(_DISSOLVE_SECONDS, duration))
     if opacity and _needs_dissolve(previous, scene):
         return Shot(scene, view, note_count, previous, opacity)
     return Shot(scene, view, note_count)
 
 
 def _count_layers_and_notes(scene: Scene, seconds: float) -> tuple[float, float]:
-    """Return how many new layers, and then notes, have appeared `seconds` into a scene."""
+    """Return how many new diagram layers and notes have appeared `seconds` into a scene."""
     duration, layers, notes = scene.seconds, len(scene.view.reveal.entering), len(scene.callouts)
     seconds -= min(_DISSOLVE_SECONDS, duration / 10)
     layer_seconds = min(_LAYER_SECONDS, duration / 2 / max(layers, 1))
@@ -134,7 +135,7 @@ def _needs_dissolve(previous: Shot, scene: Scene) -> bool:
     return previous.note_count > 0 or previous.view.clock.position != scene.first or before != after
 
 
-def _ease(fraction: float) -> float:
+def _ease_in_out(fraction: float) -> float:
     return 1.0 if fraction > 1 - 1e-9 else fraction * fraction * (3 - 2 * fraction)
 
 

@@ -45,6 +45,7 @@ def draw_storyboard(scenes: list[Scene], size: tuple[int, int]) -> pygame.Surfac
 
 
 def _describe_scene(scene: Scene) -> str:
+    """Return a line with a scene's number, start time, length and simulation steps."""
     minutes, seconds = divmod(int(scene.start), 60)
     name = f"Scene {scene.number}, a question" if scene.staging.asks else f"Scene {scene.number}"
     facts = [name, f"{minutes}:{seconds:02}", f"{scene.seconds:.1f} s"]

@@ -45,9 +45,10 @@ def new_surface(size: tuple[int, int]) -> pygame.Surface:
 
 @dataclass(eq=False)
 class Canvas:
-    """Drawing primitives on a surface. Positions are in pixels; `px` converts design pixels.
+    """Drawing primitives on a surface, with positions in pixels.
 
-    `regions`, `labels` and `charts` list what was drawn, with the topmost last.
+    `px` scales a length in design pixels, which are those of a 720-pixel-high window. `regions`,
+    `labels` and `charts` list what was drawn, with the topmost last.
     """
 
     surface: pygame.Surface
@@ -64,6 +65,7 @@ class Canvas:
         self._set_metrics(ScreenMetrics.for_size(self.rect.size, face_loader(self.font)))
 
     def _set_metrics(self, metrics: ScreenMetrics) -> "Canvas":
+        """Take the scale and the text measurements from `metrics`, and return this canvas."""
         self.metrics, self.scale, self.unit = metrics, metrics.scale, metrics.unit
         self.px, self.line_height = metrics.px, metrics.line_height
         self.text_width = metrics.text_width
@@ -81,10 +83,11 @@ class Canvas:
         return copy.copy(self)._set_metrics(self.metrics.magnified(factor))
 
     def shrunk_to_fit(self, width: int, height: int) -> "Canvas":
-        """Return a canvas on the same surface, scaled down if needed to fit this design size."""
+        """Return a canvas on the same surface, scaled down until a layout this large fits."""
         return copy.copy(self)._set_metrics(self.metrics.shrunk_to_fit(width, height))
 
     def face(self, size: int, *, bold: bool = False) -> Face:
+        """Return the font for a text size, at this canvas's scale."""
         return face_loader(self.font)(max(self.px(size), 4), bold)
 
     def text(
@@ -165,6 +168,7 @@ class Canvas:
         return rect
 
     def icon(self, name: str, center: Point, size: float, color: str) -> Rect:
+        """Draw the named sprite centred on a point, and return the rectangle that it covers."""
         return self.stamp(sprite(name, self.px(size), color), center)
 
     def stroke(self, start: Point, end: Point, color: str, width: float | None) -> None:
@@ -194,6 +198,7 @@ class Canvas:
             pygame.draw.polygon(self.surface, color, [(round(x), round(y)) for x, y in corners])
 
     def arrow(self, start: Point, end: Point, color: str, width: float, scale: float) -> None:
+        """Draw an arrow `width` pixels thick, whose head also grows with `scale`."""
         (x0, y0), (x1, y1) = start, end
         length = math.hypot(x1 - x0, y1 - y0)
         if length < 3:
@@ -212,10 +217,12 @@ class Canvas:
         return self.pointer is not None and rect.collidepoint(self.pointer)
 
     def region_at(self, point: tuple[int, int]) -> ClickRegion | None:
+        """Return the topmost clickable or tooltip region at a pixel, or None."""
         return next((r for r in reversed(self.regions) if r.rect.collidepoint(point)), None)
 
     @contextmanager
     def clipped(self, rect: Rect) -> Iterator[None]:
+        """Confine drawing to `rect` for the length of a `with` block."""
         before = self.surface.get_clip()
         self.surface.set_clip(rect.clip(before))
         try:

@@ -1,4 +1,4 @@
-"""Drawing a whole chart: its marks, axes, legend and clickable regions."""
+"""Drawing a whole chart: its plotted data, axes, legend and clickable regions."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -75,12 +75,12 @@ def draw_legend(column: Column, marks: Sequence[Mark]) -> None:
     for entries in legend_rows(canvas, marks, column.rect.width):
         row = column.row(LEGEND_ROW_HEIGHT)
         for x, mark in entries:
-            _draw_swatch(canvas, (row.left + x + canvas.px(7), row.centery), mark)
+            _draw_legend_swatch(canvas, (row.left + x + canvas.px(7), row.centery), mark)
             at = row.left + x + canvas.px(19), row.centery
             canvas.text(mark.label, at, SMALL, canvas.theme.muted, width=row.right - at[0])
 
 
-def _draw_swatch(canvas: Canvas, center: tuple[int, int], mark: Mark) -> None:
+def _draw_legend_swatch(canvas: Canvas, center: tuple[int, int], mark: Mark) -> None:
     if isinstance(mark, Points) and mark.sprite:
         canvas.icon(mark.sprite, center, 14, mark.color)
     elif isinstance(mark, Points):
@@ -115,6 +115,7 @@ class _AxesPainter:
             self.rect = Rect(0, 0, *(max(1e4 * s / max(spans), 1) for s in spans)).fit(self.rect)
 
     def draw_x_axis(self, axis: Axis, *, far: bool = False) -> None:
+        """Draw a horizontal axis along the bottom or, if `far`, along the top."""
         canvas, rect, (text_color, line_color) = self.canvas, self.rect, self._axis_colors(axis)
         thickness, tick = canvas.px(2 if self.boxed else 1), canvas.px(_TICK_LENGTH)
         edge, outwards = (rect.top - thickness, -1) if far else (rect.bottom, 1)
@@ -135,6 +136,7 @@ class _AxesPainter:
             canvas.text(axis.caption, at, self.size, text_color, anchor="center", width=rect.width)
 
     def draw_y_axis(self, axis: Axis, *, far: bool = False) -> None:
+        """Draw a vertical axis at the left or, if `far`, at the right."""
         canvas, rect, (text_color, line_color) = self.canvas, self.rect, self._axis_colors(axis)
         thickness, tick = canvas.px(2), canvas.px(_TICK_LENGTH)
         edge = rect.right if far else rect.left - thickness
@@ -154,14 +156,14 @@ class _AxesPainter:
             reach = self._gutter_width(axis) - self.line / 2
             center = rect.right + reach if far else rect.left - reach, rect.centery
             text = shorten(axis.caption, face := canvas.face(self.size), rect.height)
-            drawn = canvas.stamp(_render_vertical(text, face, text_color), center)
+            drawn = canvas.stamp(_render_vertical_text(text, face, text_color), center)
             canvas.labels.append((text, drawn))
 
     def annotate(self, mark: Mark) -> None:
-        """Draw a mark's text, and register its clickable regions."""
+        """Draw the text of one plotted item, and register its clickable regions."""
         canvas, rect, pixels = self.canvas, self.rect, self._to_pixels(mark.points)
         if isinstance(mark, Rule):
-            self._draw_rule(mark, round(pixels[0, 0]), round(pixels[-1, 0]))
+            self._draw_vertical_rule(mark, round(pixels[0, 0]), round(pixels[-1, 0]))
         elif isinstance(mark, Text):
             for x, y in pixels.tolist():
                 self._draw_text_mark(mark, (x, y - mark.above * canvas.scale))
@@ -184,12 +186,12 @@ class _AxesPainter:
         canvas.tint(background, canvas.theme.panel, 215)
         canvas.text(text, background, SMALL, mark.color, bold=True, anchor="center")
 
-    def _draw_rule(self, mark: Rule, x: int, reach: int) -> None:
+    def _draw_vertical_rule(self, mark: Rule, x: int, text_end: int) -> None:
         canvas, rect = self.canvas, self.rect
         canvas.stripe(rect, x, canvas.px(1.5), mark.color)
-        if reach - x > canvas.px(50) and self.chart.shape == "wide":
-            at = x, rect.top - canvas.px(13)
-            canvas.text(mark.text, at, BODY, mark.color, bold=True, width=reach - x - canvas.px(4))
+        if text_end - x > canvas.px(50) and self.chart.shape == "wide":
+            at, room = (x, rect.top - canvas.px(13)), text_end - x - canvas.px(4)
+            canvas.text(mark.text, at, BODY, mark.color, bold=True, width=room)
 
     def _to_pixels(self, points: Floats) -> Floats:
         return np.nan_to_num(pixels_in(self.chart, self.rect, points), nan=-1e4)
@@ -233,10 +235,11 @@ def _draw_playhead(canvas: Canvas, rect: Rect, chart: Chart, now: float) -> None
 
 @lru_cache(maxsize=64)
 def _grid_lines(x: Axis, y: Axis, max_ticks: int, color: str) -> tuple[Mark, ...]:
+    """Return a chart's horizontal grid lines, one at each tick of the `y` axis."""
     lines = [np.array([(x.start, value), (x.end, value)]) for value, _ in y.ticks(max_ticks)]
     return (Line("grid", join_pieces(lines), color, 0.6, static=True),)
 
 
 @lru_cache(maxsize=16)
-def _render_vertical(text: str, face: Face, color: str) -> pygame.Surface:
+def _render_vertical_text(text: str, face: Face, color: str) -> pygame.Surface:
     return pygame.transform.rotate(render_text(text, face, color), 90)

@@ -40,7 +40,10 @@ class Face(NamedTuple):
 
 @cache
 def face_loader(file: str | None) -> Callable[[int, bool], Face]:
-    """Return the `FontLoader` for a fallback file: always the same object, as it is a cache key."""
+    """Return a function from (pixels, bold) to a font, with `file` for missing letters.
+
+    It is always the same object for one file, because it is used as a cache key.
+    """
     return cache(partial(Face, file))
 
 
@@ -61,6 +64,7 @@ def render_text(text: str, face: Face, color: str) -> pygame.Surface:
 
 
 def _font_file_for(letter: str, bundled: str, fallback: str | None) -> str | None:
+    """Return a font file that has `letter`: `bundled`, `fallback`, an installed one or None."""
     if _has_letter(bundled, letter):
         return bundled
     return fallback if fallback and _has_letter(fallback, letter) else font_with(letter)

@@ -20,6 +20,7 @@ def clear_surface(size: tuple[int, int]) -> pygame.Surface:
 def sprite(
     name: str, size: int, tint: str, opacity: int = 255, *, hollow: bool = False
 ) -> pygame.Surface:
+    """Render a named sprite `size` pixels across, in the colour `tint`."""
     svg = sprite_svg(name, size=max(size, 1), tint=tint, hollow=hollow)
     loaded = pygame.image.load(io.BytesIO(svg.encode()), "sprite.svg")
     # In the screen's own channel order, a sprite blits several times faster.

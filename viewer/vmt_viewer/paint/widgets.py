@@ -15,6 +15,7 @@ from vmt_viewer.paint.canvas import Canvas, rect_at
 def draw_icon_button(
     canvas: Canvas, rect: Rect, icon: str, action: str, *, on: bool = False
 ) -> None:
+    """Draw an icon that performs the named action when clicked, highlighted if `on`."""
     theme = canvas.theme
     hovered = canvas.region(rect, Press(action), ACTIONS[action].tip)
     if hovered or on:
@@ -23,6 +24,7 @@ def draw_icon_button(
 
 
 def draw_action_button(canvas: Canvas, rect: Rect, text: str, action: str) -> None:
+    """Draw a text button that performs the named action, with its key in the tooltip."""
     draw_text_button(canvas, rect, text, Press(action), ACTIONS[action].tip)
 
 
@@ -36,6 +38,7 @@ def draw_text_button(
 
 
 def pill_rect(canvas: Canvas, text: str, at: Point, anchor: Anchor = "center") -> Rect:
+    """Return the rectangle of a rounded badge that fits `text`, with its `anchor` at `at`."""
     width, height = canvas.text_width(text, SMALL, bold=True) + canvas.px(12), canvas.px(19)
     return rect_at((max(width, height), height), **{anchor: at})
 
@@ -54,7 +57,7 @@ def draw_task_badge(canvas: Canvas, text: str, midleft: Point, cancel: Command) 
 
 
 def message_box(canvas: Canvas, text: str, area: Rect, edge: str, *, bottom: bool = False) -> Rect:
-    """Draw a message in a box, centred at the top or the bottom of `area`."""
+    """Draw a message in a box outlined in the colour `edge`, at the top or bottom of `area`."""
     pad, height = canvas.px(12), canvas.line_height(BODY)
     lines = canvas.metrics.wrap(text, min(area.width - 4 * pad, canvas.px(680)), BODY, 5)
     width = max((canvas.text_width(line) for line in lines), default=0)
@@ -96,7 +99,7 @@ class Column:
         return Rect(self.rect.left, self.y - pixels, self.rect.width, pixels)
 
     def row(self, height: float) -> Rect:
-        """Return the next row, which is this many design pixels high."""
+        """Return the next row, whose `height` is multiplied by the canvas's scale."""
         return self.take(self.canvas.px(height))
 
     def paragraph(
@@ -108,11 +111,13 @@ class Column:
         bold: bool = False,
         max_lines: int = 8,
     ) -> None:
+        """Draw wrapped text in the next rows."""
         canvas = self.canvas
         for line in wrap(text, canvas.face(size, bold=bold), self.rect.width, max_lines):
             canvas.text(line, self.take(canvas.line_height(size)).midleft, size, color, bold=bold)
 
     def footnote(self, text: str) -> None:
+        """Draw a paragraph of small, muted text."""
         self.paragraph(text, SMALL, self.canvas.theme.muted)
 
     def heading(
@@ -128,5 +133,6 @@ class Column:
         canvas.text(text, row, SMALL, title_color or canvas.theme.muted, bold=True)
 
     def button(self, text: str, command: Command) -> None:
+        """Draw a button in the next row, as wide as the column."""
         self.row(6)
         draw_text_button(self.canvas, self.row(28), text, command)

@@ -1,1 +1,1 @@
-"""Everything around the world: the header, the side panels and the timeline."""
+"""Everything around the map of the world: the header, the side panels and the timeline."""

@@ -45,5 +45,6 @@ def draw_caption(canvas: Canvas, rect: Rect, view: ViewState) -> None:
 
 
 def _typeset_equation(canvas: Canvas, staging: Staging) -> Prose:
+    """Typeset the equation that a lesson's scene shows, which `staging` holds."""
     room = canvas.rect.width - 4 * canvas.unit, canvas.px(_EQUATION_ROOM)
     return typeset(canvas, rf"\({staging.equation}\)", room, _EQUATION_SIZES, canvas.theme.text)

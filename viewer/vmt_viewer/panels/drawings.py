@@ -165,12 +165,13 @@ def _draw_large_chart(column: Column, drawing: Drawing, reserve: int, *, grows: 
 
 
 def _text_height(column: Column, texts: Sequence[Card | Footnote]) -> int:
-    """Return the height to reserve for cards and footnotes. It is the same at every step."""
+    """Return the height to reserve for the text under a chart, the same at every step."""
     heights = (28 + 18 * len(t.lines) if isinstance(t, Card) else _FOOTNOTE_HEIGHT for t in texts)
     return sum(map(column.canvas.px, heights))
 
 
 def _draw_card(column: Column, card: Card) -> None:
+    """Draw a block of text that goes with a chart: a title, a value and lines of detail."""
     canvas, theme = column.canvas, column.canvas.theme
     narrow = column.rect.width < canvas.px(260)
     column.row(14 if narrow else 8)

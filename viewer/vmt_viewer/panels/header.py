@@ -83,7 +83,8 @@ def _draw_tabs(canvas: Canvas, rect: Rect, runs: RunSet, view: ViewState) -> int
     return right
 
 
-def draw_outcome(canvas: Canvas, rect: Rect, runs: RunSet, *, controls: bool) -> None:
+def draw_fork_outcome(canvas: Canvas, rect: Rect, runs: RunSet, *, controls: bool) -> None:
+    """Draw the bar that sums up how a "what if?" fork differs from its parent run."""
     comparison = runs.fork_comparison
     assert comparison is not None
     theme, inside = canvas.theme, rect.inflate(-4 * canvas.unit, 0)

@@ -39,7 +39,7 @@ _NO_DECISION = "No decision was recorded for this step."
 def draw_inspector(
     column: Column, run: ViewedRun, other: ViewedRun, subject: Subject
 ) -> OptionRecord | None:
-    """Draw the Agent tab, and return the option under the pointer for the world to mark.
+    """Draw the selected agent's panel. Return the decision option under the pointer, if any.
 
     `other` is the compared run, which is read only beside a fork.
     """
@@ -65,7 +65,7 @@ def draw_inspector(
 
 
 def draw_why(column: Column, run: ViewedRun, subject: Subject) -> None:
-    """Draw the first selected agent's reason in brief, under a diagram of all agents."""
+    """Draw one sentence on why the first selected agent acted as it did at this step."""
     agent_id = subject.agents[0]
     if account := run.accounts.get(subject.frame.step, agent_id):
         column.row(8)
@@ -96,7 +96,7 @@ def draw_identity(column: Column, subject: Subject) -> PlaybackAgentState | None
     canvas.text(name, (left, row.top + canvas.px(13)), TITLE, bold=True, width=row.right - left)
     at = left, row.top + canvas.px(35)
     canvas.text(about, at, SMALL, canvas.theme.muted, width=row.right - left)
-    _draw_links(column, links)
+    _draw_step_links(column, links)
     column.row(8)
     return agent
 
@@ -133,7 +133,8 @@ def _draw_other_run(
     column.y = top + 2 * column.canvas.line_height(SMALL)
 
 
-def _draw_links(column: Column, links: Sequence[StepLink]) -> None:
+def _draw_step_links(column: Column, links: Sequence[StepLink]) -> None:
+    """Draw rows of text that each jump to a step when clicked."""
     for link in links:
         row, canvas = column.row(22), column.canvas
         color = canvas.theme.text if canvas.region(row, Show(link.step)) else canvas.theme.accent
@@ -141,13 +142,14 @@ def _draw_links(column: Column, links: Sequence[StepLink]) -> None:
 
 
 def _draw_account(column: Column, account: Account) -> None:
+    """Draw the sentences that explain what an agent did at this step, and why."""
     column.paragraph(account.what or _NO_DECISION, bold=True)
     if account.why:
         column.paragraph(account.why)
     for detail in account.details:
         column.row(4)
         column.paragraph(detail, SMALL)
-    _draw_links(column, account.links)
+    _draw_step_links(column, account.links)
     if account.omission:
         column.paragraph(account.omission, SMALL, column.canvas.theme.warning)
     for footnote in account.footnotes:
@@ -155,6 +157,7 @@ def _draw_account(column: Column, account: Account) -> None:
 
 
 def _draw_utility(column: Column, subject: Subject, account: Account | None) -> None:
+    """Draw the selected agent's utility, its change at this step, and its chart over time."""
     canvas, chart = column.canvas, utility_chart(subject)
     text, gain, color = account and account.utility, account and account.gain, None
     if not (text or chart):
@@ -201,6 +204,7 @@ def _draw_values(
 
 
 def _draw_holdings(column: Column, subject: Subject, agent: PlaybackAgentState) -> None:
+    """Draw a bar for each good, with how much the agent carries and has stored at home."""
     canvas, theme = column.canvas, column.canvas.theme
     load, store = agent.carrying_inventory, agent.home_inventory
     goods = list(dict.fromkeys([*subject.run.world.goods, *load, *store]))[:_MAX_ROWS]
@@ -262,10 +266,12 @@ def _draw_option(column: Column, weighed: WeighedOption, maximum: float) -> bool
 
 
 def _draw_bar(canvas: Canvas, track: Rect, fraction: float, color: str) -> None:
+    """Draw a horizontal bar that fills `fraction` of the rectangle `track`."""
     if fraction > 0 and track.width > 0:
         width = max(round(track.width * min(fraction, 1)), 2)
         canvas.box(Rect(track.topleft, (width, track.height)), color, 2)
 
 
 def _largest_finite(values: list[float]) -> float:
+    """Return the largest positive finite value, or 1 if there is none."""
     return max((value for value in values if 0 < value < math.inf), default=1.0)

@@ -20,7 +20,7 @@ _MAX_PARAGRAPH_LENGTH = 1500
 
 
 def all_notices(runs: RunSet, view: ViewState, *, include_model_limits: bool = True) -> list[str]:
-    """Return the runs' notices, and those on any of their words that the fonts cannot draw."""
+    """Return warnings of what the recordings omit, and of text that the fonts cannot draw."""
     check_font = partial(font_notices, file=view.font)
     return runs.notices(check_font, include_model_limits=include_model_limits)
 
@@ -31,7 +31,8 @@ def all_tabs(runs: RunSet, view: ViewState) -> list[str]:
     return [*tabs, NOTICES] if all_notices(runs, view) else tabs
 
 
-def draw_band(canvas: Canvas, rect: Rect, notices: list[str]) -> None:
+def draw_notice_band(canvas: Canvas, rect: Rect, notices: list[str]) -> None:
+    """Draw the first lines of the notices in a strip, with a button if there are more."""
     theme, lines = canvas.theme, notice_band_lines(notices, canvas.metrics)
     canvas.fill(rect, mix_colors(theme.panel, theme.warning, 0.12))
     canvas.stripe(rect, rect.left, canvas.px(4), theme.warning)
@@ -46,6 +47,7 @@ def draw_band(canvas: Canvas, rect: Rect, notices: list[str]) -> None:
 
 
 def draw_notices(column: Column, notices: list[str]) -> None:
+    """Draw the side panel that lists in full what the recording or the window leaves out."""
     column.heading("What you cannot see here")
     for notice in notices or ["The recording is whole."]:
         column.row(9)

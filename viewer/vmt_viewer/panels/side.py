@@ -58,7 +58,7 @@ def draw_side_panel(canvas: Canvas, rect: Rect, runs: RunSet, view: ViewState) -
 def _draw_contents(
     column: Column, diagram: Diagram, subject: Subject, runs: RunSet, view: ViewState
 ) -> OptionRecord | None:
-    """Draw a diagram with the window's own widgets around it. Return any hovered option."""
+    """Draw a diagram and its widgets. Return the agent's option under the pointer, if any."""
     run_view, px = runs.views(view)[runs.focused_side(view)], column.canvas.px
     run, agents = run_view.run, subject.agents
     is_plain = not (view.staging and view.staging.diagram_alone) and view.reveal.shown is None
@@ -85,6 +85,7 @@ def _draw_contents(
 def _draw_charts(
     column: Column, diagram: Diagram, subject: Subject, view: ViewState, reserve: int
 ) -> None:
+    """Draw a diagram's charts, or why it has none, leaving `reserve` pixels free below."""
     drawing, *others = draw_diagram(diagram, subject, view.reveal)
     if others and subject.fork_comparison:
         draw_for_each_run(column, subject.fork_comparison, [drawing, *others], reserve)
@@ -97,6 +98,7 @@ def _draw_charts(
 
 
 def _ask_for_selection(column: Column, diagram: Diagram, subject: Subject, view: ViewState) -> None:
+    """Draw a request to select agents, in place of a diagram that needs them."""
     column.row(14)
     if view.agent is not None:
         name = subject.run.names.title(view.agent)

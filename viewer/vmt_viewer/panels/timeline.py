@@ -56,6 +56,7 @@ def draw_progress(canvas: Canvas, rect: Rect, run: ViewedRun, clock: Clock) -> N
 
 
 def _fractional_step(run: ViewedRun, clock: Clock) -> float:
+    """Return the clock's position as a step number, with a fraction between two frames."""
     before, after = run.step_at(math.floor(clock.position)), run.step_at(clock.frame)
     return before + (after - before) * (clock.position % 1)
 
@@ -63,7 +64,7 @@ def _fractional_step(run: ViewedRun, clock: Clock) -> float:
 def _draw_activity_strip(
     canvas: Canvas, strip: Rect, run: ViewedRun, clock: Clock, axis: Scrub
 ) -> None:
-    """Draw the bars of activity over the run, with its gaps and any loop."""
+    """Draw bars of trades or active agents over the run, its unrecorded steps and any loop."""
     theme, series = canvas.theme, Overview.for_run(run).series
     canvas.fill(strip, theme.raised)
     trace, color, now = series["trade_count"].trace, theme.accent, run.step_at(clock.frame)

@@ -23,6 +23,7 @@ class _ExportRequest:
     compared: Path | None
     view: ViewState
     pace: tuple[int, int, float]
+    """The clip's first and last clock position, and its length in seconds."""
     output: VideoFiles
     files: dict[Path, os.stat_result]
     """The `stat` of each file that the window has open, to detect one that was replaced."""
@@ -73,4 +74,5 @@ def serve() -> None:
 
 
 def _file_identities(runs: RunSet) -> dict[Path, os.stat_result]:
+    """Return the `stat` of each of the runs' files, as it was when the file was opened."""
     return {path: stat for each in runs for path, stat in each.files.stats_at_open.items()}

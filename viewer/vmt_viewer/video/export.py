@@ -21,8 +21,8 @@ from vmt_viewer.video.output import CAPTIONS_DRAFT, GIF, MAKE_PALETTE, VideoFile
 
 _PIXEL_FORMAT = "bgr0" if sys.byteorder == "little" else "0rgb"
 _PALETTE_SAMPLES = 40
-_MAX_HOLDS = 80
-"""Each held frame is a term in one ffmpeg expression, which allows about a hundred."""
+_MAX_REPEATED_RANGES = 80
+"""Each range is a term in one ffmpeg expression, which allows about a hundred."""
 
 
 def export(
@@ -39,9 +39,9 @@ def export(
     """
     video_format, size, count = output.format, output.size, output.frames_in(film.seconds)
     options = [*video_format.picture.split(), "-fflags", "+bitexact", video_format.draft]
-    holds = _repeated_ranges(film, count) if video_format.conversion else []
+    repeats = _repeated_ranges(film, count) if video_format.conversion else []
     if video_format.conversion:
-        options = ["-vf", _repeat_filters(holds, video_format.conversion, output.fps), *options]
+        options = ["-vf", _repeat_filters(repeats, video_format.conversion, output.fps), *options]
     if sound and video_format.sound:
         mixing = f"-map 0:v -map 1:a:0 -map_metadata -1 -map_chapters -1 -ac 2 {video_format.sound}"
         options = [*sound_input_options(sound), *mixing.split(), *options]
@@ -50,7 +50,7 @@ def export(
             # Left to choose colours by itself, ffmpeg would hold every frame in memory.
             samples = frames(film, size, min(count, _PALETTE_SAMPLES))
             encode(samples, output, MAKE_PALETTE.split(), folder)
-        held = {number for hold in holds for number in hold}
+        held = {number for repeat in repeats for number in repeat}
         numbered = enumerate(frames(film, size, count, progress))
         encode((frame for number, frame in numbered if number not in held), output, options, folder)
         if captions is not None:
@@ -102,24 +102,28 @@ def encode(
 
 
 def _stills(film: Film, count: int) -> Iterator[Still]:
+    """Yield `count` evenly spaced pictures of a film, not yet painted."""
     return (film.still(film.seconds * (number / max(count - 1, 1))) for number in range(count))
 
 
 def _repeated_ranges(film: Film, count: int) -> list[range]:
     """Return the longest ranges of frames that repeat the one before, except the last frame."""
-    holds: list[range] = []
+    repeats: list[range] = []
     start = 0
     for _, equal in groupby(_stills(film, count)):
         end = start + sum(1 for _ in equal)
-        holds += filter(None, [range(start + 1, min(end, count - 1))])
+        repeats += filter(None, [range(start + 1, min(end, count - 1))])
         start = end
-    return sorted(sorted(holds, key=len)[-_MAX_HOLDS:], key=lambda hold: hold.start)
+    return sorted(sorted(repeats, key=len)[-_MAX_REPEATED_RANGES:], key=lambda repeat: repeat.start)
 
 
-def _repeat_filters(holds: list[range], conversion: str, fps: int) -> str:
-    """Return ffmpeg filters that convert the colours, which is slow, and then repeat frames."""
+def _repeat_filters(repeats: list[range], conversion: str, fps: int) -> str:
+    """Return ffmpeg filters that convert colours, and then fill in the repeated frames.
+
+    Converting is slow, so the frames in `repeats` are never sent to ffmpeg.
+    """
     position, left_out = "N", 0
-    for hold in holds:
-        position += f"+gte(N,{hold.start - left_out})*{len(hold)}"
-        left_out += len(hold)
-    return f"setpts='{position}',{conversion},fps={fps}" if holds else conversion
+    for repeat in repeats:
+        position += f"+gte(N,{repeat.start - left_out})*{len(repeat)}"
+        left_out += len(repeat)
+    return f"setpts='{position}',{conversion},fps={fps}" if repeats else conversion

@@ -33,7 +33,7 @@ class Film(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class RunStill:
-    """A still that shows runs in one view state."""
+    """One picture of a run, or of two side by side, that can be painted on any surface."""
 
     runs: RunSet
     view: ViewState
@@ -62,7 +62,7 @@ class Clip:
         seconds: float | None = None,
         speed: float | None = None,
     ) -> Self:
-        """Return a clip. By default it plays at 1×, or faster if needed to end within a minute."""
+        """Return a clip between two clock positions, by default at 1× but at most a minute."""
         if speed is not None and not 0 < speed < float("inf"):
             raise RecordingError(f"A speed must be above 0, not {speed:g}. The usual pace is 1.")
         if seconds is None:
@@ -77,5 +77,6 @@ class Clip:
         return cls(runs, bare, *ends, seconds)
 
     def still(self, seconds: float) -> RunStill:
+        """Return the clip's picture this many seconds from its start."""
         clock = Clock.crossing(self.first, self.last, self.seconds, seconds / self.seconds)
         return RunStill(self.runs, replace(self.view, clock=clock))

@@ -113,6 +113,7 @@ class VideoFiles:
         return self.path.with_suffix(".vtt")
 
     def frames_in(self, seconds: float) -> int:
+        """Return how many frames a video of this length has, which is at least 1."""
         return max(round(seconds * self.fps), 1)
 
     def existing(self) -> list[Path]:
@@ -144,6 +145,7 @@ class VideoFiles:
                 raise RecordingError(f"{path} exists already. Choose another name, or add --force.")
 
     def _move_into_place(self, folder: Path, captions: bool) -> None:
+        """Move the finished files from the temporary `folder` to their final names."""
         if self.format == PNGS:
             frames = sorted(folder.glob("*.png"))
             drafts = {self.path.with_stem(f"{self.path.stem}-{each.stem}"): each for each in frames}

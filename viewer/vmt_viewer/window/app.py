@@ -77,6 +77,7 @@ class App:
             time.sleep(max(_FRAME_SECONDS - (time.monotonic() - now), 0) if drew else _IDLE_SECONDS)
 
     def show(self, size: tuple[int, int] | None) -> None:
+        """Open the window and paint it once, without starting the event loop."""
         self._display = Display(size)
         self._switch_screen(self.screen or StartScreen(self, self._scenarios))
         self._paint()
@@ -106,15 +107,20 @@ class App:
         self._pending.close()
 
     def say(self, message: str) -> None:
+        """Show a message for a few seconds. An empty message clears the current one."""
         self.message, self._message_seconds = message or None, 2.5 + len(message) / 25
 
     def ask(self, prompt: Prompt) -> None:
+        """Show a prompt for the user to type an answer into."""
         self.prompt = prompt
 
     def open(
         self, files: RunFiles, first_view: FirstView, compared: RunFiles | None = None
     ) -> None:
-        """Play a run once it has a frame, and take over its files. Raises `RecordingError`."""
+        """Play a run once it has a frame, and take over its files. Raises `RecordingError`.
+
+        `first_view` returns the view state to start in. `compared` is a run to show beside it.
+        """
         self._pending.stop_waiting()
         try:
             if compared is None and not RunReader(files).has_frames and is_being_written(files):
@@ -159,6 +165,7 @@ class App:
             self.say(str(error))
 
     def record(self, name: str, seed: int | None) -> None:
+        """Start recording the named scenario, and play the run as it grows."""
         self._pending.record(name, seed)
 
     def watch(self, recording: LiveRecording) -> None:
@@ -166,6 +173,7 @@ class App:
         self._pending.watch(recording)
 
     def _expire_message(self, seconds: float) -> bool:
+        """Count down the message's time on screen. Return True if that has just removed it."""
         self._message_seconds -= seconds
         expired = self.message is not None and self._message_seconds <= 0
         self.message = None if expired else self.message
@@ -240,6 +248,7 @@ class App:
 
     @property
     def _is_modal(self) -> bool:
+        """True while a prompt, the "what if?" form or the help blocks the screen under it."""
         return bool(self.prompt or self.what_if.question or self.popup == "help")
 
     def _do_window_action(self, action: str) -> bool:
@@ -266,13 +275,14 @@ class App:
             return action == "quit"
         return True
 
-    def _save(self, what: str) -> None:
+    def _save(self, action: str) -> None:
+        """Save a screenshot or a video, or add a lesson's scene, as the named action asks."""
         if not isinstance(self.screen, Player) or self._display is None:
             return
         runs, view, size = self.screen.runs, self.screen.view, self._display.surface.get_size()
-        if what == "video":
+        if action == "video":
             self._saver.save_video(runs, view.without_lesson(), size)
-        elif what == "add_scene":
+        elif action == "add_scene":
             self._saver.save_scene(runs, view, self.lesson.lesson.file if self.lesson else None)
         else:
             stem = f"{runs.main.path.stem}-step-{runs.main.step_at(view.clock.frame)}"
@@ -299,7 +309,7 @@ class App:
             popups.draw_prompt(canvas, self.prompt)
         if self.what_if.question is not None:
             canvas.pointer = self._pointer
-            popups.draw_form(canvas.shrunk_to_fit(900, 680), self.what_if.question)
+            popups.draw_what_if_form(canvas.shrunk_to_fit(900, 680), self.what_if.question)
         message = self._pending.waiting_for or self.message
         if message and not modal:
             message_area = Rect(area.inflate(0, -canvas.px(56)))

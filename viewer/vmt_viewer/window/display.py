@@ -21,6 +21,7 @@ class NoDisplayError(RecordingError):
 
 
 def check_size(size: tuple[int, int]) -> tuple[int, int]:
+    """Return a window size unchanged, or raise `RecordingError` if it is out of range."""
     if not all(_MIN_SIZE[axis] <= size[axis] <= _MAX_SIZE[axis] for axis in (0, 1)):
         limits = "{}x{} to {}x{}".format(*_MIN_SIZE, *_MAX_SIZE)
         raise RecordingError(f"A size of {size[0]}x{size[1]} is out of range. Choose {limits}.")
@@ -38,6 +39,7 @@ def require_display() -> None:
 
 
 def _start_display() -> bool:
+    """Initialise pygame's display module. Return True if it can show a real window."""
     # Left to search, SDL prints errors of its own about each system that it tries.
     named = any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")))
     if sys.platform == "linux" and not named:

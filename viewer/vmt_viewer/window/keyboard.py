@@ -63,12 +63,12 @@ def _latin_name(key: int, scancode: int, modifiers: int) -> str:
     if key in _OTHER_SCRIPTS and scancode in _US_SIGNS:
         return _US_SIGNS[scancode][bool(modifiers & pygame.KMOD_SHIFT)]
     # Greek has a semicolon in place of Q. So has a kind of Dvorak, but that has a Q elsewhere.
-    if scancode in _US_LETTERS and (key in _OTHER_SCRIPTS or not _layout_has(pygame.K_q)):
+    if scancode in _US_LETTERS and (key in _OTHER_SCRIPTS or not _keyboard_layout_has(pygame.K_q)):
         return _US_LETTERS[scancode]
     return chr(key).upper() if 32 < key < 127 else ""
 
 
-def _layout_has(key: int) -> bool:
+def _keyboard_layout_has(key: int) -> bool:
     # This tuple looks a key up at its place in the layout, and at place 0 if it has none.
     return pygame.key.ScancodeWrapper([False] + [True] * 511)[key]
 
@@ -85,6 +85,10 @@ class HeldKey:
         self._due = 0.0
 
     def press(self, event: pygame.event.Event, *, typing: bool) -> None:
+        """Note a key press, to repeat if its action repeats.
+
+        While `typing`, only Backspace does.
+        """
         action = action_for(key_name(event))
         repeats = event.key == pygame.K_BACKSPACE if typing else action and action.repeats
         self._event = event if repeats else None

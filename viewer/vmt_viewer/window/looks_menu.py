@@ -55,6 +55,7 @@ class LooksMenu:
         canvas.text("Arrow keys choose. Enter closes.", at, SMALL, theme.muted)
 
     def _draw_list(self, column: Column, side: int, names: list[str | None], looks: Looks) -> None:
+        """Draw the list of what to colour agents by (side 0) or to size them by (side 1)."""
         canvas, theme, heading = column.canvas, column.canvas.theme, column.row(32)
         top = self._first_rows[side] = max(min(self._first_rows[side], len(names) - _MAX_ROWS), 0)
         shown = names[top : top + _MAX_ROWS]
@@ -74,6 +75,7 @@ class LooksMenu:
 
 
 def _choices(looks: Looks) -> list[list[str | None]]:
+    """Return the names to colour agents by, and those to size them by. None is automatic."""
     return [[None, *looks.color_choices], [None, *looks.size_choices]]
 
 

@@ -22,14 +22,17 @@ class MouseTarget(Protocol):
     runs: RunSet
     view: ViewState
 
-    def change(self, **changes: Any) -> None: ...
+    def change(self, **changes: Any) -> None:
+        """Replace fields of the view state."""
+
     def go_to(self, step: int, *, pause: bool) -> None: ...
     def select(self, selection: tuple[int, ...]) -> None: ...
-    def zoom(self, notches: float, pointer: tuple[int, int], /) -> None: ...
+    def zoom(self, notches: float, pointer: tuple[int, int], /) -> None:
+        """Zoom the map in by `notches` of the wheel, or out if negative, around `pointer`."""
 
 
 class Mouse:
-    """Handles mouse events. `dragged` is the time axis or viewport that the left button holds."""
+    """Handles mouse events. `dragged` is the time axis or the map being dragged, if any."""
 
     def __init__(self, player: MouseTarget) -> None:
         self._player = player

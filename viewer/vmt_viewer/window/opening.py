@@ -17,6 +17,8 @@ _NO_SOURCE = "Lessons and scenarios open in the program vmt-playback."
 
 
 class OpeningWindow(Shell, Protocol):
+    """The part of the window that `PendingOpens` uses to show what has become ready."""
+
     def present_lesson(self, lesson: Lesson) -> None: ...
 
 
@@ -43,6 +45,7 @@ class PendingOpens:
         return None
 
     def await_first_step(self, run: RunFiles, first_view: FirstView) -> None:
+        """Keep a run that is still empty, to open it once its first step has been recorded."""
         self._awaited = run, first_view
 
     def open_toml(self, path: Path) -> None:
@@ -62,6 +65,7 @@ class PendingOpens:
             self._loading = LessonLoader(file)
 
     def record(self, name: str, seed: int | None) -> None:
+        """Start recording the named scenario, and show any error as a message."""
         try:
             if self._scenarios is None:
                 raise ValueError(_NO_SOURCE)
@@ -70,6 +74,7 @@ class PendingOpens:
             self._window.say(str(error))
 
     def watch(self, recording: LiveRecording) -> None:
+        """Wait for this recording, in place of anything else, and open it once it has a file."""
         self.close()
         self._recording, self._recording_opened = recording, False
 
@@ -91,6 +96,7 @@ class PendingOpens:
             self._recording.stop()
 
     def _poll_recording(self) -> bool:
+        """Open the recording once it has a file, and report its end. Return True on either."""
         if (recording := self._recording) is None:
             return False
         finished, changed = recording.finished, False
@@ -104,6 +110,7 @@ class PendingOpens:
         return changed or finished
 
     def _poll_awaited_run(self) -> bool:
+        """Try again to open the run that had no step yet. Return True if the wait is over."""
         if self._awaited is None:
             return False
         (run, first_view), self._awaited = self._awaited, None
@@ -115,6 +122,7 @@ class PendingOpens:
         return self._awaited is None
 
     def _poll_lesson(self) -> bool:
+        """Go on loading the lesson, and present it when ready. Return True if loading ended."""
         if self._loading is None or not self._loading.advance():
             return False
         loaded, self._loading = self._loading, None

@@ -51,7 +51,7 @@ class Player:
 
     @property
     def still(self) -> Still:
-        """The current picture, as a still for a screenshot."""
+        """The current picture, in a form that can be painted again for a screenshot."""
         return RunStill(self.runs, self.view)
 
     def paint(self, surface: pygame.Surface, pointer: tuple[int, int] | None) -> Canvas:
@@ -63,10 +63,12 @@ class Player:
         return picture.canvas
 
     def key(self, name: str) -> None:
+        """Perform the action that the named key is bound to, if any."""
         if action := action_for(name):
             self.do(Press(action.name))
 
     def do(self, command: Command) -> None:
+        """Carry out a command from a key or a click, such as an action or a jump to a step."""
         if isinstance(command, Press):
             self._actions[command.action]()
         elif isinstance(command, SetEncoding):
@@ -82,9 +84,11 @@ class Player:
                 self.change(attribute=command.attribute or None)
 
     def mouse(self, event: pygame.event.Event, pointer: tuple[int, int]) -> None:
+        """Handle a mouse event that no button has handled."""
         self._mouse.handle(event, pointer)
 
     def tick(self, seconds: float) -> bool:
+        """Advance playback and loading by `seconds`. Return True if the picture may differ."""
         runs, before = self.runs, self.view
         changed = runs.searches.markers is not self._markers_drawn
         self._markers_drawn = runs.searches.markers
@@ -120,6 +124,7 @@ class Player:
         self.change(selection=selection, panel=panel, scroll=0)
 
     def zoom(self, notches: float, fixed: tuple[int, int] | None = None) -> None:
+        """Zoom the map in, or out if `notches` is negative, keeping the pixel `fixed` still."""
         if world := self.picture and self.picture.world_at(fixed or (-1, -1)):
             viewport, follow = world.viewport, self.view.camera.follow
             # Several notches may come between two pictures.
@@ -128,7 +133,7 @@ class Player:
             self.change(camera=replace(camera, follow=follow))
 
     def _refresh_runs(self) -> bool:
-        """Read what live runs have added, and search them once they end. Return True to redraw."""
+        """Read new steps of live runs, and search ended runs for events. True means redraw."""
         in_place = [run for run in self.runs if not run.replaced]
         changed = self.runs.refresh()
         for run in in_place:
@@ -147,13 +152,14 @@ class Player:
         self.change(clock=self.view.clock.advanced(seconds, last, growing=bool(growing)))
 
     @property
-    def _step(self) -> int:
+    def _current_step(self) -> int:
         return self.run.step_at(self.view.clock.frame)
 
     def _time_actions(self) -> dict[str, Callable[[], None]]:
+        """Return the handler of each action that plays, seeks or bookmarks, by its name."""
         return {
-            "play": partial(self._play, reverse=False),
-            "reverse": partial(self._play, reverse=True),
+            "play": partial(self._play_or_pause, reverse=False),
+            "reverse": partial(self._play_or_pause, reverse=True),
             "forward": partial(self._step_by, 1),
             "back": partial(self._step_by, -1),
             "forward_ten": partial(self._step_by, 10),
@@ -175,12 +181,13 @@ class Player:
         }
 
     def _view_actions(self) -> dict[str, Callable[[], None]]:
+        """Return the handler of each action that changes what is shown, by its name."""
         return {
-            "next_agent": partial(self._select_next, 1),
-            "previous_agent": partial(self._select_next, -1),
+            "next_agent": partial(self._select_next_agent, 1),
+            "previous_agent": partial(self._select_next_agent, -1),
             "deselect": self._deselect,
-            "follow": self._toggle_follow,
-            "other_side": self._switch_side,
+            "follow": self._toggle_camera_follow,
+            "other_side": self._inspect_other_run,
             "zoom_in": partial(self.zoom, 1),
             "zoom_out": partial(self.zoom, -1),
             "fit": lambda: self.change(camera=Camera()),
@@ -196,7 +203,7 @@ class Player:
             "smaller_text": partial(self._change_text_size, -1),
         }
 
-    def _play(self, *, reverse: bool) -> None:
+    def _play_or_pause(self, *, reverse: bool) -> None:
         clock, run = self.view.clock, self.run
         if clock.playing and (clock.reverse or not reverse):
             clock = clock.paused()
@@ -212,6 +219,7 @@ class Player:
         self.change(clock=replace(self.view.clock, position=end, live=is_live, playing=is_live))
 
     def _mark_loop(self) -> None:
+        """Set the playback loop's start, then its end, then clear it, on successive calls."""
         self.change(clock=self.view.clock.with_loop_marked())
         loop = self.view.clock.loop
         if loop is None:
@@ -233,11 +241,14 @@ class Player:
         return None
 
     def _seek_event(self, *, backwards: bool) -> None:
+        """Go to the selected agent's next event, or else to the next trade, birth or death."""
         agent = self.view.agent
 
         def search() -> Job[None]:
             try:
-                step = yield from find_next_event(self.run, self._step, agent, backwards=backwards)
+                step = yield from find_next_event(
+                    self.run, self._current_step, agent, backwards=backwards
+                )
             except RecordingError as error:
                 self.shell.say(str(error))
                 return
@@ -250,6 +261,7 @@ class Player:
         self.run.loader.work(4 * _LOADING_SECONDS)
 
     def _seek_divergence(self) -> None:
+        """Go to the first step at which the two compared runs differ."""
         searches = self.runs.searches
 
         def seek_when_found() -> Job[None]:
@@ -267,13 +279,14 @@ class Player:
             searches.start()
             self.run.loader.start("event", seek_when_found())
 
-    def _switch_side(self) -> None:
+    def _inspect_other_run(self) -> None:
         if self.runs.compared is None:
             self.shell.say(_NO_COMPARISON)
         else:
             self.change(side=1 - self.view.side)
 
     def _seek_mark(self, direction: int) -> None:
+        """Go to the next (1) or previous (-1) bookmark, phase or other timeline marker."""
         run = self.run
         steps = [marker.step for marker in (*run.bookmarks.markers, *self.runs.searches.markers)]
         steps += [step for step, _, _ in self.runs.named_steps(self.view.theme)]
@@ -287,15 +300,15 @@ class Player:
 
     def _add_bookmark(self) -> None:
         self.change(clock=self.view.clock.paused())
-        step, name = self._step, self.run.bookmarks.name_at(self._step) or ""
+        step, name = self._current_step, self.run.bookmarks.name_at(self._current_step) or ""
         question = f"Name the bookmark at step {step:,}"
         self.shell.ask(Prompt(question, partial(self._set_bookmark, step), name))
 
     def _remove_bookmark(self) -> None:
-        if self.run.bookmarks.name_at(self._step) is None:
+        if self.run.bookmarks.name_at(self._current_step) is None:
             self.shell.say("There is no bookmark at this step.")
         else:
-            self._set_bookmark(self._step, None)
+            self._set_bookmark(self._current_step, None)
 
     def _set_bookmark(self, step: int, name: str | None) -> None:
         try:
@@ -304,7 +317,7 @@ class Player:
         except RecordingError as error:
             self.shell.say(str(error))
 
-    def _select_next(self, direction: int) -> None:
+    def _select_next_agent(self, direction: int) -> None:
         frame, agent = self.run.frame_at(self.view.clock.frame), self.view.agent
         if frame is not None and len(frame.agents):
             ids = np.sort(frame.agents.id)[::direction]
@@ -318,7 +331,7 @@ class Player:
             self._pan(0, 0)
         self.select(())
 
-    def _toggle_follow(self) -> None:
+    def _toggle_camera_follow(self) -> None:
         camera = self.view.camera
         if camera.follow:
             self._pan(0, 0)

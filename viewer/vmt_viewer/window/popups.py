@@ -38,6 +38,7 @@ class Prompt:
     max_length: int = 80
 
     def type(self, text: str) -> None:
+        """Append typed characters to the answer."""
         self.text, self.problem = (self.text + text)[: self.max_length], None
 
     def press(self, key: str) -> bool:
@@ -127,7 +128,7 @@ def draw_overlay_menu(canvas: Canvas, above: Box, overlays: frozenset[str]) -> N
 
 
 def draw_menu_box(canvas: Canvas, above: Box, size: tuple[int, int]) -> Rect:
-    """Draw an empty menu over the right end of `above`, and return its rectangle."""
+    """Draw an empty menu just above the right end of the box `above`. Return its rectangle."""
     rect = rect_at(size, bottomright=(above.right - canvas.unit, above.top - canvas.unit))
     canvas.box(rect, canvas.theme.panel, edge=canvas.theme.line)
     canvas.region(rect, None)
@@ -145,7 +146,7 @@ def _draw_dialog(canvas: Canvas, width: int, height: int) -> Column:
     return Column(canvas, rect.inflate(-5 * canvas.unit, -3 * canvas.unit))
 
 
-def draw_form(canvas: Canvas, question: WhatIfForm) -> None:
+def draw_what_if_form(canvas: Canvas, question: WhatIfForm) -> None:
     theme, rows = canvas.theme, question.rows
     column = _draw_dialog(canvas, 800, len(rows) * _FORM_ROW_HEIGHT + 153)
     title = column.row(38)
@@ -195,6 +196,7 @@ def _draw_form_row(canvas: Canvas, rect: Rect, row: FormRow, *, focused: bool) -
 
 
 def _draw_choices(canvas: Canvas, rect: Rect, row: FormRow) -> None:
+    """Draw a form row's two choices as buttons, with the current one highlighted."""
     theme, half = canvas.theme, Rect(rect.topleft, (rect.width // 2 - canvas.px(2), rect.height))
     for index, choice in enumerate(row.choices):
         draw_text_button(canvas, half, choice, EditRow(row.key, 1 if index else -1))
@@ -205,6 +207,7 @@ def _draw_choices(canvas: Canvas, rect: Rect, row: FormRow) -> None:
 
 
 def _draw_field(canvas: Canvas, rect: Rect, row: FormRow, *, focused: bool) -> None:
+    """Draw a form row's text field between its minus and plus buttons."""
     theme, less = canvas.theme, Rect(rect.topleft, (canvas.px(32), rect.height))
     draw_text_button(canvas, less, "", EditRow(row.key, -1))
     draw_text_button(canvas, more := less.move(rect.width - less.width, 0), "", EditRow(row.key, 1))

@@ -45,6 +45,7 @@ class Presenter(Player):
 
     @property
     def still(self) -> Shot:
+        """The lesson's picture at this instant."""
         if self.exploring:
             return Shot(replace(self._scene, runs=self.runs, card=None, image=None), self.view)
         return shot_at(self._scene, self._seconds, self._previous_shot, live=True)
@@ -69,6 +70,7 @@ class Presenter(Player):
         return canvas
 
     def key(self, name: str) -> None:
+        """Handle a key: change scene, blank the screen, or start or stop exploring the run."""
         keys = _PAGE_KEYS if self.exploring else _SCENE_KEYS
         if self.blank or (name in _BLANKING_KEYS and not self.view.controls):
             # A key that only modifies others has no name.
@@ -90,6 +92,7 @@ class Presenter(Player):
             super().key(name)
 
     def do(self, command: Command) -> None:
+        """Carry out a command from a key or a click. Most of them interrupt the lesson."""
         match command:
             case Show(step=None, selection=(_,) as selection, panel=None):
                 self.select(selection)
@@ -112,6 +115,7 @@ class Presenter(Player):
             self._caption_selected_agent()
 
     def mouse(self, event: pygame.event.Event, pointer: tuple[int, int]) -> None:
+        """Handle a mouse event. A click on a slide goes on, and a pan or zoom starts exploring."""
         if event.type == pygame.MOUSEBUTTONDOWN and self.blank:
             self.blank = False
         elif event.type == pygame.MOUSEBUTTONDOWN and self.picture is None:
@@ -123,6 +127,7 @@ class Presenter(Player):
                 self._start_exploring()
 
     def tick(self, seconds: float) -> bool:
+        """Advance the scene by `seconds`. Return True if the picture may have changed."""
         changed = self._poll_file(seconds)
         if self.blank:
             return changed
@@ -154,10 +159,12 @@ class Presenter(Player):
         self._sync_view()
 
     def _sync_view(self) -> None:
+        """Take the runs and the view state from the lesson's picture at this instant."""
         shot = self.still
         self.play(shot.scene.runs, shot.view)
 
     def _start_exploring(self) -> None:
+        """Interrupt the lesson, so that the user can move freely through its run."""
         if self.exploring:
             return
         self.exploring, staging = True, self.view.staging or Staging()
@@ -168,7 +175,7 @@ class Presenter(Player):
         self.change(clock=clock, caption=self.view.caption and "", staging=staging)
 
     def _caption_selected_agent(self) -> bool:
-        """Put the selected agent's account in the caption. Return True if the caption changed."""
+        """Put what the selected agent did, and why, in the caption. Return True if it changed."""
         view, words = self.view, ""
         side = self.runs.views(view)[self.runs.focused_side(view)]
         run, frame = side.run, side.frame

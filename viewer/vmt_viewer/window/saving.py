@@ -32,6 +32,7 @@ class Saver:
         self._percent = 0
 
     def save_screenshot(self, still: Still, stem: str, size: tuple[int, int]) -> None:
+        """Save the picture `still` as a PNG in the working folder, named after `stem`."""
         surface = new_surface(size)
         still.paint(surface)
         try:
@@ -89,6 +90,7 @@ class Saver:
         return self._export is None or self._percent != before
 
     def paint(self, canvas: Canvas, area: Box) -> None:
+        """Draw the progress of the video export, if one is under way."""
         if self._export is not None:
             text = f"Exporting video: {self._percent}%  ·  V cancels"
             draw_task_badge(canvas, text, (canvas.px(26), area.top + canvas.px(26)), Press("video"))

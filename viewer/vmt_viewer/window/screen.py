@@ -26,7 +26,8 @@ class Screen(Protocol):
     def key(self, name: str) -> None:
         """Handle a key, named as by `key_name`."""
 
-    def do(self, command: Command) -> None: ...
+    def do(self, command: Command) -> None:
+        """Carry out the command of a button or other region that was clicked."""
 
     def mouse(self, event: pygame.event.Event, pointer: tuple[int, int]) -> None:
         """Handle a press, release, move or wheel event that no button has handled."""
@@ -45,7 +46,12 @@ class Shell(Protocol):
     def say(self, message: str) -> None:
         """Show a message for a few seconds. An empty message clears the current one."""
 
-    def ask(self, prompt: Prompt) -> None: ...
-    def record(self, name: str, seed: int | None) -> None: ...
+    def ask(self, prompt: Prompt) -> None:
+        """Show a prompt for the user to type an answer into."""
+
+    def record(self, name: str, seed: int | None) -> None:
+        """Start recording the named scenario, and play the run as it grows."""
+
     def open_file(self, path: Path, *, playing: bool = False) -> None: ...
-    def open(self, files: RunFiles, view: FirstView, other: RunFiles | None = ..., /) -> None: ...
+    def open(self, files: RunFiles, view: FirstView, other: RunFiles | None = ..., /) -> None:
+        """Play a run's files, starting in `view`, and beside the run `other` if it is given."""

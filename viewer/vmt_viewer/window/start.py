@@ -76,7 +76,7 @@ class StartScreen:
         canvas = Canvas(surface, self._shell.theme, pointer=pointer)
         canvas.fill(canvas.rect, canvas.theme.background)
         column = Column(canvas, canvas.rect.inflate(-8 * canvas.unit, -3 * canvas.unit))
-        _draw_masthead(canvas, column.row(46))
+        _draw_title_row(canvas, column.row(46))
         room = column.room - canvas.px(16)
         if self._sections[_COURSE].entries:
             self._draw_course(canvas, column.take(room * _COURSE_PERCENT // 100))
@@ -87,6 +87,7 @@ class StartScreen:
         return canvas
 
     def key(self, name: str) -> None:
+        """Handle a key that moves through the lists or opens the chosen item."""
         section = self._sections[self._focus]
         if name in ("Enter", "Space") and section.entries:
             self.do(Choose(self._focus, section.chosen))
@@ -102,6 +103,7 @@ class StartScreen:
             self._move_vertically(1 if name == "↓" else -1)
 
     def do(self, command: Command) -> None:
+        """Open the item that was chosen, or ask for a path to open."""
         if isinstance(command, Choose):
             section = self._sections[command.column]
             self._focus, section.chosen = command.column, command.row
@@ -111,6 +113,7 @@ class StartScreen:
             self._shell.ask(Prompt(question, self._open_typed_path, max_length=1000))
 
     def mouse(self, event: pygame.event.Event, pointer: tuple[int, int]) -> None:
+        """Scroll the list under the pointer when the wheel turns."""
         for number, section in enumerate(self._sections):
             is_under_pointer = section.rect and section.rect.collidepoint(pointer)
             if event.type == pygame.MOUSEWHEEL and is_under_pointer:
@@ -118,12 +121,14 @@ class StartScreen:
                 _move_choice(section, -event.y)
 
     def tick(self, seconds: float) -> bool:
+        """Return False, as nothing on the start screen changes with time."""
         return False
 
     def close(self) -> None:
         _load_cover.cache_clear()
 
     def _folder_section(self, folder: Path) -> _Section:
+        """Return the start screen's list of the files in `folder`."""
         entries = _folder_entries(self._shell, folder, self._enter_folder)
         return _Section(f"Your files in {folder.name or folder}", entries, "There are none here.")
 
@@ -159,6 +164,7 @@ class StartScreen:
             self._focus = _COURSE
 
     def _draw_course(self, canvas: Canvas, rect: Rect) -> None:
+        """Draw the built-in lessons as a grid of cover pictures."""
         column, section = Column(canvas, rect), self._sections[_COURSE]
         column.heading(section.heading)
         rows = math.ceil(len(section.entries) / _COURSE_COLUMNS)
@@ -176,8 +182,8 @@ class StartScreen:
                 canvas.stamp(cover, space.center)
             canvas.text(f"{index + 1}  {title}", inside.row(24), bold=True)
 
-    def _draw_list(self, canvas: Canvas, rect: Rect, number: int) -> None:
-        theme, section, column = canvas.theme, self._sections[number], Column(canvas, rect)
+    def _draw_list(self, canvas: Canvas, rect: Rect, section_index: int) -> None:
+        theme, section, column = canvas.theme, self._sections[section_index], Column(canvas, rect)
         fitting = max((rect.height - canvas.px(34)) // canvas.px(_ROW_HEIGHT), 1)
         section.rect, count = rect, len(section.entries)
         section.top = min(max(section.top, section.chosen - fitting + 1), section.chosen)
@@ -192,18 +198,19 @@ class StartScreen:
             (title, about), left = section.entries[index].describe(), card.left + canvas.px(12)
             room = card.width - canvas.px(24)
             is_cut = canvas.text_width(about, SMALL) > room
-            self._draw_card(canvas, card, Choose(number, index), about if is_cut else None)
+            self._draw_card(canvas, card, Choose(section_index, index), about if is_cut else None)
             canvas.text(title, (left, card.centery - canvas.px(9)), bold=True, width=room)
             canvas.text(about, (left, card.centery + canvas.px(10)), SMALL, theme.muted, width=room)
 
     def _draw_card(self, canvas: Canvas, card: Rect, choice: Choose, tip: str | None) -> None:
+        """Draw an item's clickable background, outlined if it is chosen or hovered."""
         theme, hovered = canvas.theme, canvas.region(card, choice, tip)
         is_chosen = choice == Choose(self._focus, self._sections[self._focus].chosen)
         edge = theme.accent if is_chosen else mix_colors(theme.panel, theme.accent, 0.5 * hovered)
         canvas.box(card, theme.panel, edge=edge)
 
 
-def _draw_masthead(canvas: Canvas, row: Rect) -> None:
+def _draw_title_row(canvas: Canvas, row: Rect) -> None:
     left = canvas.icon("agent-round", (row.left + canvas.px(20), row.centery), 40, YELLOW).right
     left += canvas.px(12)
     canvas.text("VMT Playback", (left, row.centery - canvas.px(10)), TITLE, bold=True)
@@ -222,11 +229,13 @@ def _split_columns(canvas: Canvas, rect: Rect, count: int) -> list[Rect]:
 
 
 def _move_choice(section: _Section, entries: int) -> None:
+    """Move a list's highlight by this many entries, stopping at either end."""
     section.chosen = max(min(section.chosen + entries, len(section.entries) - 1), 0)
 
 
 @lru_cache(maxsize=16)
 def _load_cover(path: Path, room: tuple[int, int]) -> pygame.Surface:
+    """Load a lesson's cover picture, scaled to fit the size `room`."""
     image = pygame.image.load(path)
     size = image.get_rect().fit(Rect(0, 0, max(room[0], 1), max(room[1], 1))).size
     whole = new_surface(image.get_size())
@@ -235,6 +244,8 @@ def _load_cover(path: Path, room: tuple[int, int]) -> pygame.Surface:
 
 
 def _scenario_entry(shell: Shell, choice: ScenarioChoice) -> _Entry:
+    """Return a list item that asks for a seed and then records the scenario."""
+
     def accept(text: str) -> str | None:
         if text and not (text.isdecimal() and int(text) < 2**63):
             return "A seed is a whole number, such as 7."
@@ -268,10 +279,12 @@ def _folder_entries(shell: Shell, folder: Path, enter: Callable[[Path], None]) -
 
 
 def _text_entry(title: str, about: str, pick: Callable[[], None]) -> _Entry:
+    """Return a list item with a fixed title and description, which calls `pick` if chosen."""
     return _Entry(lambda: (title, about), pick)
 
 
 def _file_entry(shell: Shell, path: Path, describe: Callable[[Path], tuple[str, str]]) -> _Entry:
+    """Return a list item that opens `path`, and gets its two lines of text from `describe`."""
     return _Entry(cache(partial(describe, path)), partial(shell.open_file, path), path)
 
 
@@ -281,6 +294,7 @@ def _describe_lesson(path: Path) -> tuple[str, str]:
 
 
 def _describe_toml(path: Path) -> tuple[str, str]:
+    """Return a TOML file's name, and a line on whether it is a lesson or a scenario."""
     try:
         data = read_toml(path, "lesson")
     except ValueError:

@@ -1,4 +1,4 @@
-"""Forking from the window: the form, the subprocess that records the fork, and what follows."""
+"""Forking a run from the window: recording it again with a change, to compare the two."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -43,7 +43,7 @@ class ForkingWindow(Shell, Protocol):
 
 @dataclass(frozen=True, slots=True)
 class _Task:
-    """A subprocess that a player waits for. It forks `parent` or, without one, runs repeats."""
+    """A subprocess that records a fork of `parent` or, without one, repeats both runs."""
 
     process: ChildProcess
     player: Player
@@ -52,7 +52,10 @@ class _Task:
 
 
 class WhatIf:
-    """Handles the "what if?" actions. A fork that gets past its step is kept on disk as a run."""
+    """Handles the "what if?" actions, which record a changed copy of a run, called a fork.
+
+    A fork that gets past the step of its change is kept on disk as a run.
+    """
 
     def __init__(self, window: ForkingWindow) -> None:
         self.question: WhatIfForm | None = None
@@ -91,6 +94,7 @@ class WhatIf:
         return self._progress != before
 
     def paint(self, canvas: Canvas, area: Box) -> None:
+        """Draw the progress of the fork or the repeats being run, if any."""
         if self._task is not None:
             at = canvas.px(26), area.top + canvas.px(58)
             draw_task_badge(canvas, self._progress_text(self._task), at, Press("deselect"))
@@ -118,6 +122,7 @@ class WhatIf:
         self._spare_process = self._spare_process or start_fork_process()
 
     def _fork(self, player: Player) -> None:
+        """Start recording a fork of the run, with the change that the form describes."""
         if (question := self.question) is None or (plan := question.plan()) is None:
             return
         self.question, self._answer = None, question.answer
@@ -130,6 +135,7 @@ class WhatIf:
         self._task = _Task(self._start_process(ForkRequest(plan, folder)), player, plan, parent)
 
     def _repeat(self, player: Player) -> None:
+        """Start running a fork and its parent many times, to see if they differ by chance."""
         comparison = player.runs.fork_comparison
         if comparison is None or not comparison.is_direct:
             raise RecordingError(_NO_FORK)
@@ -143,6 +149,7 @@ class WhatIf:
         self._task = _Task(self._start_process(request), player, plan)
 
     def _go_back(self, player: Player) -> None:
+        """Leave the fork, and return to the open lesson or else to the parent run."""
         lesson = self._window.lesson
         if lesson is not None and lesson is not player:
             self._window.return_to_lesson()
@@ -151,6 +158,7 @@ class WhatIf:
             self._play_alone(player, 0)
 
     def _keep(self, player: Player) -> None:
+        """Leave the comparison, and go on playing the fork by itself."""
         path = self._play_alone(player, 1)
         back = "" if self._window.lesson is None else " Z goes back to the lesson."
         self._window.say(f"The fork is a run of its own: {path}. W forks it again.{back}")
@@ -184,6 +192,7 @@ class WhatIf:
         return bool(question or task)
 
     def _poll_task(self, task: _Task) -> None:
+        """Show the subprocess's fork or repeats once they are ready, and note when it is done."""
         finished, reports = task.process.finished, task.process.reports
         try:
             if task.parent is None and finished:
@@ -198,7 +207,7 @@ class WhatIf:
             self._unfinished.append(task.process)
 
     def _show_fork(self, task: _Task, parent: ViewedRun) -> bool:
-        """Play the parent beside its fork, and return True, once the fork has its own step."""
+        """Play the parent beside its fork once that has passed the change. Return True if so."""
         reports, view = task.process.reports, task.player.view
         fork = RunFiles.open(reports["path"])
         try:
@@ -233,6 +242,7 @@ class WhatIf:
 
 
 def _viewed_run(player: Player, run: RunReader) -> ViewedRun:
+    """Return `run` itself, found among the player's runs so that its type is `ViewedRun`."""
     return next(each for each in player.runs if each is run)
 
 

@@ -31,14 +31,14 @@ def paint_shapes(canvas: Canvas, items: Iterable[shapes.Shape]) -> None:
         _PAINTERS[type(shape)](canvas, shape)
 
 
-def _paint_stamps(canvas: Canvas, stamps: shapes.Stamps) -> None:
+def _paint_icons(canvas: Canvas, stamps: shapes.Stamps) -> None:
     images = list(map(icon_image, stamps.icons))
     placed = zip(stamps.codes, stamps.corners, strict=True)
     canvas.surface.blits([(images[code], corner) for code, corner in placed], False)
 
 
 @lru_cache(maxsize=64)
-def _strip_image(strip: shapes.ColorStrip, theme: Theme) -> pygame.Surface:
+def _color_strip_image(strip: shapes.ColorStrip, theme: Theme) -> pygame.Surface:
     row = new_surface((len(strip.colors), 1))
     for x, color in enumerate(strip.colors):
         row.set_at((x, 0), color)
@@ -79,6 +79,7 @@ def _label_image(
 
 
 def _pill_image(size: tuple[int, int], color: str) -> pygame.Surface:
+    """Return an image of a filled rectangle with semicircular ends."""
     image, height = clear_surface(size), max(size[1], 1)
     for left in (0, size[0] - height):
         image.blit(disc(height, color), (left, 0), special_flags=pygame.BLEND_RGBA_MAX)
@@ -87,6 +88,7 @@ def _pill_image(size: tuple[int, int], color: str) -> pygame.Surface:
 
 
 def _paint_shade(canvas: Canvas, shade: shapes.Shade) -> None:
+    """Paint a translucent rectangle with clear holes in it."""
     image = clear_surface(shade.box.size)
     image.fill((*hex_to_rgb(shade.color), shade.alpha))
     for hole in shade.holes:
@@ -100,6 +102,7 @@ def _paint_shade(canvas: Canvas, shade: shapes.Shade) -> None:
 
 
 def _paint_cells(canvas: Canvas, cells: shapes.CellImage) -> None:
+    """Paint a grid of coloured cells, stretched over its box."""
     image = new_surface(cells.indexes.shape[::-1])
     shifts = np.array(image.get_shifts()[:3], np.uint32)
     red, green, blue = ((cells.colors.clip(0, 255) + 0.5).astype(np.uint32) << shifts).T
@@ -110,12 +113,14 @@ def _paint_cells(canvas: Canvas, cells: shapes.CellImage) -> None:
 
 
 def _paint_clipped(canvas: Canvas, group: shapes.Clipped) -> None:
+    """Paint a group of shapes, cut off at the edges of the group's box."""
     with canvas.clipped(Rect(group.box)):
         paint_shapes(canvas, group.shapes)
 
 
 @lru_cache(maxsize=2)
 def _mesh_image(mesh: shapes.EdgeMesh, theme: Theme) -> pygame.Surface:
+    """Return a cached, translucent image of a network's edges and nodes."""
     mask = Canvas(new_surface(mesh.box.size), theme)
     thin_line = pygame.draw.aaline if len(mesh.starts) <= _MAX_SMOOTH_EDGES else pygame.draw.line
     for start, end in zip(mesh.starts.tolist(), mesh.ends.tolist(), strict=True):
@@ -134,6 +139,7 @@ def _mesh_image(mesh: shapes.EdgeMesh, theme: Theme) -> pygame.Surface:
 
 @lru_cache(maxsize=2)
 def _backdrop_image(backdrop: shapes.Backdrop, theme: Theme) -> pygame.Surface:
+    """Return a cached image of the ground and other shapes behind the agents."""
     canvas = Canvas(new_surface(backdrop.box.size), theme)
     paint_shapes(canvas, backdrop.shapes)
     return canvas.surface
@@ -183,8 +189,8 @@ _PAINTERS: dict[type, _Painter] = {
     shapes.Disc: lambda canvas, circle: canvas.stamp(disc(*circle[1:]), circle.center),
     shapes.Dots: _paint_dots,
     shapes.Stamp: lambda canvas, stamp: canvas.stamp(icon_image(stamp.icon), stamp.center),
-    shapes.Stamps: _paint_stamps,
-    shapes.ColorStrip: _image_painter(_strip_image),
+    shapes.Stamps: _paint_icons,
+    shapes.ColorStrip: _image_painter(_color_strip_image),
     shapes.TextLine: _paint_text,
     shapes.Label: _paint_label,
     shapes.Shade: _paint_shade,
