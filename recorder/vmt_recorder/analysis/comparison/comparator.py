@@ -49,6 +49,7 @@ class Comparison:
 
     @property
     def identical(self) -> bool:
+        """Whether both runs cover the same steps, with nothing missing and no difference."""
         return self.whole and not self.differences and self.steps[0] == self.steps[1]
 
     @property
@@ -71,6 +72,7 @@ class Comparison:
         print(self.agent_report(agent_id, limit=limit))
 
     def agent_report(self, agent_id: int, *, limit: int = 40) -> str:
+        """Return one agent's first `limit` differences between the runs as text, one per line."""
         found = list(islice(self.agent_differences(agent_id), limit + 1))
         lines = [f"Step {each.step:,}: {each.describe()}" for each in found[:limit]]
         if len(found) > limit:
@@ -82,7 +84,7 @@ class Comparison:
         if self.identical:
             within = f" within {self.tolerance:g}" if self.tolerance else ""
             return f"Recordings are identical{within}"
-        parts = [[f"A: {self.paths[0]}", f"B: {self.paths[1]}"], list(self._divergence_lines())]
+        parts = [[f"A: {self.paths[0]}", f"B: {self.paths[1]}"], list(self._describe_divergence())]
         if self.settings:
             settings = dict(islice(self.settings.items(), _MAX_LINES_SHOWN))
             parts.append(_format_table("Set-up", settings))
@@ -90,7 +92,8 @@ class Comparison:
             parts.append(_format_table("Outcome", self.outcomes))
         return "\n\n".join("\n".join(lines) for lines in parts)
 
-    def _divergence_lines(self) -> Iterator[str]:
+    def _describe_divergence(self) -> Iterator[str]:
+        """Yield the report lines that say where the runs first differ, or that they agree."""
         (a_first, a_last), (b_first, b_last) = self.steps
         first, last = max(a_first, b_first), min(a_last, b_last)
         if self.differences:
@@ -153,9 +156,9 @@ def first_divergent_step(
 def _earliest_differences(
     pair: RunPair, scans: list[StepScan], progress: Progress | None
 ) -> list[Difference]:
-    """Run `scans` in turn, and return the differences at the earliest step that has any.
+    """Return the differences between two runs at the earliest step that has any.
 
-    Each scan stops before the step at which an earlier scan found a difference.
+    Each of `scans` compares one kind of data, and stops before any difference already found.
     """
     first, last = pair.first_step, pair.last_step
     length = max(last - first + 1, 1)
@@ -207,6 +210,7 @@ def _describe_format_limits(pair: RunPair) -> Iterator[str]:
 
 
 def _format_table(title: str, pairs: ValuePairs) -> list[str]:
+    """Return the lines of a text table that shows each named value in run A and in run B."""
     rows = [(title, "A", "B")]
     for name, values in pairs.items():
         a, b = (f"{each:.6g}" if isinstance(each, float) else format_exact(each) for each in values)

@@ -40,6 +40,7 @@ class Difference:
     b: Any
 
     def describe(self, a: str = "A", b: str = "B") -> str:
+        """Return the difference as one line of text, in which the runs are called `a` and `b`."""
         who = "" if self.agent_id is None else f"agent {self.agent_id}, "
         return f"{who}{self.field}: {format_exact(self.a)} in {a}, {format_exact(self.b)} in {b}"
 
@@ -83,6 +84,7 @@ def frame_differences(
 
 
 def _edge_set(frame: FrameColumns) -> set[tuple[int, int]]:
+    """Return the edges of the frame's network as pairs of node ids."""
     return set(zip(frame.edges.first.tolist(), frame.edges.second.tolist(), strict=True))
 
 
@@ -138,7 +140,7 @@ def _agent_differences(
     if columns := list(_unequal_columns(a, b, compared, tolerance)):
         for row, index in np.argwhere(np.column_stack([each[3] for each in columns])).tolist():
             name, in_a, in_b, _ = columns[index]
-            values = _cell_value(in_a, row), _cell_value(in_b, row)
+            values = _python_value_at(in_a, row), _python_value_at(in_b, row)
             yield Difference(step, int(a.id[row]), name, *values)
 
 
@@ -161,7 +163,7 @@ def record_differences(
     values: Iterable[tuple[str, Any, Any]],
     tolerance: float,
 ) -> Iterator[Difference]:
-    """Yield a difference for each (field, a, b) in `values` whose two values do not match."""
+    """Yield a `Difference`, named `prefix` + field, for each unequal (field, a, b) in `values`."""
     for name, a, b in values:
         # An id is a name, not an amount, so two ids that are close still differ.
         if not values_match(a, b, 0.0 if name.endswith("_id") else tolerance):
@@ -195,6 +197,7 @@ def _trade_differences(
 def _transfer_difference(
     step: int, a: TransferRecord | None, b: TransferRecord | None, tolerance: float
 ) -> Iterator[Difference]:
+    """Yield one difference if two records of a transfer of goods differ, or one is missing."""
     same_but_for_quantity = a and b and replace(a, quantity=b.quantity) == b
     if a and b and same_but_for_quantity and values_match(a.quantity, b.quantity, tolerance):
         return
@@ -220,6 +223,7 @@ def _describe_trade(trade: TradeRecord) -> str:
 
 
 def _common_agents(a: AgentColumns, b: AgentColumns) -> tuple[AgentColumns, AgentColumns]:
+    """Return both tables of agents, reduced to the agents that are in both."""
     if a.has_ids(b.id):
         return a, b
     _, in_a, in_b = np.intersect1d(a.id, b.id, return_indices=True)
@@ -259,6 +263,7 @@ def _candidate_columns(field: str, a: Any, b: Any, length: int) -> list[tuple[st
 
 
 def _unequal_rows(a: Any, b: Any, tolerance: float) -> Mask:
+    """Return a mask of the rows in which two columns differ; only floats get the tolerance."""
     if isinstance(a, Categorical):
         return a.differs(b)
     if a.dtype == np.int64:
@@ -267,7 +272,7 @@ def _unequal_rows(a: Any, b: Any, tolerance: float) -> Mask:
         return np.asarray(~np.isclose(a, b, rtol=0, atol=tolerance, equal_nan=True))
 
 
-def _cell_value(column: Any, row: int) -> Any:
+def _python_value_at(column: Any, row: int) -> Any:
     if isinstance(column, Categorical):
         return column[row]
     return (id_values if column.dtype == np.int64 else column_values)(column[row : row + 1])[0]

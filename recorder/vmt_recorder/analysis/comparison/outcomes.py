@@ -42,11 +42,12 @@ def compare_outcomes(a: RunReader, b: RunReader) -> ValuePairs:
 
 
 def _pair_by_name(a: dict[str, Any], b: dict[str, Any]) -> ValuePairs:
+    """Return {name: (value in `a`, value in `b`)}, with None for a missing value."""
     return {name: (a.get(name), b.get(name)) for name in {**a, **b}}
 
 
 def _flatten(name: str, value: object) -> Iterator[tuple[str, object]]:
-    """Yield (dotted name, value) for each nested setting, as `load_scenario` names overrides."""
+    """Yield (dotted name, value) for each setting in the nested dicts and lists of `value`."""
     if isinstance(value, list) and any(isinstance(item, dict) for item in value):
         value = dict(enumerate(value))
     if isinstance(value, dict):
@@ -57,6 +58,7 @@ def _flatten(name: str, value: object) -> Iterator[tuple[str, object]]:
 
 
 def _final_outcome(run: RunReader, *, with_goods: bool) -> dict[str, Any]:
+    """Return a run's final totals by name; `with_goods` adds the amount held of each good."""
     trades = collections = 0
     last_priced_step = run.last_step
     for summary in run.step_summaries(run.first_step, run.last_step):

@@ -72,7 +72,7 @@ class RunPair:
         self.series_names = [n for n in metadata_names(a.metadata, "series") if n in common]
 
     def scans(self) -> list[StepScan]:
-        """Return a scan for each kind of data that both runs recorded."""
+        """Return a function for each kind of data in both runs, which yields its differences."""
         scans: list[StepScan] = [self.scan_states]
         if self.level >= RecordingLevel.ECONOMIC:
             is_full_debug = {run.level >= RecordingLevel.FULL_DEBUG for run in self.runs}
@@ -87,7 +87,10 @@ class RunPair:
         return scans
 
     def scan_states(self, last: int) -> DifferencesByStep:
-        """Compare the frames up to step `last`, or the step summaries if a run has no agents."""
+        """Yield (step, differences) between the two runs' frames, up to step `last`.
+
+        If a run recorded no agents, their per-step totals are compared instead.
+        """
         streams: list[Iterable[Any]] = [
             (run.frames if self.has_agents else run.exact_summaries)(self.first_step, last)
             for run in self.runs
@@ -104,12 +107,14 @@ class RunPair:
                 yield step, self._filter(found)
 
     def _state_differences(self, step: int, a: Any, b: Any) -> Iterator[Difference]:
+        """Yield the differences between two frames or, without agents, two steps' totals."""
         if not self.has_agents:
             return summary_differences(a, b, self._tolerance)
         in_a, in_b = (run.exact_fields(step) for run in self.runs)
         return frame_differences(a, b, self._tolerance, in_a & in_b)
 
     def _scan_series(self, last: int) -> DifferencesByStep:
+        """Yield (step, differences) in the simulation's own time series, up to step `last`."""
         first, gaps = self._first_decision_step, self._frame_gaps | self._decision_gaps
         streams = (series_by_step(run, self.series_names, first, last) for run in self.runs)
         for step, a, b in join_sorted(itemgetter(0), *streams):
@@ -139,6 +144,7 @@ class RunPair:
     def _row_differences(
         self, rows: Iterable[tuple[SqlRow, SqlRow | None, SqlRow | None]], columns: list[str]
     ) -> Iterator[Difference]:
+        """Yield the differences in database rows that are paired as (key, row in A, row in B)."""
         for (step, agent_id, *rank), a, b in rows:
             label = f"option {rank[0]}" if rank else "decision"
             if a is None or b is None:
@@ -158,6 +164,7 @@ class RunPair:
 
 
 def summary_differences(a: StepSummary, b: StepSummary, tolerance: float) -> Iterator[Difference]:
+    """Yield the differences between two runs' totals for one step, such as their trade counts."""
     values = attribute_pairs(STEP_COLUMNS if a != b else (), a, b)
     return record_differences(a.step, None, "", values, tolerance)
 
@@ -174,6 +181,7 @@ def series_by_step(
 def series_differences(
     step: int, a: Mapping[str, float], b: Mapping[str, float], tolerance: float
 ) -> Iterator[Difference]:
+    """Yield a difference for each named time series whose two values at `step` do not match."""
     for name in {**a, **b}:
         if not values_match(a.get(name), b.get(name), tolerance):
             yield Difference(step, None, f"series.{name}", a.get(name), b.get(name))

@@ -1,4 +1,4 @@
-"""`analyze_freeze`: check one period that a user suspects of being a freeze."""
+"""Check one period that a user suspects of being a freeze, in which agents make no progress."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _MAX_PATTERNS = 5
 
 @dataclass(frozen=True, slots=True)
 class FreezeCheck:
-    """The result of one check for a sign of a freeze, and the agents that show the sign.
+    """The result of one check for a sign that agents make no progress, and who shows the sign.
 
     `stalled` is None if the recording does not hold what the check needs.
     """
@@ -33,7 +33,7 @@ class FreezeCheck:
 
 @dataclass(frozen=True, slots=True)
 class FreezeAnalysis:
-    """The four checks of a period, with the findings that overlap it as `potential_causes`."""
+    """Whether movement, trade, decisions and utility stalled in a period, and what may be why."""
 
     start_step: int
     end_step: int
@@ -49,7 +49,7 @@ class FreezeAnalysis:
 
     @property
     def affected_agents(self) -> tuple[int, ...]:
-        """The agents that are part of a fault, or that did not move, change or gain utility."""
+        """The agents that seem to be caught in a bug, or did not move, change or gain utility."""
         in_fault = {agent for finding in self.potential_causes for agent in finding.agents}
         inactive = set(self.movement.agents) - self._changed
         if self.utility_progression.stalled is not None:
@@ -57,6 +57,7 @@ class FreezeAnalysis:
         return tuple(sorted(in_fault | inactive))
 
     def checks(self) -> dict[str, FreezeCheck]:
+        """Return the checks for stalled movement, trade, decisions and utility, by name."""
         return {
             "movement": self.movement,
             "trade": self.trade_activity,
@@ -65,6 +66,7 @@ class FreezeAnalysis:
         }
 
     def describe_checks(self) -> str:
+        """Return a text table of each check, the commonest decisions and the affected agents."""
         lines = {name.title(): check.summary for name, check in self.checks().items()}
         lines["Commonest"] = ", ".join(f"{name} {part:.0%}" for name, part in self.common_patterns)
         lines["Affected"] = join_words(self.affected_agents)
@@ -72,6 +74,7 @@ class FreezeAnalysis:
         return "\n".join((f"Steps {self.start_step:,} to {self.end_step:,}", *rows))
 
     def report(self) -> str:
+        """Return as text what stalled in the period, why, and what could not be checked."""
         causes = [finding.describe() for finding in self.potential_causes] or ["No freeze found."]
         return "\n\n".join((self.describe_checks(), *causes, *self.unchecked))
 
@@ -79,7 +82,7 @@ class FreezeAnalysis:
 def analyze_freeze(
     recording: RunSource, start_step: int, end_step: int, *, progress: Progress | None = None
 ) -> FreezeAnalysis:
-    """Check movement, trade, the variety of decisions and utility between two steps."""
+    """Check whether movement, trade, variety of decisions and utility stalled between two steps."""
     with as_reader(recording) as run:
         first, last = run.first_step, run.last_step
         start, end = max(start_step, first + 1), min(end_step, last)
@@ -91,15 +94,19 @@ def analyze_freeze(
         tally = _ActivityTally(start, end)
         causes = _find_causes(run, start, end, tally.add, progress)
         movement, decisions, utility = tally.checks()
-        checks = movement, _check_trade(run, start, end), decisions, utility
+        checks = movement, _check_whether_trade_stalled(run, start, end), decisions, utility
         unchecked, changed = tuple(not_checked(run)), frozenset(tally.agents["changed"])
-    return FreezeAnalysis(start, end, *checks, tally.common_patterns(), causes, unchecked, changed)
+    commonest = tally.commonest_decisions()
+    return FreezeAnalysis(start, end, *checks, commonest, causes, unchecked, changed)
 
 
 def _find_causes(
     run: RunReader, start: int, end: int, on_tracks: OnTracks | None, progress: Progress | None
 ) -> tuple[Finding, ...]:
-    """Return the findings that overlap a period, widening the search until it covers them whole."""
+    """Return the periods without progress that overlap these steps, each with its cause.
+
+    The search widens until it covers them whole. `on_tracks` gets each batch of agent activity.
+    """
     before = after = _MARGIN_STEPS
     while True:
         first, last = max(run.first_step, start - before), min(run.last_step, end + after)
@@ -115,7 +122,7 @@ def _find_causes(
             return causes
 
 
-def _check_trade(run: RunReader, start: int, end: int) -> FreezeCheck:
+def _check_whether_trade_stalled(run: RunReader, start: int, end: int) -> FreezeCheck:
     if not run.reports_trades:
         return FreezeCheck(None, "the simulation does not report its trades")
     trades, latest = 0, None
@@ -142,6 +149,7 @@ class _ActivityTally:
         self._has_utility = False
 
     def add(self, tracks: Tracks) -> None:
+        """Count the moves, decisions and utility gains in one batch of frames."""
         rows = (tracks.steps >= self._start) & (tracks.steps <= self._end)
         codes, names = tracks.decisions()
         varied = tracks.drop_overlap(codes != np.roll(codes, 1, axis=0)) | tracks.active
@@ -155,11 +163,13 @@ class _ActivityTally:
             action, intent = names[code]
             self._patterns[f"{action} ({intent})" if intent else str(action)] += int(count)
 
-    def common_patterns(self) -> tuple[tuple[str, float], ...]:
+    def commonest_decisions(self) -> tuple[tuple[str, float], ...]:
+        """Return the most common decisions, each with its share of all decisions."""
         total = self._patterns.total()
         return tuple((name, n / total) for name, n in self._patterns.most_common(_MAX_PATTERNS))
 
     def checks(self) -> Iterator[FreezeCheck]:
+        """Yield whether most agents never moved, never varied, and never gained utility."""
         alive = self.agents["alive"]
         for name, sign, known in (
             ("moved", "never moved", alive),

@@ -1,4 +1,4 @@
-"""`Finding`, the result of a search for freezes."""
+"""`Finding`: a period in which agents made no progress, with its cause."""
 
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -36,6 +36,7 @@ class Finding:
         return self.first_step <= last_step and first_step <= self.last_step
 
     def describe(self) -> str:
+        """Return as text whether this period without progress is a bug, and the evidence."""
         no_fault = "Standstill" if self.kind == "unchanging" else "No fault"
         verdict = "FAULT" if self.is_fault else no_fault
         lines = [f"{verdict}, steps {self.first_step:,} to {self.last_step:,}: {self.summary}"]

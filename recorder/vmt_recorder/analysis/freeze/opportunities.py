@@ -53,7 +53,10 @@ def gains_from_trade(run: RunReader, frame: FrameColumns) -> RemainingGains:
 
 
 def _gains_under_policy(policy: Policy, run: RunReader, frame: FrameColumns) -> RemainingGains:
-    """Try the swaps within the trade limit under `policy`, then larger ones under no policy."""
+    """Return whether any two agents could gain from a trade under a tax or price `policy`.
+
+    If no swap within the policy's size limit helps, larger ones are tried with no policy.
+    """
     if run.market.has_reservation_prices:
         return _gains_from_reservation_prices(*run.market.reservation_prices(frame.agents), policy)
     agents, limit = frame.agents, min(policy.trade_limit or 1, MAX_TRADE_LIMIT)
@@ -77,6 +80,7 @@ def _gains_under_policy(policy: Policy, run: RunReader, frame: FrameColumns) -> 
 
 
 def _gains_from_reservation_prices(values: Floats, costs: Floats, policy: Policy) -> RemainingGains:
+    """Return whether, under `policy`, the highest buyer's value can meet the lowest cost."""
     if not (np.isfinite(values).any() and np.isfinite(costs).any()):
         return RemainingGains(None, "The values and costs are not recorded.")
     value, cost = float(np.nanmax(values)), float(np.nanmin(costs))
@@ -91,6 +95,7 @@ def _gains_from_reservation_prices(values: Floats, costs: Floats, policy: Policy
 def _gains_above_limit(
     limit: int, run: RunReader, agents: AgentColumns, consumers: list[Consumer]
 ) -> RemainingGains:
+    """Return whether a swap of more than `limit` units a side would help some two agents."""
     small = "one-for-one swap" if limit == 1 else f"swap of up to {limit:,} units a side"
     none = f"No {small} would help both of any two agents"
     if swap := smallest_swap(consumers):
@@ -118,6 +123,7 @@ def resource_in_sight(run: RunReader, frame: FrameColumns) -> str | None:
 
 
 def _in_sight(agents: AgentColumns, row: int, x: Floats, y: Floats) -> Mask:
+    """Return a mask of the positions (`x`, `y`) that the agent in `row` can see."""
     # An agent with no recorded sight sees everything.
     return np.asarray(~(abs(x - agents.x[row]) + abs(y - agents.y[row]) > agents.sight[row]))
 
@@ -125,6 +131,7 @@ def _in_sight(agents: AgentColumns, row: int, x: Floats, y: Floats) -> Mask:
 def _gains_for_pair(
     run: RunReader, agents: AgentColumns, buyer: int, sellers: Mask, *, in_sight: bool
 ) -> RemainingGains:
+    """Return a result that says that `buyer` and the first of `sellers` could gain by trading."""
     buyer_id, seller_id = int(agents.id[buyer]), int(agents.id[sellers][0])
     pair = f"{run.names.title(buyer_id)} and {run.names.mention(seller_id)}"
     where = "within sight of each other" if in_sight else "out of sight of each other"

@@ -1,4 +1,4 @@
-"""Search a run for every kind of freeze in one pass over its frames."""
+"""Search a run for freezes, the periods in which agents make no progress, in one pass."""
 
 from collections.abc import Callable, Iterator
 from itertools import chain, islice, pairwise
@@ -32,7 +32,7 @@ def find_freezes(recording: RunSource, *, progress: Progress | None = None) -> l
 
 
 def not_checked(recording: RunSource) -> list[str]:
-    """List, in sentences, what a search for freezes cannot check in these files."""
+    """List, in sentences, what a search for stalled agents cannot check in these files."""
     with as_reader(recording) as run:
         return list(_describe_unchecked(run))
 
@@ -40,7 +40,7 @@ def not_checked(recording: RunSource) -> list[str]:
 def can_check_every_step(
     recording: RunSource, first_step: int = 0, last_step: int = MAX_STEP
 ) -> bool:
-    """Return whether these steps have no gaps or damage, so that a search misses no freeze."""
+    """Return whether these steps have no gaps or damage that could hide stalled agents."""
     with as_reader(recording) as run:
         has_gaps = run.coverage.no_step_recorded or run.gaps.within(first_step, last_step)
         return not has_gaps and not _count_damaged_blocks(run)
@@ -53,7 +53,10 @@ def search_steps(
     progress: Progress | None = None,
     on_tracks: OnTracks | None = None,
 ) -> list[Finding]:
-    """Find the freezes in a range. No finding spans a gap, where anything may have happened."""
+    """Return the periods within these steps in which agents made no progress, with causes.
+
+    No period spans a gap in the recording. `on_tracks` gets each batch of agent activity.
+    """
 
     def on_step(step: int) -> None:
         if progress:
@@ -67,6 +70,7 @@ def search_steps(
 
 
 def _describe_unchecked(run: RunReader) -> Iterator[str]:
+    """Yield a sentence for each thing that a search for stalled agents cannot check in a run."""
     if not run.has_agents:
         yield (
             f"{run.path} was recorded at SUMMARY and has no .vmtplay, so agents that are stuck, "
@@ -83,6 +87,7 @@ def _describe_unchecked(run: RunReader) -> Iterator[str]:
 
 
 def _count_damaged_blocks(run: RunReader) -> int:
+    """Return the number of places in the run's .vmtplay file that cannot be read."""
     if (reader := run.playback) is None:
         return 0
     damaged = len(reader.blocks.index.damaged_regions)
@@ -95,7 +100,7 @@ def _count_damaged_blocks(run: RunReader) -> int:
 
 
 class _FreezeDetector:
-    """Finds the freezes in the steps after `first`, up to `last`, which have no gap."""
+    """Finds the periods without progress after step `first`, up to `last`, all of them recorded."""
 
     def __init__(self, run: RunReader, first: int, last: int, on_step: Callable[[int], None]):
         self._run, self._first, self._last, self._on_step = run, first, last, on_step
@@ -110,16 +115,16 @@ class _FreezeDetector:
         self._found: list[Finding] = []
 
     def find(self, on_tracks: OnTracks | None) -> list[Finding]:
-        """Return the findings in order. `on_tracks` is called with each batch of agent tracks."""
+        """Return the periods without progress. `on_tracks` gets each batch of agent activity."""
         run, first, last = self._run, self._first, self._last
         if run.has_agents:
             frames = self._unchanged.scan(run.frames(first, last, skip_damage=True))
             for tracks in batch_tracks(frames, edited_goods(run, first, last)):
-                self._add_agents(tracks)
+                self._scan_agent_activity(tracks)
                 if on_tracks:
                     on_tracks(tracks)
                 self._on_step(int(tracks.steps[-1]))
-        self._add_summaries()
+        self._scan_step_totals()
         # Each is explained only after the earlier ones are in `_found`, which it may overlap.
         for finding in chain(self._fault_findings(), self._standstill_findings()):
             if finding:
@@ -127,7 +132,8 @@ class _FreezeDetector:
                 self._on_step(last)
         return sorted(self._found, key=lambda finding: finding.first_step)
 
-    def _add_agents(self, tracks: Tracks) -> None:
+    def _scan_agent_activity(self, tracks: Tracks) -> None:
+        """Note who is stuck, circling, pairing in vain or idle in one batch of frames."""
         ids, steps = tracks.ids, tracks.steps
         could_gain = tracks.phase_open & tracks.alive & ~tracks.gained
         is_still = ~(tracks.moved | tracks.state_changed)
@@ -143,7 +149,8 @@ class _FreezeDetector:
         self._without_gain.add_for_population(steps, without_gain)
         self._motionless.add_for_population(steps, motionless)
 
-    def _add_summaries(self) -> None:
+    def _scan_step_totals(self) -> None:
+        """Note the steps with no resources and, if no agents were recorded, with no gains."""
         changes = pairwise(self._run.step_summaries(self._first, self._last))
         while batch := list(islice(changes, _SUMMARIES_PER_BATCH)):
             steps = np.array([now.step for _, now in batch], np.int64)
@@ -158,6 +165,7 @@ class _FreezeDetector:
             self._on_step(self._last if self._run.has_agents else int(steps[-1]))
 
     def _fault_findings(self) -> Iterator[Finding | None]:
+        """Yield the periods in which agents were stuck, circling, pairing in vain or idle."""
         run = self._run
         for streaks in self._circling.values():
             streaks.finish()
@@ -170,6 +178,7 @@ class _FreezeDetector:
                     yield standstills.idle_finding(each)
 
     def _standstill_findings(self) -> Iterator[Finding | None]:
+        """Yield the periods in which nothing was gained or changed, with any cause found."""
         run = self._run
         for period in self._without_resources.finish():
             # An economy of pure exchange never had anything to forage.
@@ -188,4 +197,5 @@ class _FreezeDetector:
                 yield unchanging_finding(run, first, last)
 
     def _is_explained(self, first: int, last: int) -> bool:
+        """Return whether a period that was already found overlaps these steps."""
         return any(finding.overlaps(first, last) for finding in self._found)

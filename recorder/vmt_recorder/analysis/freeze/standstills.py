@@ -27,7 +27,7 @@ _NO_PHASE = Phase("")
 
 @dataclass(frozen=True)
 class Standstill:
-    """A range of steps under one phase in which nothing was collected or traded."""
+    """A range of steps, within one phase of a scenario, with nothing collected or traded."""
 
     run: RunReader
     first_step: int
@@ -41,11 +41,12 @@ class Standstill:
 
     @property
     def is_short_pause(self) -> bool:
-        """Whether it may be only the end of a trading period, which is quiet in any case."""
+        """Whether this lull is so short that it may be only the quiet end of a trading period."""
         return self.phase.trade and self.length < 2 * (self.run.market.period or 0)
 
     @property
     def description(self) -> str:
+        """A sentence that says for how many steps nothing was collected or traded."""
         return f"Nothing is collected or traded for {format_count(self.length, 'step')}."
 
     @cached_property
@@ -57,6 +58,7 @@ class Standstill:
 
     @cached_property
     def resource_count(self) -> int | None:
+        """The number of resources in the world at the last step, or None if not recorded."""
         summary = next(self.run.step_summaries(self.last_step, self.last_step), None)
         return None if summary is None else summary.resource_count
 
@@ -68,11 +70,13 @@ class Standstill:
 
     @cached_property
     def remaining_gains(self) -> RemainingGains:
+        """Whether any two agents could still gain from a trade at the last step."""
         if self.frame is None:
             return RemainingGains(None, "Whether gains from trade remain is not known.")
         return gains_from_trade(self.run, self.frame)
 
     def finding(self, kind: FindingKind, summary: str, *evidence: str) -> Finding:
+        """Return a `Finding` that reports these idle steps, with their cause and its evidence."""
         return Finding(kind, self.first_step, self.last_step, (), summary, evidence)
 
 
@@ -93,7 +97,7 @@ def split_into_standstills(run: RunReader, period: Period) -> Iterator[Standstil
 
 
 def nothing_to_forage_finding(standstill: Standstill) -> Finding | None:
-    """Report a standstill without resources, if it is long enough and foraging was allowed."""
+    """Report a period with no resources left, if it is long enough and foraging was allowed."""
     if not standstill.phase.forage or standstill.length < MIN_FREEZE_STEPS:
         return None
     evidence = [f"The world holds no resource for {format_count(standstill.length, 'step')}."]
@@ -103,7 +107,7 @@ def nothing_to_forage_finding(standstill: Standstill) -> Finding | None:
 
 
 def idle_finding(standstill: Standstill) -> Finding | None:
-    """Report as a fault a standstill in which nobody moved although there was something to gain."""
+    """Report as a bug a period in which nobody moved although there was something to gain."""
     if standstill.length < MIN_FREEZE_STEPS or (frame := standstill.frame) is None:
         return None
     phase, is_allowed = standstill.phase, standstill.blocking_quota is None
@@ -120,7 +124,7 @@ def idle_finding(standstill: Standstill) -> Finding | None:
 
 
 def explain_standstill(standstill: Standstill) -> Finding | None:
-    """Report the cause of a standstill, unless it has no clear one or is too short to judge."""
+    """Report why nothing was collected or traded, or None if unclear or too short to judge."""
     phase, length = standstill.phase, standstill.length
     if length < MIN_STANDSTILL_STEPS or standstill.is_short_pause:
         return None
@@ -137,7 +141,7 @@ def explain_standstill(standstill: Standstill) -> Finding | None:
 
 
 def quiet_finding(standstill: Standstill) -> Finding | None:
-    """Report a long standstill that has no clear cause, with what there is left to gain."""
+    """Report a long, unexplained period with nothing collected or traded, and what is left."""
     if standstill.length < _MIN_UNEXPLAINED_STEPS or standstill.is_short_pause:
         return None
     phase, evidence = standstill.phase, [standstill.description]
@@ -151,6 +155,7 @@ def quiet_finding(standstill: Standstill) -> Finding | None:
 
 
 def _why_no_trade(standstill: Standstill) -> Finding | None:
+    """Report what stopped trade (a phase, policy, size limit or equilibrium), or None."""
     phase, policy = standstill.phase, standstill.run.policy(standstill.last_step)
     if not phase.trade:
         summary = "a phase has closed trade, and there is nothing to forage"
@@ -171,5 +176,6 @@ def _why_no_trade(standstill: Standstill) -> Finding | None:
 
 
 def _describe_phase(phase: Phase) -> str:
+    """Return a sentence that says which of foraging and trade a scenario phase switches off."""
     closed = [name for name, on in (("foraging", phase.forage), ("trade", phase.trade)) if not on]
     return f'The phase "{phase.name}" switches off {" and ".join(closed)}.'

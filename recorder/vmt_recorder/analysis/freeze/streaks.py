@@ -23,6 +23,7 @@ class Period:
     spans: dict[int, tuple[int, int]] = field(default_factory=dict)
 
     def agents(self) -> tuple[int, ...]:
+        """Return the ids of the agents for which the condition held, the earliest first."""
         return tuple(sorted(self.spans, key=lambda agent: (self.spans[agent][0], agent)))
 
 
@@ -30,6 +31,7 @@ class Periods(list[Period]):
     """A list of periods in order of time, in which overlapping periods are merged."""
 
     def add(self, agent_id: int, first_step: int, last_step: int) -> None:
+        """Add a range of steps for one agent, merging it with any periods that it overlaps."""
         at = len(self)
         while at and self[at - 1].last_step >= first_step:
             at -= 1
@@ -47,7 +49,7 @@ class Periods(list[Period]):
 
 
 class Streaks:
-    """Adds to `periods` each streak of a condition that lasts at least `min_frames` frames."""
+    """Collects in `periods` the times when a condition holds for `min_frames` frames in a row."""
 
     def __init__(self, min_frames: int, periods: Periods | None = None) -> None:
         self.periods = Periods() if periods is None else periods
@@ -56,7 +58,7 @@ class Streaks:
         """The first step and the length so far of each agent's unfinished streak."""
 
     def add(self, ids: Ints, steps: Ints, holds: Mask, onsets: Ints | None = None) -> None:
-        """Add a batch, where `holds` has a row for each step and a column for each id.
+        """Note for which agents the condition `holds`, given a row per step and a column per id.
 
         A streak that starts at row r is dated `onsets[r]`, by default `steps[r]`.
         """
@@ -75,15 +77,17 @@ class Streaks:
         self._latest_step = int(steps[-1])
 
     def add_for_population(self, steps: Ints, holds: Mask) -> None:
-        """Add a batch of a condition that is about all agents together."""
+        """Note at which of `steps` a condition that is about all agents together `holds`."""
         self.add(np.zeros(1, np.int64), steps, holds[:, np.newaxis])
 
     def finish(self) -> Periods:
+        """End the streaks still running, and return every period in which the condition held."""
         self._end_streaks(self._running)
         self._running = {}
         return self.periods
 
     def _end_streaks(self, streaks: dict[int, tuple[int, int]]) -> None:
+        """Add to `periods` each of these runs of consecutive steps that lasted long enough."""
         for agent, (first, frames) in streaks.items():
             if frames >= self._min_frames:
                 self.periods.add(agent, first, self._latest_step)
@@ -106,6 +110,7 @@ class PairingsWithoutTrade:
         self._streaks: dict[int, _PairingStreak] = {}
 
     def add(self, tracks: Tracks) -> None:
+        """Count each agent's pairings, partings and trades in one batch of frames."""
         before, after = tracks.partners()
         changed = (before != after) & tracks.alive
         rows, columns = cells = np.nonzero(changed | tracks.traded)
@@ -120,11 +125,13 @@ class PairingsWithoutTrade:
             self._end_streak(agent)
 
     def finish(self) -> Periods:
+        """Stop counting, and return the periods in which agents kept pairing without a trade."""
         for agent in list(self._streaks):
             self._end_streak(agent)
         return self._periods
 
     def _change_partner(self, step: int, agent: int, *, parted: bool, paired: bool) -> None:
+        """Count that an agent left a partner, took a new one, or both, without trading."""
         streak = self._streaks.get(agent)
         if streak and parted:
             # Until the first parting, the pair might yet have traded.
@@ -136,6 +143,7 @@ class PairingsWithoutTrade:
             self._streaks[agent] = _PairingStreak(step, step)
 
     def _end_streak(self, agent: int) -> None:
+        """Stop counting an agent's pairings, and keep their period if it parted often enough."""
         streak = self._streaks.pop(agent, None)
         if streak and streak.partings >= _MIN_PARTINGS:
             self._periods.add(agent, streak.first_step, streak.last_step)

@@ -18,8 +18,8 @@ LOOKBACK_FRAMES = 12
 _MAX_BATCH_CELLS = 30_000
 _MAX_BATCH_FRAMES = 256
 
-Edits = Mapping[int, Sequence[TransferRecord]]
-"""The outside edits of agents' holdings, by step."""
+GoodsEdits = Mapping[int, Sequence[TransferRecord]]
+"""The goods given to agents, or taken from them, from outside the simulation, by step."""
 
 
 class Tracks:
@@ -28,7 +28,9 @@ class Tracks:
     The first `overlap` frames repeat the end of the previous batch, and are only compared with.
     """
 
-    def __init__(self, frames: Sequence[FrameColumns], overlap: int, edits: Edits) -> None:
+    def __init__(
+        self, frames: Sequence[FrameColumns], overlap: int, goods_edits: GoodsEdits
+    ) -> None:
         self._overlap, self._tables = overlap, [frame.agents for frame in frames]
         self._lengths = [len(table) for table in self._tables]
         self.ids, column = np.unique(self._concatenated("id"), return_inverse=True)
@@ -44,8 +46,8 @@ class Tracks:
         self._moved = self._survived & ~self._at_same_position_as(1) & ~np.isnan(self._x)
         self.moved = self.drop_overlap(self._moved)
         self.traded = self.drop_overlap(self._to_table(self._action.equals("trade"), False))
-        self.gained = self.traded | self.drop_overlap(self._gained_goods(frames, edits))
-        """Which agents traded, collected, or gained goods other than by a transfer or an edit."""
+        self.gained = self.traded | self.drop_overlap(self._gained_goods(frames, goods_edits))
+        """Which agents traded, collected, or gained goods other than by being given them."""
         self.state_changed = self._changed_since_last_step("states")
         self.active = self.state_changed
         """Which agents' state changed or, in a model without goods, any attribute did."""
@@ -87,25 +89,34 @@ class Tracks:
         return self.all_steps[np.maximum(np.arange(self._overlap, len(self.all_steps)) - frames, 0)]
 
     def gained_utility(self) -> Mask:
+        """Return, for each step and agent, whether utility rose since the step before."""
         utility = self._number_table("utility")
         return self.drop_overlap(utility > _shifted(utility, 1, np.nan))
 
     def has_utility(self) -> bool:
+        """Return whether any agent's utility is recorded in these frames."""
         return not np.isnan(self._concatenated("utility")).all()
 
     def decisions(self) -> tuple[Ints, list[tuple[str | None, str | None]]]:
-        """Encode each action and intent as an integer (−1 for none), and list each code's pair."""
+        """Return a code for each agent's decision at each step, and each code's (action, intent).
+
+        The code is −1 where an agent took no action.
+        """
         action, intent = self._action, self._concatenated("intent")
         codes = np.where(action.equals(None), -1, action.codes * len(intent.names) + intent.codes)
         return self._to_table(codes, -1), list(product(action.names, intent.names))
 
-    def _gained_goods(self, frames: Sequence[FrameColumns], edits: Edits) -> Mask:
+    def _gained_goods(self, frames: Sequence[FrameColumns], goods_edits: GoodsEdits) -> Mask:
+        """Return, for each step and agent, whether it collected or otherwise gained goods.
+
+        Transfers do not count, nor do `goods_edits`, which came from outside the simulation.
+        """
         gained: Mask = self._to_table(self._action.equals("collect"), False)
         carrying, stored = self._concatenated("carrying"), self._concatenated("stored")
         rows = sum(self._lengths)
         flows = FlowTotals(rows)
         for frame, start in zip(frames, accumulate(self._lengths, initial=0), strict=False):
-            if transfers := [*frame.transfers, *edits.get(frame.step, ())]:
+            if transfers := [*frame.transfers, *goods_edits.get(frame.step, ())]:
                 row_of = {agent: row for row, agent in enumerate(frame.agents.id.tolist())}
                 flows.add(row_of, (), transfers, start)
         transferred = flows.net()
@@ -121,6 +132,7 @@ class Tracks:
         return gained
 
     def _changed_since_last_step(self, field: str) -> Mask:
+        """Return, for each step and agent, whether any of its "states" or "attributes" changed."""
         differs = np.zeros(self._alive.shape, np.bool_)
         for column in self._concatenated(field).values():
             values = column.codes if isinstance(column, Categorical) else column.view(np.int64)
@@ -129,16 +141,20 @@ class Tracks:
         return self.drop_overlap(self._survived & differs)
 
     def _at_same_position_as(self, frames: int) -> Mask:
+        """Return, for each step and agent, whether it is where it was `frames` frames earlier."""
         x, y = (_shifted(table, frames, np.nan) for table in (self._x, self._y))
         return np.asarray((self._x == x) & (self._y == y))
 
     def _concatenated(self, field: str) -> Any:
+        """Return one agent field's values from all the frames, joined end to end."""
         return concatenate_columns([getattr(table, field) for table in self._tables], self._lengths)
 
     def _number_table(self, field: str) -> Floats:
+        """Return a numeric agent field as a step-by-agent table, with NaN for absent agents."""
         return np.asarray(self._to_table(self._concatenated(field), np.nan))
 
     def _to_table(self, values: Any, missing: Any) -> Any:
+        """Arrange all frames' `values` as a step-by-agent table, with `missing` in the gaps."""
         table = np.full((len(self.all_steps), len(self.ids)), missing)
         table[self._cells] = values
         return table
@@ -154,8 +170,12 @@ def _shifted(table: Any, frames: int, missing: Any) -> Any:
 OnTracks = Callable[[Tracks], None]
 
 
-def batch_tracks(frames: Iterable[FrameColumns], edits: Edits) -> Iterator[Tracks]:
-    """Yield batches that cover every frame but the first, which no recorded step led to."""
+def batch_tracks(frames: Iterable[FrameColumns], goods_edits: GoodsEdits) -> Iterator[Tracks]:
+    """Yield tables of what each agent did at each step, for a batch of frames at a time.
+
+    The first frame is only compared with, because no recorded step led to it. `goods_edits` holds
+    the changes made to goods from outside the simulation.
+    """
     batch, overlap, cells = [], 1, 0
     for frame in frames:
         batch.append(frame)
@@ -163,7 +183,7 @@ def batch_tracks(frames: Iterable[FrameColumns], edits: Edits) -> Iterator[Track
         cells += len(frame.agents) + len(frame.resources) // 4
         size = LOOKBACK_FRAMES if cells >= _MAX_BATCH_CELLS else _MAX_BATCH_FRAMES
         if len(batch) - overlap >= size:
-            yield Tracks(batch, overlap, edits)
+            yield Tracks(batch, overlap, goods_edits)
             batch, overlap, cells = batch[-LOOKBACK_FRAMES:], LOOKBACK_FRAMES, 0
     if len(batch) > overlap:
-        yield Tracks(batch, overlap, edits)
+        yield Tracks(batch, overlap, goods_edits)

@@ -34,7 +34,7 @@ class UnchangedPeriods:
 
 
 def unchanging_finding(run: RunReader, first_step: int, last_step: int) -> Finding | None:
-    """Build the finding for a period of identical frames.
+    """Describe a period of identical frames, in which the model has settled or is stuck.
 
     Returns None if the files do not store the agents' attributes at every step.
     """
@@ -53,6 +53,7 @@ def unchanging_finding(run: RunReader, first_step: int, last_step: int) -> Findi
 
 
 def _changing_series(run: RunReader, first_step: int, last_step: int) -> list[str]:
+    """Return the names of the model's own time series whose values change in these steps."""
     if run.debug is None:
         return []
     firsts: dict[str, Any] = {}
@@ -61,6 +62,7 @@ def _changing_series(run: RunReader, first_step: int, last_step: int) -> list[st
 
 
 def _is_same_frame(one: FrameColumns, other: FrameColumns) -> bool:
+    """Return whether nothing but the agents' actions and intents changed between two frames."""
     if other.trades or other.transfers:
         return False
     for table in ("agents", "resources", "edges"):
