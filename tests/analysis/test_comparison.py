@@ -14,11 +14,11 @@ from vmt_recorder import (
     TradeRecord,
 )
 from vmt_recorder.analysis.comparison import (
-    Difference,
     RecordingComparator,
     differing_agents,
     first_divergent_step,
 )
+from vmt_recorder.analysis.comparison.differences import Difference
 from vmt_recorder.run.reader import open_reader
 from vmt_sim.barter import exchange
 

@@ -76,7 +76,7 @@ def cards_at(stem, step):
 
 def test_an_adapters_market_gets_supply_and_demand_in_its_own_words(bakery):
     chart, cards = cards_at(bakery, 4)
-    assert chart.x.title == "Bread a round"
+    assert chart.x.title == "Bread per round"
     assert cards["Theory"] == ("2 sold at 5 to 8", "The greatest surplus is 11")
     assert cards["Round 2"] == (
         "2 sold at a mean of 6.50",

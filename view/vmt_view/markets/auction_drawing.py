@@ -54,7 +54,8 @@ def draw_auction(subject: Subject) -> Drawing:
     y = Axis.covering(0, min(max(highest, *limits), 2 * highest), price_title(run.world.goods))
     trader_count = max(len(market.buyers.ids), len(market.sellers.ids))
     unit = run.market.period_name
-    x = Axis(0, trader_count, f"{capitalize_first(run.market.good)} a {unit}", whole=True)
+    rate = "a day" if unit == "day" else f"per {unit}"
+    x = Axis(0, trader_count, f"{capitalize_first(run.market.good)} {rate}", whole=True)
     free = market.clearing(0)
     actual = equilibrium(market, policy) or free
     curves = market.buyers.curve(0), market.sellers.curve(y.end)
