@@ -20,7 +20,7 @@ from vmt_cli.live import BundledScenarios
 from vmt_cli.recording import record_scenario, scenario_destination
 from vmt_playback import HostAdapter, fork, record
 from vmt_recorder import PlaybackAgentState
-from vmt_recorder.forks.repeat_results import Repeats
+from vmt_recorder.analysis.repeat_results import Repeats
 from vmt_sim import load_scenario
 from vmt_viewer.window.app import App
 from vmt_viewer.window.player import Player

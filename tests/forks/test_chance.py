@@ -14,7 +14,7 @@ from tests.sweeps.simulations import Swaps, SwapsAdapter
 from tests.view.drawn import points_of
 from vmt_playback import RecordingError, fork
 from vmt_recorder import record
-from vmt_recorder.forks.repeat_results import Repeats
+from vmt_recorder.analysis.repeat_results import Repeats
 from vmt_recorder.run.reader import open_reader
 
 TOWN = {"factory": Town, "adapter": TownAdapter, "metrics": {"richest": richest}, "at": 10}

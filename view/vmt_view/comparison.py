@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from vmt_assets.themes import Theme
+from vmt_recorder.analysis import Repeats
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.forks import Repeats
 from vmt_recorder.run import Overview, RunReader, common_ancestry
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from vmt_assets.themes import Theme
-from vmt_recorder.forks import MEASURE_NAMES
+from vmt_recorder.analysis import MEASURE_NAMES
 from vmt_recorder.wording import format_number
 from vmt_view.axes import Axis
 from vmt_view.comparison import RunComparison

@@ -15,4 +15,5 @@ from vmt_recorder.analysis.freeze import (
     not_checked,
 )
 from vmt_recorder.analysis.info import collect_run_facts, format_run_facts
+from vmt_recorder.analysis.repeat_results import MEASURE_NAMES, Repeats
 from vmt_recorder.analysis.table_files import escape_formulas

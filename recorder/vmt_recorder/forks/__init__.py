@@ -11,5 +11,4 @@ from vmt_recorder.forks.plan import (
     scenario_to_fork,
 )
 from vmt_recorder.forks.recording import record_fork
-from vmt_recorder.forks.repeat_results import MEASURE_NAMES, Repeats
 from vmt_recorder.forks.repeats import run_repeats, validate_repeats

@@ -19,8 +19,8 @@ from typing import Any
 
 import numpy as np
 
+from vmt_recorder.analysis.repeat_results import Randomness
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.forks.repeat_results import Randomness
 from vmt_recorder.replay.live_simulation import LiveSimulation
 from vmt_recorder.sweeps.user_code import closure_variables, global_variables, is_user_code
 

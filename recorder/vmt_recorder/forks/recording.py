@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from vmt_recorder.analysis.comparison.scans import series_by_step
+from vmt_recorder.analysis.repeat_results import repeats_path
 from vmt_recorder.capture.destination import Destination
 from vmt_recorder.capture.observer import observer_output, saved_files
 from vmt_recorder.capture.outputs import CaptureOutput
@@ -11,7 +12,6 @@ from vmt_recorder.enabling import start_recording
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.forks.control import control_steps_from_copy, run_control
 from vmt_recorder.forks.plan import ForkPlan
-from vmt_recorder.forks.repeat_results import repeats_path
 from vmt_recorder.formats.file_writer import WriteMode
 from vmt_recorder.model.omissions import EARLY_SERIES_KEY
 from vmt_recorder.model.world import metadata_names

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from vmt_recorder.forks import MEASURE_NAMES
+from vmt_recorder.analysis import MEASURE_NAMES
 from vmt_recorder.run import Overview, Trace
 from vmt_view.diagram import Diagram, Subject
 from vmt_view.joint_charts import small_charts

@@ -5,7 +5,7 @@ In barter either good could be the money, so the axis is logarithmic and treats 
 
 import numpy as np
 
-from vmt_recorder.forks import MEASURE_NAMES
+from vmt_recorder.analysis import MEASURE_NAMES
 from vmt_recorder.model import Floats
 from vmt_recorder.run import Overview, RunReader, TradePrices
 from vmt_view.axes import Axis

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from vmt_recorder.forks import MEASURE_NAMES
+from vmt_recorder.analysis import MEASURE_NAMES
 from vmt_recorder.run import Overview
 from vmt_view.axes import Axis
 from vmt_view.diagram import Diagram, Subject

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from vmt_recorder.forks import MEASURE_NAMES
+from vmt_recorder.analysis import MEASURE_NAMES
 from vmt_recorder.model import Floats
 from vmt_recorder.run import Overview, Trace
 from vmt_view.axes import Axis

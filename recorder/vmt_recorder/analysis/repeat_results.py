@@ -8,8 +8,8 @@ from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
+from vmt_recorder.analysis.significance import MIN_REPEATS_TO_TEST, find_significant_measures
 from vmt_recorder.errors import RecordingError, file_errors
-from vmt_recorder.forks.significance import MIN_REPEATS_TO_TEST, find_significant_measures
 from vmt_recorder.model.omissions import to_one_line
 from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.replacing import write_atomically
