@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from tests.runs import advance, simulation
 from tests.sim.economics_by_hand import holdings, run, start, stepping
 from vmt_sim import ENGINE_VERSION, Scenario, SimulationCoordinator, scenario_names
 
@@ -87,3 +88,11 @@ def test_a_callers_rng_steers_the_run_and_leaves_the_own_stream_alone():
         assert not run(sim, 1).used_own_rng
         states.append(sim.serialize())
     assert states[0] == states[1] != states[2]
+
+
+def test_the_state_of_an_auctioneers_economy_includes_who_is_waiting_under_a_quota():
+    states = [
+        advance(simulation("commons", quota=0.2, exchange=exchange), 30).serialize()
+        for exchange in ("barter", "auctioneer")
+    ]
+    assert all(state["last_catch"] for state in states)

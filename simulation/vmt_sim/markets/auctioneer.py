@@ -148,7 +148,8 @@ class Auctioneer:
     def serialize(self) -> dict[str, Any]:
         search = self._search
         state = search and [search.step_size, [call.price for call in search.calls.values()]]
-        return {"price": self._price, "cleared_at": self._cleared_at, "search": state}
+        own = {"price": self._price, "cleared_at": self._cleared_at, "search": state}
+        return own | self._foraging.serialize()
 
     def _affects_price(self, new: EconomySettings) -> bool:
         """Return whether `new` changes the tax, or a price limit that binds before or after."""
