@@ -17,7 +17,8 @@ from vmt_recorder.analysis.invariants import (
     find_unconserved_goods,
 )
 from vmt_recorder.errors import RecordingError, print_to_stderr
-from vmt_recorder.run.reader import RunReader, RunSource, as_reader, omissions_with_path
+from vmt_recorder.run.reader import RunReader, omissions_with_path
+from vmt_recorder.run.sources import RunSource, as_reader
 from vmt_recorder.wording import viewer_command
 
 __all__ = [

@@ -21,7 +21,8 @@ from vmt_recorder.model.records import RecordingLevel, StepSummary, TradeRecord
 from vmt_recorder.model.world import metadata_goods
 from vmt_recorder.progress import Progress
 from vmt_recorder.replacing import move_into_place
-from vmt_recorder.run.reader import RunReader, RunSource, as_reader
+from vmt_recorder.run.reader import RunReader
+from vmt_recorder.run.sources import RunSource, as_reader
 from vmt_recorder.temporary_folders import draft_folder
 from vmt_recorder.wording import format_count
 

@@ -35,7 +35,8 @@ from vmt_recorder.model.steps import StepTable
 from vmt_recorder.model.world import metadata_goods, metadata_names
 from vmt_recorder.replay.live_simulation import Factory, LiveSimulation
 from vmt_recorder.run.lineage import read_forks
-from vmt_recorder.run.reader import RunReader, as_reader
+from vmt_recorder.run.reader import RunReader
+from vmt_recorder.run.sources import as_reader
 from vmt_recorder.wording import join_words
 
 if TYPE_CHECKING:

@@ -22,8 +22,9 @@ from vmt_recorder.run.histories import (
 )
 from vmt_recorder.run.lineage import UNCHANGED_NAME, common_ancestry, read_forks
 from vmt_recorder.run.names import AgentNames
-from vmt_recorder.run.reader import RunReader, as_reader, omissions_with_path, open_reader
+from vmt_recorder.run.reader import RunReader, omissions_with_path, open_reader
 from vmt_recorder.run.redacted import RedactedRun
 from vmt_recorder.run.rule_changes import named_steps
 from vmt_recorder.run.run_folders import without_run_folders
 from vmt_recorder.run.series import Series, Trace
+from vmt_recorder.run.sources import as_reader

@@ -2,11 +2,11 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -370,31 +370,9 @@ class RunReader:
         return read()
 
 
-class _WrapsReader(Protocol):
-    """Any object that holds a `RunReader`. It stands for the public `vmt_playback.Run`."""
-
-    _reader: RunReader
-
-
-RunSource = str | Path | RunReader | _WrapsReader | SimulationRecording | PlaybackReader
-"""What a function that reads a run accepts. A path opens both files; an open file, only itself."""
-
-
 def open_reader(path: str | Path, *, debug: str | Path | None = None) -> RunReader:
     """Open a run from either of its files or their common stem. `debug` names its `.vmtrec`."""
     return RunReader(RunFiles.open(path, debug))
-
-
-@contextmanager
-def as_reader(recording: RunSource) -> Iterator[RunReader]:
-    """Yield a `RunReader` for a path, an open file or a run, closing only what it opened."""
-    if isinstance(recording, str | Path):
-        with open_reader(recording) as run:
-            yield run
-    elif isinstance(recording, SimulationRecording | PlaybackReader):
-        yield RunReader(RunFiles(recording))
-    else:
-        yield recording if isinstance(recording, RunReader) else recording._reader
 
 
 def omissions_with_path(run: RunReader) -> list[str]:

@@ -114,7 +114,7 @@ class LabelPlacer:
         return False
 
     def place_in_margin(self, request: LabelRequest) -> bool:
-        """Place a label outside the world's edge, for when it has no room among the agents."""
+        """Try to place a label in the margin outside the world, and return whether it fitted."""
         (x, y), (width, height) = self._agent_box(request.row)[2:4], request.size
         rim = self._ground.inflate(width + 20 * self._scale, height + 20 * self._scale)
         offsets = []

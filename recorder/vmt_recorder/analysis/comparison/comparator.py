@@ -19,7 +19,8 @@ from vmt_recorder.model.large_integers import EXACT_SUFFIX
 from vmt_recorder.model.omissions import MINOR_VERSION_KEY, is_version_1_2_or_later
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.progress import Progress
-from vmt_recorder.run.reader import RunSource, as_reader, omissions_with_path
+from vmt_recorder.run.reader import omissions_with_path
+from vmt_recorder.run.sources import RunSource, as_reader
 from vmt_recorder.wording import format_exact, join_words
 
 _MAX_LINES_SHOWN = 10

@@ -11,7 +11,8 @@ from vmt_recorder.analysis.freeze.search import not_checked, search_steps
 from vmt_recorder.analysis.freeze.tracks import OnTracks, Tracks
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Progress
-from vmt_recorder.run.reader import RunReader, RunSource, as_reader
+from vmt_recorder.run.reader import RunReader
+from vmt_recorder.run.sources import RunSource, as_reader
 from vmt_recorder.wording import format_count, join_words
 
 # A freeze is recognised by its length, so the steps around a short period are searched too.

@@ -80,7 +80,7 @@ def _gains_under_policy(policy: Policy, run: RunReader, frame: FrameColumns) -> 
 
 
 def _gains_from_reservation_prices(values: Floats, costs: Floats, policy: Policy) -> RemainingGains:
-    """Return whether, under `policy`, the highest buyer's value can meet the lowest cost."""
+    """Report, with evidence, if the highest value can meet the lowest cost under `policy`."""
     if not (np.isfinite(values).any() and np.isfinite(costs).any()):
         return RemainingGains(None, "The values and costs are not recorded.")
     value, cost = float(np.nanmax(values)), float(np.nanmin(costs))

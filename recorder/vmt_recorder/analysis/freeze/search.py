@@ -16,7 +16,8 @@ from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.progress import Progress
 from vmt_recorder.run.events import edited_goods
-from vmt_recorder.run.reader import RunReader, RunSource, as_reader, omissions_with_path
+from vmt_recorder.run.reader import RunReader, omissions_with_path
+from vmt_recorder.run.sources import RunSource, as_reader
 from vmt_recorder.wording import format_count
 
 _SUMMARIES_PER_BATCH = 2_000

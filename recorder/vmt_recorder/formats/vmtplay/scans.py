@@ -94,7 +94,7 @@ def trades_by_step(
 def agent_track(
     reader: PlaybackReader, agent_id: int, first_step: int, last_step: int
 ) -> Iterator[tuple[Ints, AgentColumns]]:
-    """Yield, block by block, the steps at which the agent is alive and its row at each."""
+    """Yield, block by block, the steps at which an agent is alive and its data at each."""
     numbers = reader.blocks.block_numbers(first_step, last_step)
     for steps, rows in _read_intact(numbers, reader.blocks.read_block, lambda b: b.track(agent_id)):
         wanted = (steps >= first_step) & (steps <= last_step)
