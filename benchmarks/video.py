@@ -112,7 +112,7 @@ def main() -> None:
         # First, because on Linux a child's peak starts from that of its parent.
         if sys.platform != "win32":
             headings = ("Format", "Seconds of video", "vmt, MB", "ffmpeg, MB")
-            print_table("Peak memory at 640x360", headings, memory(demo(lesson).path, folder))
+            print_table("Peak memory at 640x360", headings, memory(demo(lesson).main.path, folder))
         headings = ("Film", "Its seconds", "ffmpeg alone, s", "Export, s", "Theirs over ours")
         print_table("Export as MP4 at 1080p", headings, speed_rows(lesson, folder))
         print_table(

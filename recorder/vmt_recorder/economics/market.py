@@ -40,7 +40,7 @@ class Policy:
     trade_limit: int | None = None
     """In barter of whole units, the most units that each side may give in one swap."""
     quota: float | None = None
-    """The most units that an agent may collect in a step."""
+    """The most units that all agents together may collect in a step."""
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
