@@ -9,20 +9,21 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from vmt_playback.run import Run
 from vmt_recorder.errors import print_to_stderr
-from vmt_recorder.run import RunReader, as_reader, omissions_with_path
+from vmt_recorder.run import as_reader, omissions_with_path
 from vmt_view.figures.build import encode_figure, make_figure
 
 _CSS_PIXELS_PER_INCH = 96
 
 
 def figure(
-    run: str | Path | RunReader,
+    run: str | Path | Run,
     diagram: str,
     *,
     step: int | None = None,
     agents: Iterable[int] = (),
-    compare: str | Path | RunReader | None = None,
+    compare: str | Path | Run | None = None,
     theme: str = "light",
     size: tuple[int, int] | None = None,
     color_by: str | None = None,

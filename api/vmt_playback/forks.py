@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from vmt_playback.run import Run
 from vmt_recorder import HostAdapter, RecordingError
 from vmt_recorder.forks import (
     SimulationRecipe,
@@ -14,7 +15,7 @@ from vmt_recorder.forks import (
     run_repeats,
     validate_repeats,
 )
-from vmt_recorder.run import RunReader, as_reader
+from vmt_recorder.run import as_reader
 from vmt_view.summary import summarise_fork_files
 
 
@@ -32,7 +33,7 @@ class ForkResult:
 
 
 def fork(
-    run: str | Path | RunReader,
+    run: str | Path | Run,
     stem: str | Path,
     *,
     at: int,

@@ -9,6 +9,7 @@ from pathlib import Path
 from vmt_explorer.content.pager import FramePager
 from vmt_explorer.sharing.frame_pages import TooBigError
 from vmt_explorer.sharing.page import build_shared_page
+from vmt_playback.run import Run
 from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.progress import Progress
 from vmt_recorder.run import RedactedRun, RunReader, as_reader
@@ -40,7 +41,7 @@ class InlinePlayer:
 
 
 def show(
-    run: str | Path | RunReader, *, first_step: int | None = None, last_step: int | None = None
+    run: str | Path | Run, *, first_step: int | None = None, last_step: int | None = None
 ) -> InlinePlayer:
     """Return a player for the last line of a notebook cell, or for `display`.
 
@@ -76,6 +77,6 @@ def _progress_printer() -> Progress:
     def report(done: int, total: int) -> None:
         if time.monotonic() > quiet_until:
             line = f"\rPacking the player: {done / total:.0%}"
-            print(line, end="\n" * (done == total), flush=True)
+            print(line, end="\n" if done == total else "", flush=True)
 
     return report

@@ -23,10 +23,11 @@ class Run:
     Ranges of steps include both ends. In a table, what was not recorded is NaN or None.
     """
 
-    __slots__ = ("_reader",)
+    __slots__ = ("_reader", "_redacted")
 
     def __init__(self, reader: RunReader) -> None:
         self._reader = reader
+        self._redacted: RedactedRun | None = None
 
     def __repr__(self) -> str:
         run = self._reader
@@ -80,7 +81,8 @@ class Run:
         self._check_step(step)
         if not isinstance(agent, Integral):
             raise RecordingError(f"agent= takes an agent's id, such as 0, and not {agent!r}.")
-        return explain_step(RedactedRun(self._reader.files), int(step), int(agent))
+        self._redacted = self._redacted or RedactedRun(self._reader.files)
+        return explain_step(self._redacted, int(step), int(agent))
 
     def agents(self, first_step: int | None = None, last_step: int | None = None) -> "DataFrame":
         """Return a row for each agent at each step, with its position, attributes and states."""

@@ -12,4 +12,4 @@ from vmt_recorder.accounts.account import (
 from vmt_recorder.accounts.reasons import WeighedOption
 from vmt_recorder.accounts.recorded_step import read_steps
 from vmt_recorder.accounts.sentences import describe_trade, explain_not_recorded, trade_gains
-from vmt_recorder.accounts.text import Explanation, explain_step
+from vmt_recorder.accounts.text import NO_DECISION, Explanation, explain_step

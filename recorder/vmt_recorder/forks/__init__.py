@@ -5,7 +5,7 @@ from vmt_recorder.forks.plan import (
     ForkPlan,
     ForkSetting,
     SimulationRecipe,
-    changeable_settings,
+    list_fork_settings,
     plan_fork,
     rebuild_fork_plan,
     scenario_to_fork,

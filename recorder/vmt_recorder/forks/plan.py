@@ -23,7 +23,8 @@ from vmt_sim import (
     corrections_since,
 )
 from vmt_sim.engine.what_if import ForkSetting as ForkSetting
-from vmt_sim.engine.what_if import fork_scenario, list_fork_settings
+from vmt_sim.engine.what_if import fork_scenario
+from vmt_sim.engine.what_if import list_fork_settings as list_fork_settings
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,11 +107,6 @@ def rebuild_fork_plan(parent: RunReader, fork: RunReader) -> ForkPlan:
     recipes = _bundled_recipe(scenario_to_fork(parent)), _bundled_recipe(scenario_to_fork(fork))
     last_step = min(parent.last_step, fork.last_step)
     return ForkPlan(parent.path, last_fork.step, last_step, last_fork.name, *recipes)
-
-
-def changeable_settings(run: RunReader, at: int) -> list[ForkSetting]:
-    """Return the settings that a fork after step `at` could change. Raises `RecordingError`."""
-    return list_fork_settings(scenario_to_fork(run), at)
 
 
 def scenario_to_fork(run: RunReader) -> Scenario:

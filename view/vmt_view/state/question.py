@@ -10,7 +10,7 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.forks import (
     ForkPlan,
     ForkSetting,
-    changeable_settings,
+    list_fork_settings,
     plan_fork,
     scenario_to_fork,
 )
@@ -155,8 +155,9 @@ class WhatIfForm:
 
     def _list_settings(self) -> dict[str, ForkSetting]:
         """Return what can be changed at the chosen step, by key, including gifts to the agent."""
-        settings, agent = changeable_settings(self.run, self.at or 0), self.agent
-        self.takes_gifts = scenario_to_fork(self.run).allows_gifts
+        scenario = scenario_to_fork(self.run)
+        settings, agent = list_fork_settings(scenario, self.at or 0), self.agent
+        self.takes_gifts = scenario.allows_gifts
         if agent is not None and self.takes_gifts:
             for good in self.run.world.goods:
                 title = f"A gift of {good} to {self.run.names.mention(agent)}"

@@ -8,6 +8,7 @@ from pygame import Rect
 
 from vmt_assets.palette import mix_colors
 from vmt_recorder.accounts import (
+    NO_DECISION,
     Account,
     StepLink,
     WeighedOption,
@@ -33,7 +34,6 @@ from vmt_viewer.paint.sprites import icon_image
 from vmt_viewer.paint.widgets import Column, draw_pill
 
 _MAX_ROWS = 24
-_NO_DECISION = "No decision was recorded for this step."
 
 
 def draw_inspector(
@@ -69,7 +69,7 @@ def draw_why(column: Column, run: ViewedRun, subject: Subject) -> None:
     agent_id = subject.agents[0]
     if account := run.accounts.get(subject.frame.step, agent_id):
         column.row(8)
-        sentence = account.why or account.what or _NO_DECISION
+        sentence = account.why or account.what or NO_DECISION
         run_name = f" ({subject.fork_comparison.name_of(run)})" if subject.fork_comparison else ""
         column.paragraph(f"{run.names.title(agent_id)}{run_name}: {sentence}", max_lines=2)
 
@@ -127,7 +127,7 @@ def _draw_other_run(
         sentence = explain_absence(other, step, agent_id).text
     else:
         account = other.accounts.get(step, agent_id) or account_from_frame(other, frame, agent)
-        sentence = account.what or _NO_DECISION
+        sentence = account.what or NO_DECISION
     top, color = column.y, comparison.run_color(other, column.canvas.theme)
     column.paragraph(f"{comparison.name_of(other)}: {sentence}", SMALL, color, max_lines=2)
     column.y = top + 2 * column.canvas.line_height(SMALL)
@@ -143,7 +143,7 @@ def _draw_step_links(column: Column, links: Sequence[StepLink]) -> None:
 
 def _draw_account(column: Column, account: Account) -> None:
     """Draw the sentences that explain what an agent did at this step, and why."""
-    column.paragraph(account.what or _NO_DECISION, bold=True)
+    column.paragraph(account.what or NO_DECISION, bold=True)
     if account.why:
         column.paragraph(account.why)
     for detail in account.details:
