@@ -6,7 +6,7 @@ MAX_RESOURCES = 4_000_000
 MAX_EDGES = 1_000_000
 MAX_WORLD_SIDE = 1_000_000_000
 MAX_COLUMNS = 2_000
-"""The limit on a frame's carried goods, stored goods, parameters, attributes and states in all."""
+"""The limit on a frame's carried goods, stored goods, parameters, attributes, states and links."""
 MAX_BLOCK_FRAMES = 128
 MAX_BLOCK_TRADES = 1_000_000
 MAX_BLOCK_CELLS = 2**25

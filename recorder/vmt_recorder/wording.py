@@ -61,8 +61,10 @@ def format_distinctly(one: float, other: float) -> tuple[str, str]:
     return texts
 
 
-def format_position(x: float, y: float, *, brief: bool = False) -> str:
+def format_position(x: float | None, y: float | None, *, brief: bool = False) -> str:
     """Format a position as "(x, y)", with fewer digits if `brief`."""
+    if x is None or y is None:
+        return "no position"
     return f"({format_number(x)}, {format_number(y)})" if brief else f"({x:.6g}, {y:.6g})"
 
 

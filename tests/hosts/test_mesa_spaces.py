@@ -235,21 +235,14 @@ def test_with_no_stated_size_the_world_is_all_that_the_run_covers(lone):
         assert max(run.world.width, run.world.height) <= 82
 
 
-def test_agents_with_no_place_get_one_each_for_life_and_that_is_said():
-    def turn_over(model):
-        next(iter(model.agents)).remove()
-        mesa.Agent.create_agents(model, 3)
-
-    model = Model(turn_over)
+def test_agents_with_no_place_are_given_none():
+    model = Model(lambda model: mesa.Agent(model))
     mesa.Agent(model)
-    with recorded(model, 20) as run:
-        frames = [places(frame) for frame in run.playback]
-        assert inside(run.world, frames[-1].values())
-        assert "set out in rows" in run.omissions[0]
-    assert len(set(frames[-1].values())) == 41
-    assert all(
-        now[n] == was[n] for was, now in itertools.pairwise(frames) for n in now.keys() & was
-    )
+    with recorded(model, 3) as run:
+        assert [(agent.x, agent.y) for agent in run.playback.get_frame(3).agents] == [
+            (None, None)
+        ] * 4
+        assert (run.has_space, run.omissions) == (False, ())
 
 
 def test_the_frame_of_a_tick_includes_the_events_scheduled_in_it():

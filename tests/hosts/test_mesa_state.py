@@ -158,7 +158,7 @@ def test_an_example_is_unchanged_and_has_its_own_series_in_both_files(name):
         plain.rng.random(),
     )
     collected = plain.datacollector.model_vars if hasattr(plain, "datacollector") else {}
-    np.testing.assert_equal(series, collected)
+    np.testing.assert_equal({name: series[name] for name in collected}, collected)
     assert verify("run").problems == []
 
 

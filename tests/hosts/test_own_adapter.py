@@ -13,7 +13,7 @@ from vmt_recorder import (
     TradeRecord,
     record,
 )
-from vmt_recorder.hosts.adapter import AdapterReader
+from vmt_recorder.hosts.adapter_reader import AdapterReader
 from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.integrity.verifying import verify
 from vmt_recorder.run.reader import open_reader

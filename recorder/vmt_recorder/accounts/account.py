@@ -178,7 +178,8 @@ class _AccountBuilder:
         agent, previous, decision = self.agent, self.previous, self.decision
         is_newborn = self.step.before is not None and previous is None
         if is_newborn:
-            yield f"Was born, and is at {format_position(agent.x, agent.y, brief=True)}."
+            place = format_position(agent.x, agent.y, brief=True)
+            yield "Was born." if agent.x is None else f"Was born, and is at {place}."
         yield from self._rule_changes()
         others = [each for each in self.step.transfers[agent.id] if each.kind not in TAX_KINDS]
         yield from sentences.describe_transfers(others, agent.id, self.names)

@@ -127,6 +127,7 @@ class StepCopier:
             self._read_metrics(metrics),
             step_ns,
             self.writing_ns + time.perf_counter_ns() - step.entered_ns - step_ns,
+            state.model_values,
         )
         self._last_agents = self._before = capture.agents
         self._step_error = None

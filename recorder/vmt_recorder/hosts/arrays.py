@@ -7,14 +7,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vmt_recorder.hosts.adapter import AdapterReader, HostAdapter
+from vmt_recorder.hosts.adapter import HostAdapter
+from vmt_recorder.hosts.adapter_reader import AdapterReader
 from vmt_recorder.hosts.value_columns import ValueColumns
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.copies import EDITABLE_FIELDS, PackedTable, select_fields
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.large_integers import exact_digits_column
 from vmt_recorder.model.records import RecordingLevel
-from vmt_recorder.model.values import Categorical, Texts, text_column, to_optional_text, to_text
+from vmt_recorder.model.values import (
+    Categorical,
+    Texts,
+    absent_column,
+    text_column,
+    to_optional_text,
+    to_text,
+)
 from vmt_recorder.model.world import metadata_goods
 
 
@@ -26,10 +34,11 @@ class ArrayAdapter(HostAdapter):
 
     @abstractmethod
     def arrays(self) -> Mapping[str, ArrayLike]:
-        """Return equal-length arrays by name: `x`, `y` and any others. The recorder copies them.
+        """Return equal-length arrays by name. The recorder copies them.
 
-        `id`, `kind`, `label`, `utility` and `heading` mean what they do in a `PlaybackAgentState`,
-        and the `goods` of the metadata are holdings. The rest are attributes or, if text, states.
+        `id`, `x`, `y`, `kind`, `label`, `utility` and `heading` mean what they do in a
+        `PlaybackAgentState`, and the `goods` of the metadata are holdings. The rest are attributes
+        or, if text, states.
         """
 
     def agents(self) -> Iterable[PlaybackAgentState]:
@@ -49,8 +58,10 @@ class ArrayReader(AdapterReader):
 
     def copy_editable_fields(self) -> PackedTable:
         """Copy only the ids, positions, utility and goods, to detect changes between steps."""
-        wanted = ("id", "x", "y", "utility", *self._goods)
-        arrays = {name: array for name, array in self._get_arrays().items() if name in wanted}
+        given = self._get_arrays()
+        # The first array gives the number of agents, even if none of the others is there.
+        wanted = ("id", "x", "y", "utility", *self._goods, next(iter(given), None))
+        arrays = {name: array for name, array in given.items() if name in wanted}
         return select_fields(EDITABLE_FIELDS, _copy_arrays(arrays, self._goods)[0])
 
     def copy_agents(self, level: RecordingLevel | None) -> PackedTable:
@@ -65,12 +76,7 @@ def _copy_arrays(
     given: Mapping[str, ArrayLike], goods: tuple[str, ...]
 ) -> tuple[PackedTable, set[str]]:
     """Return the arrays as agent columns, and the names of the arrays that cannot be stored."""
-    arrays = {to_text(name): np.asarray(array) for name, array in given.items()}
-    if missing := [name for name in ("x", "y") if name not in arrays]:
-        raise ValueError(f"arrays() gives no {missing[0]!r}")
-    for name, array in arrays.items():
-        if array.shape != (arrays["x"].size,):
-            raise ValueError(f"{name!r} has the shape {array.shape}, not ({arrays['x'].size},)")
+    arrays = _checked_arrays(given)
     ids = arrays.pop("id") if "id" in arrays else np.arange(len(arrays["x"]))
     if len(ids) and ids.dtype.kind not in "iu":
         raise ValueError(f"'id' holds {ids.dtype}, not integers")
@@ -89,6 +95,20 @@ def _copy_arrays(
         else:
             others.add(name, array.tolist())
     return dict(sorted((columns | others.columns).items())), others.unstorable
+
+
+def _checked_arrays(given: Mapping[str, ArrayLike]) -> dict[str, Any]:
+    """Return NumPy arrays by name, always with an `x`. Raise unless they are equally long."""
+    arrays = {to_text(name): np.asarray(array) for name, array in given.items()}
+    if not arrays:
+        raise ValueError("arrays() gives no array")
+    if len(missing := [name for name in ("x", "y") if name not in arrays]) == 1:
+        raise ValueError(f"arrays() gives no {missing[0]!r}")
+    arrays.setdefault("x", absent_column(next(iter(arrays.values())).size))
+    for name, array in arrays.items():
+        if array.shape != (arrays["x"].size,):
+            raise ValueError(f"{name!r} has the shape {array.shape}, not ({arrays['x'].size},)")
+    return arrays
 
 
 def _pack_exact_numbers(name: str, array: Any) -> PackedTable:

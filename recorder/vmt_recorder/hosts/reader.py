@@ -11,6 +11,7 @@ from vmt_recorder.model.capture import Capture, OptionColumns
 from vmt_recorder.model.columns import NO_EDGES, EdgeColumns, copy_resources
 from vmt_recorder.model.copies import EDITABLE_FIELDS, PackedTable, select_fields
 from vmt_recorder.model.credentials import Redactor
+from vmt_recorder.model.model_values import ModelValues
 from vmt_recorder.model.records import REPORTED, Phase, RecordingLevel, TradeRecord, TransferRecord
 from vmt_recorder.model.values import pack_ids, storable_number, to_text, unpack_ids
 
@@ -84,6 +85,10 @@ class HostReader(ABC):
         """Return the simulation's own statistics, by name, measured since the previous call."""
         return {}
 
+    def model_values(self) -> ModelValues:
+        """Return the simulation's own numbers and text, such as a treasury, by name."""
+        return {}
+
     def early_series(self, *, closing: bool = False) -> Mapping[str, float]:
         """Return the statistics that the simulation measured before its step changed anything.
 
@@ -134,17 +139,30 @@ class HostReader(ABC):
                 options = OptionColumns.from_options(considered) if considered else None
             except Exception as error:
                 self.report_omission("The agents' options are left out.", error)
-        return Capture(step, agents, resources, phase, self.network_edges(), options=options)
+        edges, values = self.network_edges(), self._read_model_values()
+        return Capture(step, agents, resources, phase, edges, options=options, model_values=values)
+
+    def _read_model_values(self) -> ModelValues:
+        try:
+            values = self.model_values()
+        except Exception as error:
+            self.report_omission("The model's own values are left out.", error)
+            return {}
+        redact = self.redactor.redact_text
+        return {name: redact(v, name) if type(v) is str else v for name, v in values.items()}
 
     def report_omission(self, message: str, error: Exception | None = None) -> None:
         """Report, in a sentence for the user, something that is left out of the recording."""
         self.on_omission(message, error)
 
 
-def copy_trade(step: int, trade: Any) -> TradeRecord:
-    """Build a `TradeRecord` of plain values from any object that has the same fields."""
+def copy_trade(step: int, trade: Any, ids: Iterable[Any] = ()) -> TradeRecord:
+    """Build a `TradeRecord` of plain values from any object that has the same fields.
+
+    `ids` replaces the ids of its two agents.
+    """
     terms: list[Any] = [storable_number(getattr(trade, name, None)) for name in _TRADE_NUMBERS]
-    first, second = unpack_ids(pack_ids([trade.agent1_id, trade.agent2_id]))
+    first, second = unpack_ids(pack_ids(ids or [trade.agent1_id, trade.agent2_id]))
     terms.append(to_text(getattr(trade, "source", REPORTED)))
     goods = to_text(trade.good_from_agent1), to_text(trade.good_from_agent2)
     return TradeRecord(step, first, second, *goods, *terms)

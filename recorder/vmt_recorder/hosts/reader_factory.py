@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from vmt_recorder.errors import RecordingError, describe_error
-from vmt_recorder.hosts.adapter import AdapterReader, HostAdapter
+from vmt_recorder.hosts.adapter import HostAdapter
+from vmt_recorder.hosts.adapter_reader import AdapterReader
 from vmt_recorder.hosts.arrays import ArrayAdapter, ArrayReader
 from vmt_recorder.hosts.coordinator import CoordinatorReader
 from vmt_recorder.hosts.econsim import EconSimReader

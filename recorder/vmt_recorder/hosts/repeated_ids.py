@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from vmt_recorder.model.copies import PackedTable
+from vmt_recorder.model.copies import PackedTable, select_fields
+from vmt_recorder.model.links import decode_links, encode_links
 from vmt_recorder.model.values import Categorical, pack_ids, unpack_ids
 
 REPEATED_ID_OFFSET = 1_000_000
@@ -77,12 +78,18 @@ class IdRenumberer:
         if self._tracker.changed_ids:
             self._report_omission(
                 f"Agents have the same id: each repeat is recorded with {REPEATED_ID_OFFSET:,} "
-                "added. While an id is shared, reasons and partners that name it are left out."
+                "added. While an id is shared, reasons, partners and links to it are left out."
             )
         agents = agents | {"id": self._latest_ids}
         if "partner" in agents:
             agents["partner"] = pack_ids(map(self.recorded_id, unpack_ids(agents["partner"])))
+        for name in select_fields(("links",), agents):
+            agents[name] = list(map(self._renumber_links, agents[name]))
         return agents
+
+    def _renumber_links(self, text: str | None) -> str | None:
+        targets = map(self.recorded_id, decode_links(text))
+        return encode_links(each for each in targets if each is not None)
 
     def _detect_reused_id(self, previous: PackedTable, agents: PackedTable) -> bool:
         ids = unpack_ids(agents["id"])

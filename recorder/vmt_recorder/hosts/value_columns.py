@@ -1,6 +1,7 @@
 """Sorting a simulation's arbitrary Python values into numeric columns and text columns."""
 
 from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 from enum import Enum
 from functools import lru_cache
 from itertools import chain
@@ -10,7 +11,9 @@ from typing import Any
 import numpy as np
 
 from vmt_recorder.model.copies import PackedTable, copy_texts, pack_number_column
-from vmt_recorder.model.values import to_text
+from vmt_recorder.model.large_integers import is_large_integer
+from vmt_recorder.model.model_values import ModelValue
+from vmt_recorder.model.values import as_float, to_text
 
 TEXT_TYPES = str, Enum
 _VECTOR_TYPES = tuple, np.ndarray
@@ -80,6 +83,22 @@ class ValueColumns:
             self.unstorable.add(name)
         else:
             self.add(name + suffix, values)
+
+
+def copy_model_values(given: Mapping[Any, Any]) -> tuple[dict[str, ModelValue], list[str]]:
+    """Return a model's values as plain numbers, text and dates, and the names of any others."""
+    values: dict[str, ModelValue] = {}
+    unstorable = []
+    for name, value in given.items():
+        if type(value) in _BUILTIN_NUMBER_TYPES or isinstance(value, date):
+            values[to_text(name)] = value
+        elif isinstance(value, TEXT_TYPES):
+            values[to_text(name)] = to_text(value)
+        elif is_number_type(type(value)):
+            values[to_text(name)] = int(value) if is_large_integer(value) else as_float(value)
+        elif value is not None:
+            unstorable.append(to_text(name))
+    return values, unstorable
 
 
 def leading_components(vector: Any) -> Sequence[Any]:

@@ -8,10 +8,12 @@ from vmt_recorder.model.frames import (
     PlaybackResourceState,
     WorldSnapshot,
 )
+from vmt_recorder.model.links import link_pairs
 from vmt_recorder.model.omissions import to_one_line
 from vmt_recorder.model.records import (
     DecisionRecord,
     OptionRecord,
+    OrderRecord,
     PartnershipRecord,
     Phase,
     RecordingLevel,

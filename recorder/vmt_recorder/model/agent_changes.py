@@ -7,6 +7,9 @@ import numpy as np
 from vmt_recorder.model.columns import AgentColumns, amounts_of, empty_column_like
 from vmt_recorder.model.values import Categorical, Floats, Ints, Mask
 
+VALUE_FIELDS = ("attributes", "states", "links")
+"""The agent fields that hold the simulation's own named values."""
+
 
 def align_earlier_state(agents: AgentColumns, before: AgentColumns) -> AgentColumns:
     """Reorder `before` to match the rows of `agents`. A new agent gets its current state."""
@@ -44,9 +47,9 @@ def moved_rows(agents: AgentColumns, earlier: AgentColumns) -> Mask:
 
 
 def changed_rows(agents: AgentColumns, earlier: AgentColumns) -> Mask:
-    """Return a mask of the agents with an attribute or state that differs from `earlier`."""
+    """Return a mask of the agents with an attribute, state or link that differs from `earlier`."""
     mask = np.zeros(len(agents), np.bool_)
-    for field in ("attributes", "states"):
+    for field in VALUE_FIELDS:
         sides = getattr(agents, field), getattr(earlier, field)
         for name, example in {**sides[0], **sides[1]}.items():
             empty = empty_column_like(example, len(mask))

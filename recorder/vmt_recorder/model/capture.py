@@ -9,6 +9,7 @@ import numpy as np
 
 from vmt_recorder.model.columns import NO_EDGES, ColumnTable, EdgeColumns, FrameColumns
 from vmt_recorder.model.copies import PackedTable
+from vmt_recorder.model.model_values import ModelValues
 from vmt_recorder.model.records import CallRecord, OptionRecord, Phase, TradeRecord, TransferRecord
 from vmt_recorder.model.values import Floats, Ints, Texts, id_column, number_column, text_column
 
@@ -92,6 +93,7 @@ class Capture(NamedTuple):
     step_ns: int | None = None
     recorder_ns: int | None = None
     """Time spent in the recorder since the previous step ended, including writing that step."""
+    model_values: ModelValues | None = None
 
     @classmethod
     def from_frame(

@@ -24,6 +24,7 @@ from vmt_recorder.model.copies import (
     pack_small_numbers,
 )
 from vmt_recorder.model.frames import Edge, PlaybackAgentState, PlaybackFrame, PlaybackResourceState
+from vmt_recorder.model.links import encode_links, links_or_none
 from vmt_recorder.model.records import Phase, TradeRecord, TransferRecord
 from vmt_recorder.model.values import (
     NO_AGENT,
@@ -48,10 +49,12 @@ Column = Floats | Ints | Texts
 
 ID_FIELDS = ("id", "partner")
 TEXT_FIELDS = ("family", "action", "intent", "kind", "label")
-MAPPING_FIELDS = ("carrying", "stored", "parameters", "attributes", "states")
+TEXT_MAPPING_FIELDS = ("states", "links")
+MAPPING_FIELDS = ("carrying", "stored", "parameters", "attributes", *TEXT_MAPPING_FIELDS)
 STATE_FIELDS = {
     **{name: name for name in ("id", "x", "y", "home_x", "home_y", "utility", "sight", "heading")},
     **{name: name for name in ("action", "intent", "kind", "label", "attributes", "states")},
+    "links": "links",
     "carrying": "carrying_inventory",
     "stored": "home_inventory",
     "partner": "partner_id",
@@ -63,14 +66,19 @@ STATE_FIELDS = {
 
 def copy_field(field: str, values: Sequence[Any]) -> PackedTable:
     """Pack one agent field, such as `x`, into compact columns, given each agent's value."""
-    if field == "states":
-        lists = {f"states.{to_text(key)}": column for key, column in group_by_key(values).items()}
-        return {name: copy_texts(lists[name]) for name in sorted(lists)}
+    if field in TEXT_MAPPING_FIELDS:
+        lists = {f"{field}.{to_text(key)}": column for key, column in group_by_key(values).items()}
+        copy_column = copy_texts if field == "states" else _copy_links
+        return {name: copy_column(lists[name]) for name in sorted(lists)}
     if field in MAPPING_FIELDS:
         return pack_mapping_field(field, group_by_key(values))
     if field in TEXT_FIELDS:
         return {field: copy_texts(values)}
     return {field: pack_ids(values) if field in ID_FIELDS else pack_numbers(values)}
+
+
+def _copy_links(targets: Sequence[Any]) -> Sequence[str | None]:
+    return [None if ids is None else encode_links(ids) for ids in targets]
 
 
 def build_column(field: str, values: Sequence[Any]) -> Any:
@@ -167,7 +175,7 @@ def empty_column_like(column: Any, length: int) -> Any:
 
 
 def _pack_column(name: str, column: Column) -> Any:
-    is_text = name in (*TEXT_FIELDS, "type") or name.startswith("states.")
+    is_text = name in (*TEXT_FIELDS, "type") or name.partition(".")[0] in TEXT_MAPPING_FIELDS
     if isinstance(column, Categorical):
         if is_text and all(word is None or isinstance(word, str) for word in column.names):
             return Categorical(column.codes.copy(), column.names)
@@ -208,6 +216,8 @@ class AgentColumns(ColumnTable):
     attributes: dict[str, Floats]
     states: dict[str, Texts]
     heading: Floats
+    links: dict[str, Texts]
+    """For each name, the agents that each agent links to. Read a column with `link_pairs`."""
 
     @classmethod
     def from_columns(cls, id: Ints, **given: Any) -> Self:
@@ -229,11 +239,14 @@ class AgentColumns(ColumnTable):
         fields = {field: self._field_as_python_values(name) for name, field in STATE_FIELDS.items()}
         targets = zip(column_values(self.target_x), column_values(self.target_y), strict=True)
         fields["target"] = [None if target[0] is None else target for target in targets]
-        in_order = [fields[name] for name in PlaybackAgentState.__match_args__ if name in fields]
+        fields["utility_function"] = [None] * len(self)
+        in_order = [fields[name] for name in PlaybackAgentState.__match_args__]
         return list(map(PlaybackAgentState, *in_order))
 
     def _field_as_python_values(self, name: str) -> list[Any]:
         column = getattr(self, name)
+        if name == "links":
+            column = {link: texts.map(links_or_none) for link, texts in column.items()}
         if name in MAPPING_FIELDS:
             return columns_to_dicts(column, len(self))
         if name in TEXT_FIELDS or name == "id":

@@ -10,7 +10,10 @@ from vmt_recorder.model.records import Phase, TradeRecord, TransferRecord
 
 @dataclass(frozen=True, slots=True)
 class PlaybackAgentState:
-    """One agent in one frame. Only the id and the position are required.
+    """One agent in one frame. Only the id is required.
+
+    An adapter may give text as an id, here and wherever an agent is named. The text becomes the
+    agent's `label`. `links` maps a name, such as "employer", to the ids of other agents.
 
     `action` is the decision type of the step that led here, and `intent` what the agent was after.
     `attributes` are any numbers about it, and `states` any text. `heading` is in degrees, from the
@@ -19,8 +22,8 @@ class PlaybackAgentState:
     """
 
     id: int
-    x: float
-    y: float
+    x: float | None = None
+    y: float | None = None
     carrying_inventory: dict[str, float] = field(default_factory=dict)
     home_inventory: dict[str, float] = field(default_factory=dict)
     home_x: float | None = None
@@ -39,6 +42,7 @@ class PlaybackAgentState:
     states: dict[str, str] = field(default_factory=dict)
     heading: float | None = None
     utility_function: Callable[[float, float], float] | None = field(default=None, compare=False)
+    links: dict[str, tuple[int, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

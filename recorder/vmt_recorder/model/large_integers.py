@@ -39,7 +39,7 @@ def exact_digits_column(
     """
     if not packed.replace(_ABSENT_BYTES, b"")[7::8].translate(None, _SMALL_TOP_BYTES):
         return {}
-    digits = [_format_integer(int(value)) if is_large_integer(value) else None for value in values]
+    digits = [exact_digits(value) if is_large_integer(value) else None for value in values]
     name = f"states.{column.removeprefix('attributes.')}{EXACT_SUFFIX}"
     return {name: digits} if any(digits) else {}
 
@@ -52,5 +52,7 @@ def parse_exact_digits(digits: str) -> float:
         return math.nan
 
 
-def _format_integer(value: int) -> str:
-    return str(value) if value.bit_length() <= _MAX_DECIMAL_BITS else hex(value)
+def exact_digits(value: Any) -> str:
+    """Return the text under which a large integer's digits are stored."""
+    whole = int(value)
+    return str(whole) if whole.bit_length() <= _MAX_DECIMAL_BITS else hex(whole)

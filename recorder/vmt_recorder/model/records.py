@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from vmt_recorder.errors import RecordingError
 
@@ -48,7 +48,7 @@ class DecisionRecord:
 
     step: int
     agent_id: int
-    position: tuple[float, float]
+    position: tuple[float | None, float | None]
     carrying_inventory: dict[str, float]
     home_inventory: dict[str, float]
     current_utility: float | None
@@ -111,6 +111,22 @@ class TransferRecord:
     good: str
     quantity: float
     kind: str
+
+
+@dataclass(frozen=True, slots=True)
+class OrderRecord:
+    """An agent's standing wish to buy or sell units of a good, as it is after a step.
+
+    `limit` is the most that a buyer would pay for each unit, or the least that a seller would take.
+    `quote` is the price that the agent is offering in the market now. Either may be None.
+    """
+
+    agent_id: int
+    good: str
+    side: Literal["buy", "sell"]
+    limit: float | None = None
+    quote: float | None = None
+    quantity: float = 1
 
 
 @dataclass(frozen=True, slots=True)

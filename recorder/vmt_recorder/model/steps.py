@@ -8,7 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vmt_recorder.model.agent_changes import changed_rows, moved_rows, take_earlier_rows
+from vmt_recorder.model.agent_changes import (
+    VALUE_FIELDS,
+    changed_rows,
+    moved_rows,
+    take_earlier_rows,
+)
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns, find_rows
 from vmt_recorder.model.copies import (
@@ -34,7 +39,7 @@ from vmt_recorder.model.values import (
     unpack_ids,
 )
 
-_COMPARED_FIELDS = (*EDITABLE_FIELDS, "attributes", "states")
+_COMPARED_FIELDS = (*EDITABLE_FIELDS, *VALUE_FIELDS)
 _OTHER_FIELDS = {*AgentColumns.__slots__} - {*_COMPARED_FIELDS, "action"}
 
 

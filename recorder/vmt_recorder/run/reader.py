@@ -21,6 +21,7 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.run_locks import is_being_recorded
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
+from vmt_recorder.model.agent_changes import VALUE_FIELDS
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.frames import PlaybackFrame
 from vmt_recorder.model.means import mean_price, mean_utility
@@ -131,6 +132,15 @@ class RunReader:
         return World.from_metadata(metadata, lambda: self.frame(self.first_step), bounds)
 
     @cached_property
+    def has_space(self) -> bool:
+        """Whether agents have positions of their own, or stand on the nodes of a network."""
+        frames = self.sample_frames()
+        if self.metadata.get("laid_out"):
+            return not self.has_playback or any(len(frame.edges) for frame in frames)
+        tables = [table for frame in frames for table in (frame.agents, frame.resources)]
+        return not any(map(len, tables)) or any(np.isfinite(table.x).any() for table in tables)
+
+    @cached_property
     def phases(self) -> list[tuple[int, Phase]]:
         """The (first step, phase) of each named period of the run, such as one without trade."""
         return self._source.phases()
@@ -229,7 +239,7 @@ class RunReader:
         all_fields = frozenset((*AgentColumns.__slots__, "resources"))
         if self.has_playback or step in self._snapshot_steps:
             return all_fields | {"edges"} if self.has_playback else all_fields
-        return EXACT_FIELDS | {"attributes", "states"} if self.has_attributes else EXACT_FIELDS
+        return EXACT_FIELDS.union(VALUE_FIELDS) if self.has_attributes else EXACT_FIELDS
 
     @cached_property
     def _snapshot_steps(self) -> frozenset[int]:

@@ -1,10 +1,11 @@
 """Rebuild frames from a `.vmtrec` when there is no `.vmtplay`.
 
 Positions, inventories, utilities, targets, actions and trades are exact at every step. From format
-1.1, so are attributes, states and transfers. Partners follow the recorded pairings. Resources and
-the agents' other fields come from a snapshot, and there are no edges.
+1.1, so are attributes, states, links and transfers. Partners follow the recorded pairings.
+Resources and the agents' other fields come from a snapshot, and there are no edges.
 """
 
+import heapq
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -21,6 +22,7 @@ from vmt_recorder.formats.vmtrec.codes import parse_inventory
 from vmt_recorder.formats.vmtrec.layout import STEP_COLUMNS
 from vmt_recorder.formats.vmtrec.pages import SqlRow
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
+from vmt_recorder.model.agent_changes import VALUE_FIELDS
 from vmt_recorder.model.columns import (
     MAPPING_FIELDS,
     AgentColumns,
@@ -30,6 +32,7 @@ from vmt_recorder.model.columns import (
     take_rows,
 )
 from vmt_recorder.model.frames import WorldSnapshot
+from vmt_recorder.model.links import links_or_none
 from vmt_recorder.model.omissions import MINOR_VERSION_KEY
 from vmt_recorder.model.records import PartnershipRecord, Phase, RecordingLevel, TradeRecord
 from vmt_recorder.model.summaries import SummaryColumns
@@ -91,7 +94,7 @@ class RebuiltFrames:
         later, resources = _snapshot_columns(recording, nearest)
         exact = [*EXACT_FIELDS, "partner"]
         if stores_attributes(recording.get_metadata()):
-            exact += ["attributes", "states"]
+            exact += VALUE_FIELDS
         agents = _rows_for(frame.agents.id, later.concatenate(frame.agents))
         agents = replace(agents, **{field: getattr(frame.agents, field) for field in exact})
         return replace(frame, agents=agents, resources=resources)
@@ -108,7 +111,7 @@ class RebuiltFrames:
         decisions = _StepCursor(_decisions_by_step(recording, first, last))
         trades = _StepCursor(_group_by_step(recording.trades(first, last)))
         transfers = _StepCursor(_group_by_step(recording.transfers(first, last)))
-        attributes, phases = _AttributeState(recording, first, last), self.phases()
+        attributes, phases = _ValueState(recording, first, last), self.phases()
         for step in (summary.step for summary in recording.step_summaries(first, last)):
             agents = attributes.apply_to(snapshot.agents_at(step, decisions.at(step)), step)
             begun = bisect_right(phases, step, key=itemgetter(0))
@@ -218,42 +221,58 @@ class _SnapshotState:
                 del self._partners[agent]
 
 
-class _AttributeState:
-    """Tracks each agent's attributes and states from the latest snapshot and the changes since."""
+class _ValueState:
+    """Tracks each agent's attributes, states and links from the latest snapshot and the changes."""
 
     def __init__(self, recording: SimulationRecording, first: int, last: int) -> None:
-        self._recording, self._has_changes = recording, stores_attributes(recording.get_metadata())
-        self._numbers: dict[int, dict[str, Any]] = defaultdict(dict)
-        self._states: dict[int, dict[str, Any]] = defaultdict(dict)
+        self._recording = recording
+        self._values: dict[int, dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
+        """The current values, by agent id, field and name."""
         start = max((n for n in recording.snapshot_steps() if n <= first), default=-1)
-        self._changes = recording.attribute_changes(start + 1, last)
+        self._changes = _value_changes(recording, start + 1, last)
         self._next = next(self._changes, None)
-        snapshot = recording.snapshot_at_step(start) if self._next and start >= 0 else None
+        self._has_changes = self._next is not None and stores_attributes(recording.get_metadata())
+        snapshot = recording.snapshot_at_step(start) if self._has_changes and start >= 0 else None
         for agent in snapshot.agents if snapshot else ():
-            self._numbers[agent.id], self._states[agent.id] = agent.attributes, agent.states
-        self._has_changes &= self._next is not None
+            self._values[agent.id] |= {field: getattr(agent, field) for field in VALUE_FIELDS}
 
     def apply_to(self, agents: AgentColumns, step: int) -> AgentColumns:
-        """Return `agents` with their attributes and states as of `step`. Steps must increase."""
+        """Return `agents` with their values as of `step`. Steps must increase."""
         if not self._has_changes:
             return agents
         while self._next is not None and self._next[0] <= step:
-            _, agent_id, name, number, state = self._next
-            self._numbers[agent_id][name], self._states[agent_id][name] = number, state
+            _, agent_id, name, changed = self._next
+            for field, value in changed.items():
+                self._values[agent_id][field][name] = value
             self._next = next(self._changes, None)
         ids = agents.id.tolist()
-        for held in (self._numbers, self._states):
-            for gone in held.keys() - ids:
-                del held[gone]
+        for gone in self._values.keys() - ids:
+            del self._values[gone]
         return replace(agents, **_convert(self._recording, self._columns, ids))
 
     def _columns(self, ids: list[int]) -> dict[str, Any]:
-        """Return the current attributes and states of these agents, as an array for each name."""
+        """Return the current values of these agents, as an array for each field and name."""
         columns = {}
-        for field, held in (("attributes", self._numbers), ("states", self._states)):
-            rows = [{name: v for name, v in held[i].items() if v is not None} for i in ids]
+        for field in VALUE_FIELDS:
+            held = (self._values[agent_id][field] for agent_id in ids)
+            rows = [{name: v for name, v in each.items() if v is not None} for each in held]
             columns[field] = build_column(field, rows)
         return columns
+
+
+def _value_changes(
+    recording: SimulationRecording, first: int, last: int
+) -> Iterator[tuple[Any, ...]]:
+    """Yield (step, agent id, name, the new value by field) for each stored change, by step."""
+    attributes = (
+        (*key, {"attributes": number, "states": state})
+        for *key, number, state in recording.attribute_changes(first, last)
+    )
+    links = (
+        (*key, {"links": links_or_none(str(targets))})
+        for *key, targets in recording.link_changes(first, last)
+    )
+    return heapq.merge(attributes, links, key=itemgetter(0))
 
 
 def stores_attributes(metadata: Mapping[str, Any]) -> bool:

@@ -91,7 +91,7 @@ def draw_identity(column: Column, subject: Subject) -> PlaybackAgentState | None
         left, links, about = drawn.right + canvas.px(10), (), describe_preferences(agent) or ""
         if not run.names.unique_name(agent_id):
             name = " · ".join(filter(None, (f"Agent {agent.id}", agent.label or agent.kind)))
-        if not (about or subject.looks.laid_out):
+        if not (about or subject.looks.laid_out or agent.x is None):
             about = f"At {format_position(agent.x, agent.y, brief=True)}"
     canvas.text(name, (left, row.top + canvas.px(13)), TITLE, bold=True, width=row.right - left)
     at = left, row.top + canvas.px(35)

@@ -24,6 +24,7 @@ SUMMARY_FIELDS = (
 MAPPING_KINDS = {
     **dict.fromkeys(("carrying", "stored", "parameters", "attributes"), _NUMBER),
     "states": _TEXT,
+    "links": _TEXT,
 }
 """The agent fields that have one column per key, named like `carrying.fish`."""
 OPTIONAL_KINDS = {"heading": _NUMBER}

@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar
 from vmt_recorder.formats.vmtrec import layout
 from vmt_recorder.formats.vmtrec.codes import parse_inventory
 from vmt_recorder.formats.vmtrec.database import QueryResult
+from vmt_recorder.formats.vmtrec.model_values import StoredModelValues
 from vmt_recorder.formats.vmtrec.pages import IN_RANGE, PagedDatabase, range_parameters
 from vmt_recorder.formats.vmtrec.query_process import SqlParameters
 from vmt_recorder.formats.vmtrec.read_only import SqlRow
@@ -68,6 +69,7 @@ class SimulationRecording:
     def __init__(self, filepath: str | Path) -> None:
         self.filepath = str(filepath)
         self.pages = PagedDatabase(Path(filepath))
+        self.model_values = StoredModelValues(self.pages)
 
     @classmethod
     def load(cls, filepath: str | Path) -> Self:
@@ -219,6 +221,12 @@ class SimulationRecording:
             _as_tuple, sql, first_step, last_step, paged_by="attribute_rows"
         )
 
+    def link_changes(self, first_step: int, last_step: int) -> Iterator[SqlRow]:
+        """Iterate over (step, agent id, name, targets as text) for each changed link, by step."""
+        sql = f"""SELECT step, agent_id, n.name, targets FROM link_rows r
+            JOIN attribute_names n ON n.code = r.name WHERE {IN_RANGE} ORDER BY step"""
+        return self.pages.read_range(_as_tuple, sql, first_step, last_step, paged_by="link_rows")
+
     def bounds(self) -> Iterator[Bounds]:
         """Iterate over bounding boxes that together cover every recorded agent position."""
         sql = f"""SELECT min(x), min(y), max(x), max(y) FROM decision_rows
@@ -262,27 +270,34 @@ class SimulationRecording:
         return self.pages.read(_parse_phase, sql)
 
     def metric_names(self) -> list[str]:
+        """Return the names of the measured series, and then of the model's numbers that change."""
         sql = """WITH RECURSIVE found (name) AS (SELECT min(name) FROM metrics UNION ALL
             SELECT (SELECT min(name) FROM metrics WHERE name > found.name) FROM found
             WHERE found.name IS NOT NULL) SELECT name FROM found WHERE name IS NOT NULL"""
-        return self.pages.read(str, sql)
+        names = [*self.pages.read(str, sql), *self.model_values.changing_names("number")]
+        return list(dict.fromkeys(names))
 
     def metric_series(
         self, name: str, first_step: int | None = None, last_step: int | None = None
     ) -> list[tuple[int, float]]:
-        sql = f"SELECT step, value FROM metrics WHERE name = :name AND {IN_RANGE} ORDER BY step"
+        sql = f"SELECT step, value FROM {self._series_source(name)} ORDER BY step"
         return list(self.pages.read_range(_parse_step_value, sql, first_step, last_step, name=name))
 
     def metric_rows(
         self, names: Iterable[str], first_step: int, last_step: int
     ) -> Iterator[SqlRow]:
         """Iterate over (step, name, value) for the named metrics, in step order."""
-        sql = f"""SELECT step, name, value FROM metrics
-            WHERE name = :name AND {IN_RANGE} ORDER BY step"""
-        series = (
-            self.pages.read_range(_as_tuple, sql, first_step, last_step, name=n) for n in names
-        )
+        series = []
+        for name in names:
+            sql = f"SELECT step, name, value FROM {self._series_source(name)} ORDER BY step"
+            series.append(self.pages.read_range(_as_tuple, sql, first_step, last_step, name=name))
         return heapq.merge(*series, key=itemgetter(0))
+
+    def _series_source(self, name: str) -> str:
+        """Return the SQL table and filter for a measured series or, failing that, a model value."""
+        if self.pages.rows("SELECT 1 FROM metrics WHERE name = ? LIMIT 1", [name]):
+            return f"metrics WHERE name = :name AND {IN_RANGE}"
+        return f"model_values WHERE name = :name AND {IN_RANGE} AND value NOTNULL"
 
     def timing(self) -> tuple[float, float] | None:
         """Return the seconds spent simulating and spent recording, or None if not measured."""

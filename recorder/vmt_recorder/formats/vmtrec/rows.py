@@ -22,10 +22,9 @@ from vmt_recorder.formats.vmtrec.codes import (
 from vmt_recorder.formats.vmtrec.layout import STEP_COLUMNS, TRADE_COLUMNS, TRANSFER_COLUMNS
 from vmt_recorder.formats.vmtrec.schema import AGENT_BITS
 from vmt_recorder.formats.vmtrec.snapshots import encode_snapshot
-from vmt_recorder.model.agent_changes import differing_rows
+from vmt_recorder.formats.vmtrec.value_rows import ValueRows
 from vmt_recorder.model.capture import OptionColumns
-from vmt_recorder.model.columns import AgentColumns, ResourceColumns, copy_states
-from vmt_recorder.model.copies import select_fields
+from vmt_recorder.model.columns import AgentColumns, ResourceColumns
 from vmt_recorder.model.decisions import DecisionLabels, build_decisions
 from vmt_recorder.model.records import (
     CallRecord,
@@ -35,16 +34,7 @@ from vmt_recorder.model.records import (
     TransferRecord,
 )
 from vmt_recorder.model.steps import StepTable
-from vmt_recorder.model.values import (
-    ABSENT,
-    NO_AGENT,
-    Categorical,
-    Ints,
-    Mask,
-    absent_column,
-    to_plain_data,
-    unique_rows,
-)
+from vmt_recorder.model.values import NO_AGENT, Categorical, Ints, Mask, to_plain_data, unique_rows
 
 _to_json = json.JSONEncoder(check_circular=False).encode
 _trade_fields = attrgetter(*TRADE_COLUMNS)
@@ -57,7 +47,7 @@ class RowBuilder:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.batch = batch = RowBatch()
         self._agent_numbers = AgentNumbers(connection, batch)
-        self._attributes = _AttributeRows(connection, batch)
+        self.values = ValueRows(connection, batch)
         self._inventories = CodeTable(connection, batch, "inventories")
         self._choices = CodeTable(connection, batch, "choices")
         self._option_kinds = CodeTable(connection, batch, "option_kinds")
@@ -138,7 +128,7 @@ class RowBuilder:
         """
         update_living = self._agent_numbers.update_living
         numbers = b"".join([update_living(c.agents["id"], c.step) for c in steps.captures])
-        self._attributes.add(steps)
+        self.values.add_agent_values(steps)
         if steps.captures[0].before is None:
             return
         ids = (steps.step << AGENT_BITS) + np.frombuffer(numbers, np.int64)
@@ -253,52 +243,3 @@ def check_storable(row: Sequence[Any]) -> Sequence[Any]:
         if isinstance(value, list | dict) or (isinstance(value, int) and value.bit_length() > 63):
             raise ValueError(f"{value!r} is neither text nor a number of at most 64 bits")
     return row
-
-
-class _AttributeRows:
-    """Adds rows for the agents' attributes and states, which are stored only when they change."""
-
-    def __init__(self, connection: sqlite3.Connection, batch: RowBatch) -> None:
-        self._batch = batch
-        self._codes = dict(connection.execute("SELECT name, code FROM attribute_names"))
-        self._last_agents = copy_states([])
-
-    def add(self, steps: StepTable) -> None:
-        """Add a row for each agent attribute or state that changed in these steps."""
-        copies, self._last_agents = [self._last_agents, *steps.copies[:-1]], steps.copies[-1]
-        agents = steps.agents
-        had_any = select_fields(("attributes", "states"), copies[0])
-        if not (agents.attributes or agents.states or had_any):
-            return
-        # A new agent has row −1, and so is compared with missing values.
-        earlier, rows = steps.join_and_match(copies)
-        names = {**earlier.attributes, **earlier.states, **agents.attributes, **agents.states}
-        parts = []
-        for name in names:
-            numbers, states = _named_columns(agents, name)
-            old_numbers, old_states = _named_columns(earlier, name, rows)
-            changed = differing_rows(numbers, old_numbers) | differing_rows(states, old_states)
-            at = changed.nonzero()[0]
-            parts.append((steps.step[at], agents.id[at], numbers[at], states.take(at)))
-        at_steps, ids, numbers, states = zip(*parts, strict=True)
-        codes = np.repeat(list(map(self._name_code, names)), list(map(len, ids)))
-        keys = {"step": np.concatenate(at_steps), "agent_id": np.concatenate(ids), "name": codes}
-        values = {"number": np.concatenate(numbers), "state": Categorical.join(states).tolist()}
-        self._batch.add_columns("attribute_rows", keys | values)
-
-    def _name_code(self, name: str) -> int:
-        if name not in self._codes:
-            self._codes[name] = len(self._codes) + 1
-            self._batch.add_row("attribute_names", (self._codes[name], name))
-        return int(self._codes[name])
-
-
-def _named_columns(agents: AgentColumns, name: str, rows: Ints | None = None) -> tuple[Any, Any]:
-    """Return the agents' numeric attribute and text state called `name`. Row −1 is missing."""
-    numbers, states = agents.attributes.get(name), agents.states.get(name)
-    numbers = absent_column(len(agents)) if numbers is None else numbers
-    states = Categorical.constant(None, len(agents)) if states is None else states
-    if rows is None:
-        return numbers, states
-    codes = np.append(states.codes, len(states.names))[rows]
-    return np.append(numbers, ABSENT)[rows], Categorical(codes, (*states.names, None))

@@ -30,7 +30,7 @@ def create_tables(connection: sqlite3.Connection) -> None:
 
 
 def add_newer_tables(connection: sqlite3.Connection) -> None:
-    """Add the tables that a version 1.0 file does not have, so that it can be appended to."""
+    """Add the tables that a file of an earlier version lacks, so that it can be appended to."""
     connection.executescript(f"BEGIN; {_read_sql_file('additions')} COMMIT;")
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from vmt_recorder.model.columns import (
     MAPPING_FIELDS,
+    TEXT_MAPPING_FIELDS,
     AgentColumns,
     Column,
     ResourceColumns,
@@ -45,7 +46,8 @@ def decode_snapshot(data: bytes) -> WorldSnapshot:
     for name, values in stored["agents"].items():
         field, _, key = name.partition(".")
         if field in MAPPING_FIELDS:
-            agents[field][key] = (text_column if field == "states" else number_column)(values)
+            is_text = field in TEXT_MAPPING_FIELDS
+            agents[field][key] = text_column(values) if is_text else number_column(values)
         elif field in AgentColumns.__slots__:
             agents[field] = build_column(field, values)
     cells = stored["resources"]

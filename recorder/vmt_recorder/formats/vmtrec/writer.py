@@ -174,6 +174,7 @@ class DebugRecorder(FileWriter):
             if capture.phase is not None and capture.phase != self._phase:
                 batch.add_row("phases", (capture.step, *astuple(capture.phase)))
             self._phase = capture.phase
+        self._rows.values.add_model_values(steps.captures)
         self._rows.add_summaries(steps, unknown_counts(self.metadata))
         if self.level >= RecordingLevel.ECONOMIC:
             self._add_snapshots_trades_transfers_and_calls(steps)

@@ -7,7 +7,8 @@ from contextlib import ExitStack
 from inspect import isfunction
 from typing import Any
 
-from vmt_recorder.hosts.adapter import AdapterReader, HostAdapter
+from vmt_recorder.hosts.adapter import HostAdapter
+from vmt_recorder.hosts.adapter_reader import AdapterReader
 from vmt_recorder.hosts.interception import Interceptor, Undo
 from vmt_recorder.hosts.mesa.clock import MesaClock
 from vmt_recorder.hosts.mesa.model import MesaModelCopier, is_user_class
@@ -63,6 +64,9 @@ class MesaAdapter(HostAdapter):
 
     def trades(self) -> Iterable[TradeRecord]:
         return self.__trades(self.host) if self.__trades else ()
+
+    def model_values(self) -> Mapping[str, Any]:
+        return self.__model.scalar_attributes()
 
     def traced_functions(self) -> Iterable[tuple[object, str]]:
         """Return the agents' methods, such as `step` and `move`, whose calls are to be logged."""

@@ -33,26 +33,17 @@ class SpaceReader:
         return {
             "y_up": True,
             "continuous": bool(self._agents_have_positions),
-            "laid_out": not self._agents_have_positions,
         }
 
     def omissions(self) -> Iterable[str]:
         """Yield sentences for the user on what the recording cannot show of this space."""
-        if not self._agents_have_positions:
-            yield (
-                "The model has no space, so its agents are set out in rows: where one stands means "
-                "nothing."
-            )
+        return ()
 
     def copy_positions(self, agents: Sequence[Any]) -> PackedTable:
         """Return the agents' `x` and `y` columns and, on a network, their `node` attribute."""
         positions = list(map(_position_from_attributes, agents))
         if self._agents_have_positions is None and agents:
             self._agents_have_positions = any(position is not None for position in positions)
-        if not self._agents_have_positions:
-            if list(self._layout.positions) != agents:
-                self._layout.update(agents, (), spaced=False)
-            positions = list(map(self._layout.positions.get, agents))
         return _position_columns(positions)
 
     def copy_resources(self) -> PackedTable:

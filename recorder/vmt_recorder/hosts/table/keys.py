@@ -1,6 +1,5 @@
 """Parsing and validating the step and id columns of a table."""
 
-import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.table.source import SourceTable, assign_call
 from vmt_recorder.hosts.table.values import parse_numbers
+from vmt_recorder.hosts.text_ids import natural_sort_key
 from vmt_recorder.limits import MAX_AGENTS, MAX_STEP
 from vmt_recorder.model.values import MAX_EXACT_INTEGER, NO_AGENT, Ints
 from vmt_recorder.wording import format_count
@@ -86,7 +86,7 @@ def _parse_ids(source: SourceTable, column: Any) -> tuple[Ints, Any]:
         return np.array(integers, np.int64)[codes], None
     names = np.array([str(each) for each in given], object)
     # Agents are numbered in order of name, so that the order of the rows does not matter.
-    ranks = given if distinct.dtype.kind in "iuf" else list(map(_natural_sort_key, names))
+    ranks = given if distinct.dtype.kind in "iuf" else list(map(natural_sort_key, names))
     numbers = np.argsort(sorted(range(len(names)), key=ranks.__getitem__))
     example = given[integers.index(None) if None in integers else 0]
     source.warnings.append(
@@ -94,11 +94,6 @@ def _parse_ids(source: SourceTable, column: Any) -> tuple[Ints, Any]:
         "order of their labels."
     )
     return numbers[codes].astype(np.int64), names[codes]
-
-
-def _natural_sort_key(name: str) -> tuple[str, str]:
-    """Return a sort key that compares digits as numbers, putting "w2" before "w10"."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
 
 
 def _as_exact_integer(value: object) -> int | None:
