@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         HostAdapter,
         Market,
         MesaAdapter,
+        ObjectAdapter,
         OptionRecord,
         OrderRecord,
         Phase,
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
         auto_enable_recording,
         finalize_recording,
         record,
+        record_frames,
         run_sweep,
     )
     from vmt_recorder.capture import record_table
@@ -37,6 +39,7 @@ __all__ = [
     "HostAdapter",
     "Market",
     "MesaAdapter",
+    "ObjectAdapter",
     "OptionRecord",
     "OrderRecord",
     "Phase",
@@ -57,6 +60,7 @@ __all__ = [
     "load_scenario",
     "open_run",
     "record",
+    "record_frames",
     "record_table",
     "run_sweep",
     "show",

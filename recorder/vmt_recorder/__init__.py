@@ -3,7 +3,7 @@
 from vmt_recorder.analysis import RecordingComparator, analyze_freeze
 from vmt_recorder.capture import HistoryBuffer, SimulationObserver
 from vmt_recorder.economics import Market, Policy
-from vmt_recorder.enabling import auto_enable_recording, finalize_recording, record
+from vmt_recorder.enabling import auto_enable_recording, finalize_recording, record, record_frames
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats import (
     DebugRecorder,
@@ -11,7 +11,7 @@ from vmt_recorder.formats import (
     PlaybackRecorder,
     SimulationRecording,
 )
-from vmt_recorder.hosts import ArrayAdapter, HostAdapter, MesaAdapter
+from vmt_recorder.hosts import ArrayAdapter, HostAdapter, MesaAdapter, ObjectAdapter
 from vmt_recorder.model import (
     DecisionRecord,
     FrameColumns,
@@ -40,6 +40,7 @@ __all__ = [
     "HostAdapter",
     "Market",
     "MesaAdapter",
+    "ObjectAdapter",
     "OptionRecord",
     "OrderRecord",
     "PartnershipRecord",
@@ -64,5 +65,6 @@ __all__ = [
     "auto_enable_recording",
     "finalize_recording",
     "record",
+    "record_frames",
     "run_sweep",
 ]

@@ -1,13 +1,14 @@
 """The public functions that start and finish recording a simulation."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 from vmt_recorder.capture.destination import Destination
+from vmt_recorder.capture.frames import FrameRecorder
 from vmt_recorder.capture.observer import (
     SimulationObserver,
     create_observer,
@@ -18,8 +19,11 @@ from vmt_recorder.capture.observer import (
 from vmt_recorder.capture.outputs import CaptureOutput, FileOutput, LastStepsOutput
 from vmt_recorder.capture.session import RecordingSession
 from vmt_recorder.capture.step_copier import StepCopier
+from vmt_recorder.economics.market import MARKETS_KEY, Market
 from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.formats.file_writer import WriteMode
+from vmt_recorder.hosts.object_adapter import ObjectAdapter
+from vmt_recorder.hosts.objects.variables import Variables
 from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.hosts.reader_factory import AdapterArgument, create_reader
 from vmt_recorder.interrupts import InterruptsDeferred
@@ -77,6 +81,10 @@ def record(
     simulation: Any,
     stem: str | Path | None = None,
     *,
+    step_method: str | None = None,
+    agents: Callable[[Any], Any] | None = None,
+    include: Collection[str] = (),
+    exclude: Collection[str] = (),
     adapter: AdapterArgument = None,
     level: RecordingLevel | str | None = None,
     mode: WriteMode = "create",
@@ -85,6 +93,9 @@ def record(
     token: str | None = None,
 ) -> Iterator[SimulationObserver]:
     """Record the steps taken in the block to `stem`.vmtplay and `stem`.vmtrec.
+
+    The simulation is any object with a step method. `step_method`, `agents`, `include` and
+    `exclude` say how to read it, as for an `ObjectAdapter`.
 
     Without a stem, the run gets a default name. `mode` is "create", "overwrite" or "append".
     With `keep_last`, nothing is written until the block ends or raises, and then only those steps.
@@ -95,6 +106,15 @@ def record(
         print_to_stderr("This simulation is already being recorded, and goes on to the same files.")
         yield existing
         return
+    if step_method or agents is not None or include or exclude:
+        if adapter is not None:
+            raise RecordingError(
+                "step_method=, agents=, include= and exclude= cannot be combined with adapter=. "
+                "Give them to the adapter."
+            )
+        adapter = partial(
+            ObjectAdapter, step_method=step_method, agents=agents, include=include, exclude=exclude
+        )
     settings = RecordingSettings.from_environment(level=level)
     if keep_last is not None:
         if mode == "append":
@@ -120,6 +140,31 @@ def record(
         observer.recording_close()
 
 
+@contextmanager
+def record_frames(
+    stem: str | Path,
+    *,
+    markets: Iterable[Market] = (),
+    metadata: Mapping[str, Any] | None = None,
+    level: RecordingLevel | str | None = None,
+    mode: Literal["create", "overwrite"] = "create",
+) -> Iterator[FrameRecorder]:
+    """Record the frames that the block adds, for code that has no step method.
+
+    `markets` and `metadata` are facts about the run, as an adapter's `metadata()` would give them.
+    """
+    if mode not in ("create", "overwrite"):
+        raise RecordingError(f'mode is {mode!r}. record_frames takes "create" or "overwrite".')
+    settings = RecordingSettings.from_environment(level=level)
+    destination = Destination.from_stem(Path(stem).absolute(), settings, mode)
+    destination.check_writable()
+    variables = Variables(destination.paths[-1].stem)
+    variables.metadata = {MARKETS_KEY: list(markets) or None, **(metadata or {})}
+    start = partial(start_recording, variables, lambda _: destination)
+    with closing(FrameRecorder(variables, start)) as frames:
+        yield frames
+
+
 def start_recording(
     simulation: Any,
     destination: Callable[[Mapping[str, Any]], Destination],
@@ -128,14 +173,14 @@ def start_recording(
     keep_last: int | None = None,
     may_suspend: bool = False,
     about: Mapping[str, Any] | None = None,
+    quiet: bool = False,
 ) -> SimulationObserver:
     """Read the simulation, then start recording it to `destination(metadata)`.
 
     Set `may_suspend` for a recording that may never be closed, so that its files can be closed
-    while it is idle. `about` is added to the metadata.
+    while it is idle. `about` is added to the metadata. `quiet` does not say what was found.
     """
-    copier = StepCopier(create_reader(unwrap_host(simulation), adapter))
-    copier.metadata |= about or {}
+    copier = StepCopier(create_reader(unwrap_host(simulation), adapter), about)
     copier.reader.finds_early_series = not copier.metadata.get(LATE_SERIES_KEY)
 
     def choose_destination() -> Destination:
@@ -151,6 +196,6 @@ def start_recording(
             else:
                 output = LastStepsOutput(keep_last, choose_destination)
             undo.callback(output.close)
-        observer = create_observer(RecordingSession(copier, output))
+        observer = create_observer(RecordingSession(copier, output, quiet=quiet))
         undo.pop_all()
     return observer

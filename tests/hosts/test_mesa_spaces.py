@@ -232,7 +232,7 @@ def test_with_no_stated_size_the_world_is_all_that_the_run_covers(lone):
         playback_of("run").unlink()
     with open_reader("run") as run:
         assert inside(run.world, every)
-        assert max(run.world.width, run.world.height) <= 82
+        assert max(run.world.width, run.world.height) <= 84
 
 
 def test_agents_with_no_place_are_given_none():

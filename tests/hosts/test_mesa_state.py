@@ -78,7 +78,8 @@ def test_enums_text_vectors_and_small_dicts_are_recorded_and_the_rest_is_named()
     town.people[1].mood = 0.5
     with recorded(town) as run:
         first, second, *_ = run.playback.get_frame(1).agents
-        assert run.omissions[-1].endswith("left out: friends and history.")
+        assert run.omissions[-1].endswith("left out: history.")
+        assert first.links == {"friends": (2,)}
         assert run.metadata["parameters"] == {"size": 4}
     assert first.states == {"health": "WELL", "mood": "sour", "rank": "HIGH", "stock.grade": "A"}
     vector = {"velocity[0]": 0, "velocity[1]": -2}
@@ -134,7 +135,7 @@ def test_only_properties_that_cannot_change_or_slow_the_model_are_read():
     assert read[0] == {"coins": 10, "is_ill": 0, "root": 4}
     assert read[1] == {"coins": 11, "is_ill": 1, "root": math.sqrt(18), "per_step": 6}
     assert "At step 0: The attribute 'per_step' is left out for some agents. ZeroDiv" in said
-    assert "left out: counted, logged, noisy, numpy_noise, over_everyone, slow, through_a" in said
+    assert "left out: counted, logged, noisy, numpy_noise, over_everyone, roll, slow, thr" in said
 
 
 def test_the_user_can_choose_what_is_read():

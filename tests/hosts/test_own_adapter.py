@@ -49,9 +49,11 @@ class TalkativeAdapter(HostAdapter):
         return {3: [OptionRecord("resource", gain=2.0, verdict="chosen"), OptionRecord("rest")]}
 
 
-def test_an_unknown_host_is_refused_on_attaching_with_what_was_looked_for(tmp_path):
-    message = r"Clock.*Mesa.*iter_resources.*executor\.agents.*docs/adapters\.md"
-    with pytest.raises(RecordingError, match=message), record(Clock(), tmp_path / "run"):
+@pytest.mark.parametrize(
+    ("host", "message"), [([], r"no method step\(\)"), (Clock, "Build a model")]
+)
+def test_what_cannot_be_stepped_is_refused_on_attaching(tmp_path, host, message):
+    with pytest.raises(RecordingError, match=message), record(host, tmp_path / "run"):
         pass
     assert list(tmp_path.iterdir()) == []
 

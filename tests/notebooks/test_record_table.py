@@ -115,14 +115,12 @@ def test_a_data_collector_has_an_index_and_python_objects(recorded):
     assert re.search("missing in 1 row.*'friends'.*left out", " ".join(run.omissions))
 
 
-def test_without_positions_each_agent_keeps_a_place_of_its_own_for_life(recorded):
+def test_a_table_without_positions_is_given_none(recorded):
     lives = [(step, n) for step in range(9) for n in range(step, 2 * step + 3)]
     run = recorded(pd.DataFrame(lives, columns=["step", "id"]))
     agents = run.agents()
     assert len(agents) == len(lives)
-    assert not agents.duplicated(["step", "x", "y"]).any()
-    assert (agents.groupby("id")[["x", "y"]].nunique() == 1).all().all()
-    assert "means nothing" in run.omissions[0]
+    assert agents[["x", "y"]].isna().all().all()
 
 
 @pytest.mark.parametrize(

@@ -50,10 +50,14 @@ def _default(value):
     return value if plain else ...
 
 
+def _has_own_init(cls):
+    return "__init__" in vars(cls) or cls.__name__ == "MesaAdapter"
+
+
 def _describe(name, thing):
     own_call = inspect.isfunction(thing) or inspect.ismethod(thing)
     builds = inspect.isclass(thing) and (
-        dataclasses.is_dataclass(thing) or hasattr(thing, "_fields") or "__init__" in vars(thing)
+        dataclasses.is_dataclass(thing) or hasattr(thing, "_fields") or _has_own_init(thing)
     )
     return name + (_signature(thing) if own_call or builds else "")
 

@@ -134,6 +134,11 @@ def observer_output(observer: SimulationObserver) -> CaptureOutput:
     return output
 
 
+def report_omission(observer: SimulationObserver, message: str) -> None:
+    """Add a sentence on what is left out at the latest step to an observer's recording."""
+    _session_slot.__get__(observer).reader.report_omission(message)
+
+
 def unwrap_host(simulation: Any) -> Any:
     """Return the simulation behind an observer, or the argument itself if it is not an observer."""
     return simulation.coordinator if isinstance(simulation, SimulationObserver) else simulation

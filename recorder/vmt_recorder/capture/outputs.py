@@ -215,6 +215,8 @@ class LastStepsOutput:
 
     def close(self) -> None:
         self.is_active = False
+        if not self._captures:
+            return
         first, *later = self._captures
         files = FileOutput(OpenFiles(None, None))
         try:

@@ -15,7 +15,7 @@ from vmt_recorder.capture.outputs import CaptureOutput
 from vmt_recorder.capture.step_copier import RunningStep, StepCopier
 from vmt_recorder.capture.stepping import TurnLock
 from vmt_recorder.capture.workers import install_worker_hooks
-from vmt_recorder.errors import print_to_stderr
+from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.interrupts import InterruptsDeferred
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.copies import row_count
@@ -37,8 +37,9 @@ _sessions: list["RecordingSession"] = []
 class RecordingSession:
     """One recording in progress. Errors are reported once and never stop the host's step."""
 
-    def __init__(self, copier: StepCopier, output: CaptureOutput) -> None:
-        self.output, self.host = output, copier.reader.host
+    def __init__(self, copier: StepCopier, output: CaptureOutput, *, quiet: bool = False) -> None:
+        """Unless `quiet`, say what was found in a host that has no adapter."""
+        self.output, self.reader, self.host = output, copier.reader, copier.reader.host
         self._copier = copier
         self._pid = os.getpid()
         self._lock = threading.RLock()
@@ -46,10 +47,10 @@ class RecordingSession:
         self._overlapping = self._has_stepped = False
         self._step_of_thread: dict[int, RunningStep] = {}
         self._turns = TurnLock()
-        host_name = f"{type(self.host).__module__}.{type(self.host).__qualname__}"
-        metadata = opening_metadata(copier.first) | {"host": host_name}
-        copier.log.earlier = read_omissions(output.begin(metadata | copier.metadata, copier.first))
-        self._stored_omissions = list(copier.log.earlier)
+        self._stored_omissions: list[Omission] = []
+        self._is_quiet, self._has_first_frame = quiet, False
+        if not self.reader.awaits_agents:
+            self._write_first_frame()
         detach = copier.reader.attach(self._call_step, output.level)
         self._detach: Callable[[], None] | None = detach
         _register(self)
@@ -88,6 +89,26 @@ class RecordingSession:
                 for omission in self._store_final_state():
                     print_to_stderr(omission.describe())
             finally:
+                self.output.close()
+
+    def _write_first_frame(self) -> None:
+        copier, host_class = self._copier, type(self.host)
+        host_name = f"{host_class.__module__}.{host_class.__qualname__}"
+        metadata = opening_metadata(copier.first) | {"host": host_name} | copier.metadata
+        self._has_first_frame = True
+        copier.log.earlier = read_omissions(self.output.begin(metadata, copier.first))
+        self._stored_omissions = list(copier.log.earlier)
+        if not self._is_quiet and (found := self.reader.describe_contents()):
+            print_to_stderr(found)
+
+    def _write_postponed_first_frame(self) -> None:
+        """Write the first frame of a host that had no agents when recording started."""
+        if not self._has_first_frame:
+            self._copier.read_first_frame_again()
+            try:
+                self._write_first_frame()
+            except (RecordingError, OSError) as error:
+                print_to_stderr(f"{error} Recording has stopped; the simulation goes on.")
                 self.output.close()
 
     def _call_step(self, method: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
@@ -138,6 +159,7 @@ class RecordingSession:
         """Note that a simulation step is starting, and prepare to time and record it."""
         step = RunningStep(time.perf_counter_ns())
         with self._lock:
+            self._write_postponed_first_frame()
             self._overlapping = bool(self._running_steps)
             if self.is_recording and not self._overlapping:
                 self._copier.prepare_step(step, self.output.level)
@@ -190,6 +212,7 @@ class RecordingSession:
 
     def _store_final_state(self) -> list[Omission]:
         """Store the final metadata and notes of missing data. Return the notes made on closing."""
+        self._write_postponed_first_frame()
         can_read_host = self.output.is_active and not self._running_steps
         if can_read_host and (values := self._copier.read_early_metrics(closing=True)) is not None:
             self.output.add_metrics(*values)

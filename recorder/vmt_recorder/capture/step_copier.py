@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -48,27 +48,41 @@ class StepCopier:
     logged as omissions instead.
     """
 
-    def __init__(self, reader: HostReader) -> None:
-        self.reader, self.log = reader, OmissionLog(reader.redactor)
+    def __init__(self, reader: HostReader, about: Mapping[str, Any] | None = None) -> None:
+        """`about` is added to the simulation's own metadata."""
+        self.reader, self.log, self._about = reader, OmissionLog(reader.redactor), about or {}
         self.writing_ns = 0
         """The time taken to write the latest capture."""
         self.early_metrics: StepMetrics | None = None
         """Metrics measured at the start of the latest step, which belong to the previous frame."""
+        self._step_error: BaseException | None = None
+        self._has_calls: bool | None = None
+        """Whether any call has been traced, or None if tracing is off."""
         reader.on_omission = self._log_missing_values
         try:
-            self.step = self._host_count = self._read_step_count()
-            first = reader.read(self.step)
-            metrics = self._as_floats(reader.series())
-            self.metadata = self._read_metadata()
+            self._read_first_frame()
         except Exception as error:
             raise unreadable_host_error(reader.host, reader.error_subject, error) from error
+
+    def _read_first_frame(self, earlier_metrics: Mapping[str, float] | None = None) -> None:
+        reader = self.reader
+        self.step = self._host_count = self._read_step_count()
+        first = reader.read(self.step)
+        metrics = {**(earlier_metrics or {}), **self._as_floats(reader.series())}
+        self.metadata = self._read_metadata()
         conventions = Conventions(metadata_goods(self.metadata), reader.gains_are_collections)
         self.first = self._latest_frame = first._replace(metrics=metrics, conventions=conventions)
         self._last_agents: PackedTable | None = first.agents
         """The agents of the latest frame, or None if a step has gone unrecorded since."""
         self._before: PackedTable | None = first.agents
         """The agents at the start of the next step, or None if they could not be read."""
-        self._step_error: BaseException | None = None
+
+    def read_first_frame_again(self) -> None:
+        """Replace the first frame, for a simulation that has since created its agents."""
+        # If this fails, so will the reading of the first step, which reports it.
+        with suppress(Exception):
+            if self._read_step_count() == self.step:
+                self._read_first_frame(self.first.metrics)
 
     def prepare_step(self, step: RunningStep, level: RecordingLevel) -> None:
         """Before a step, look for outside changes to the agents, and start any call tracing."""
@@ -78,8 +92,8 @@ class StepCopier:
             self.reader.prepare_for_step()
             if level >= RecordingLevel.TRACE:
                 step.tracing = ExitStack()
-                tracing = trace_calls(self.reader.traced_functions(), self.reader.redactor)
-                step.calls = step.tracing.enter_context(tracing)
+                step.calls = step.tracing.enter_context(trace_calls(self.reader))
+                self._has_calls = bool(self._has_calls)
         except Exception as error:
             message, number = "What happens inside a step is left out.", self.step + 1
             self.log.add(omissions.MISSING_VALUES, message, number, number, error)
@@ -125,12 +139,14 @@ class StepCopier:
             state.options,
             step.calls,
             self._read_metrics(metrics),
-            step_ns,
+            step_ns if self.reader.sees_steps else None,
             self.writing_ns + time.perf_counter_ns() - step.entered_ns - step_ns,
             state.model_values,
         )
         self._last_agents = self._before = capture.agents
         self._step_error = None
+        if step.calls:
+            self._has_calls = True
         return capture
 
     def note_interruption(self, error: BaseException) -> None:
@@ -149,14 +165,19 @@ class StepCopier:
             self._log_missing_values("Changes to the run's metadata are left out.", error)
             return {}
         before, self.metadata = self.metadata, now
-        return {key: value for key, value in now.items() if before.get(key) != value}
+        # A stored key cannot be removed, so a list that no longer applies is emptied.
+        emptied: dict[str, Any] = {key: [] for key, old in before.items() if isinstance(old, list)}
+        return {key: value for key, value in (emptied | now).items() if before.get(key) != value}
 
     def closing_omissions(self) -> Iterator[Omission]:
         """Yield a note of any steps or changes since the last frame that went unrecorded."""
         step, count = self.step, self._read_or_none(self._read_step_count) or 0
+        if self._has_calls is False:
+            message = "TRACE heard no call. An adapter's traced_functions() can name some."
+            yield Omission(omissions.MISSING_VALUES, message, step, step)
         if count > max(step, self._host_count):
             yield Omission(omissions.GAP, self._gap_message(), step + 1, count, count - step)
-        elif step == self.first.step:
+        elif step == self.first.step and self.reader.sees_steps:
             ended = "was never called" if self._step_error is None else "never ran to its end"
             method = self.reader.step_method
             yield Omission(omissions.NO_STEP, f"{method}() {ended} while recording.", step, step)
@@ -243,7 +264,8 @@ class StepCopier:
         declared = metadata_names(metadata, omissions.MODEL_OMISSIONS_KEY)
         metadata[omissions.MODEL_OMISSIONS_KEY] = [*declared, *redactor.model_omissions()] or None
         metadata[omissions.UNKNOWN_COUNTS_KEY] = list(self.reader.unknown_counts) or None
-        return {key: value for key, value in metadata.items() if value is not None}
+        known = {key: value for key, value in metadata.items() if value is not None}
+        return known | dict(self._about)
 
     def _log_missing_values(self, message: str, error: Exception | None = None) -> None:
         self.log.add(omissions.MISSING_VALUES, message, self.step, self.step, error)

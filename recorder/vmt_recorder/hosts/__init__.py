@@ -2,4 +2,4 @@
 
 from vmt_recorder.hosts.adapter import HostAdapter
 from vmt_recorder.hosts.arrays import ArrayAdapter
-from vmt_recorder.hosts.mesa.adapter import MesaAdapter
+from vmt_recorder.hosts.object_adapter import MesaAdapter, ObjectAdapter

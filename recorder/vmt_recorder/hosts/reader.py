@@ -38,6 +38,8 @@ class HostReader(ABC):
     """Set when `metadata()` has changed, and cleared when the new metadata has been stored."""
     finds_early_series = True
     """Whether a series value measured at the start of a step is stored with the previous frame."""
+    sees_steps = True
+    """Whether the recorder runs around each step, and so can time it and see edits before it."""
     gains_are_collections = False
     """Whether an agent that only gained goods in a step is assumed to have collected them."""
 
@@ -103,6 +105,32 @@ class HostReader(ABC):
     def attach(self, interceptor: Interceptor, level: RecordingLevel) -> Undo:
         """Route the host's steps through `interceptor`, until the returned function is called."""
         return intercept_all_calls(self.host, self.step_method, interceptor)
+
+    @property
+    def awaits_agents(self) -> bool:
+        """Whether the host has no agents yet, and may create them just before its first step."""
+        return False
+
+    def describe_contents(self) -> str | None:
+        """Return a sentence for the user on what was found in the host, if that was a guess."""
+        return None
+
+    def step_owner(self) -> Any:
+        """Return the object whose `step_method` takes the host's steps."""
+        return self.host
+
+    def take_step(self) -> None:
+        # The method is looked up each time, because starting a recording replaces it.
+        getattr(self.step_owner(), self.step_method)()
+
+    def set_up(self) -> None:  # noqa: B027
+        """Make a newly built host ready to be stepped, for a caller that takes the steps itself."""
+
+    def identify(self, value: Any) -> int | None:
+        """Return the id of the agent that a traced function was given, or None if it is none."""
+        agent_id = getattr(value, "id", None)
+        agent_id = getattr(value, "unique_id", None) if agent_id is None else agent_id
+        return agent_id if type(agent_id) is int and agent_id.bit_length() < 64 else None
 
     def prepare_for_step(self) -> None:  # noqa: B027
         """Do any setup that the reader needs just before the host takes a step."""

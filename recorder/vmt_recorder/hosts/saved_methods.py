@@ -18,8 +18,8 @@ _DISPATCH_PARAMETER = "_vmt_dispatch"
 
 _originals: dict[object, FunctionType] = {}
 """Maps each function whose code was replaced to a copy that still has the original code."""
-_interceptors: dict[tuple[FunctionType, int], Interceptor] = {}
-"""The active interceptors, keyed by the original function and the `id` of the target object."""
+_interceptors: dict[tuple[FunctionType, int | None], Interceptor] = {}
+"""The active interceptors, by the original function and the `id` of `self`, or None for any."""
 _lock = threading.RLock()
 
 
@@ -37,14 +37,17 @@ def intercept_all_calls(target: Any, name: str, interceptor: Interceptor) -> Und
         function = getattr(method, "__func__", None)
         is_python_code = isinstance(function, FunctionType) and method.__self__ is target
         if is_python_code and not inspect.isasyncgenfunction(function):
-            undo.callback(_intercept_function(method.__func__, target, interceptor))
+            undo.callback(intercept_function(method.__func__, interceptor, id(target)))
         return undo.pop_all().close
 
 
-def _intercept_function(function: FunctionType, target: Any, interceptor: Interceptor) -> Undo:
+def intercept_function(
+    function: FunctionType, interceptor: Interceptor, self_address: int | None = None
+) -> Undo:
+    """Intercept every call of a function, or those for one `self`, however it is reached."""
     with _lock:
         original = _originals.get(function) or _replace_code(function)
-        key = original, id(target)
+        key = original, self_address
         _interceptors[key] = interceptor
 
     def undo() -> None:
@@ -91,9 +94,11 @@ def _restore_code(function: FunctionType) -> None:
 def _dispatch(original: FunctionType, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Call `original`, through the interceptor registered for its `self` if there is one."""
     interceptor = _interceptors.get((original, id(args[0]))) if args else None
-    if interceptor is None:
-        return original(*args, **kwargs)
-    return interceptor(MethodType(original, args[0]), args[1:], kwargs)
+    if interceptor is not None:
+        return interceptor(MethodType(original, args[0]), args[1:], kwargs)
+    if (interceptor := _interceptors.get((original, None))) is not None:
+        return interceptor(original, args, kwargs)
+    return original(*args, **kwargs)
 
 
 @lru_cache(maxsize=64)

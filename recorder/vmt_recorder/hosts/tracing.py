@@ -1,19 +1,26 @@
-"""Recording calls of a host's functions at the TRACE level, by wrapping them during each step."""
+"""Recording calls of a host's functions at the TRACE level, by intercepting them in each step.
 
-import functools
+A function keeps its identity, and only its code is swapped. So a method that the model saved
+earlier is heard too, and still equals the one that it looks up now.
+"""
+
 import inspect
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache, partial
 from itertools import chain, repeat
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
-from vmt_recorder.model.credentials import Redactor
+from vmt_recorder.hosts.reader import HostReader
+from vmt_recorder.hosts.saved_methods import intercept_function
 from vmt_recorder.model.records import CallRecord
 from vmt_recorder.model.values import to_plain_data
 
@@ -30,90 +37,93 @@ def functions_in_package(member: object, names: Iterable[str]) -> list[tuple[obj
 
 
 @contextmanager
-def trace_calls(
-    functions: Iterable[tuple[object, str]], redactor: Redactor
-) -> Iterator[list[CallRecord]]:
-    """Yield a list that collects this thread's calls of `functions` until the block ends."""
-    calls: list[CallRecord] = []
+def trace_calls(reader: HostReader) -> Iterator[list[CallRecord]]:
+    """Yield a list that collects this thread's calls of the host's traced functions."""
+    tracer, traced = _Tracer(reader, threading.get_ident(), []), set()
     with ExitStack() as undo:
-        for owner, name in functions:
-            function = vars(owner)[name]
-            setattr(owner, name, _wrap_with_tracing(function, name, calls, redactor))
-            undo.callback(setattr, owner, name, function)
-        yield calls
+        for owner, name in reader.traced_functions():
+            member = vars(owner)[name]
+            function = member.__func__ if isinstance(member, staticmethod | classmethod) else member
+            code = getattr(inspect.unwrap(function), "__code__", None)
+            call = partial(tracer.call, name, code.co_varnames[: code.co_argcount] if code else ())
+            if not isinstance(function, FunctionType):
+                setattr(owner, name, partial(_call_through, call, function))
+                undo.callback(setattr, owner, name, member)
+            elif function not in traced and not inspect.isasyncgenfunction(function):
+                traced.add(function)
+                undo.callback(intercept_function(function, call))
+        yield tracer.calls
 
 
-def _wrap_with_tracing(func: Any, name: str, calls: list[CallRecord], redactor: Redactor) -> Any:
-    if isinstance(func, staticmethod | classmethod):
-        return type(func)(_wrap_with_tracing(func.__func__, name, calls, redactor))
-    thread = threading.get_ident()
-    code = getattr(inspect.unwrap(func), "__code__", None)
-    parameters = code.co_varnames[: code.co_argcount] if code else ()
+def _call_through(call: Callable[..., Any], function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return call(function, args, kwargs)
 
-    @functools.wraps(func)
-    def traced_call(*args: Any, **kwargs: Any) -> Any:
-        if threading.get_ident() != thread:
-            return func(*args, **kwargs)
+
+@dataclass(frozen=True, slots=True)
+class _Tracer:
+    """Logs the calls that one thread makes during one step."""
+
+    reader: HostReader
+    thread: int
+    calls: list[CallRecord]
+
+    def call(
+        self, name: str, parameters: tuple[str, ...], function: Any, args: Any, kwargs: Any
+    ) -> Any:
+        """Call a traced function, and log its arguments, result and duration."""
+        if threading.get_ident() != self.thread:
+            return function(*args, **kwargs)
         named = zip(args, chain(parameters, repeat("")), strict=False)
-        arguments = [_summarize(value, 0, redactor, label) for value, label in named]
+        arguments = [self._summarize(value, 0, label) for value, label in named]
         if kwargs:
-            arguments.append({k: _summarize(value, 0, redactor, k) for k, value in kwargs.items()})
+            arguments.append({key: self._summarize(value, 0, key) for key, value in kwargs.items()})
         start = time.perf_counter_ns()
-        result = func(*args, **kwargs)
+        result = function(*args, **kwargs)
         duration = time.perf_counter_ns() - start
-        agent_id = _agent_id(args[0]) if args else None
-        returned = _summarize(result, _RESULT_DEPTH, redactor, name)
-        calls.append(CallRecord(name, arguments, returned, duration, agent_id))
+        agent_id = self.reader.identify(args[0]) if args else None
+        returned = self._summarize(result, _RESULT_DEPTH, name)
+        self.calls.append(CallRecord(name, arguments, returned, duration, agent_id))
         return result
 
-    return traced_call
+    def _summarize(self, value: Any, depth: int, name: str) -> Any:
+        """Summarise a value as short JSON data: an agent as its id, a large object as its type."""
+        cls: Any = type(value)
+        if cls in _SCALAR_TYPES:
+            return value
+        if cls is str:
+            return self.reader.redactor.redact_text(value, name)
+        try:
+            return _summarizer_for_type(cls)(self, value, depth, name)
+        except Exception:
+            # This runs inside the host's step, which the recorder must never break.
+            return f"<{cls.__name__}, unreadable>"
+
+    def summarize_scalar(self, value: Any, depth: int, name: str) -> Any:
+        return self.reader.redactor.redact_data(to_plain_data(value), name)
+
+    def summarize_object(self, value: Any, depth: int, name: str) -> Any:
+        """Summarise an agent as its class and id, a dataclass as its fields, or else the class."""
+        cls = type(value)
+        if (agent_id := self.reader.identify(value)) is not None:
+            return f"<{cls.__name__} {agent_id}>"
+        if depth <= 0 or (fields := getattr(cls, "__dataclass_fields__", None)) is None:
+            return f"<{cls.__name__}>"
+        return {field: self._summarize(getattr(value, field), depth - 1, field) for field in fields}
+
+    def summarize_items(self, items: Any, depth: int, name: str) -> Any:
+        """Summarise a list, tuple or dict item by item, or as its type and length if large."""
+        named = hasattr(type(items), "_asdict")
+        if depth < 0 or (len(items) > _MAX_LISTED_ITEMS and not named):
+            return f"<{type(items).__name__} of {len(items)}>"
+        if named or isinstance(items, Mapping):
+            pairs = (items._asdict() if named else items).items()
+            return {(key := str(k)): self._summarize(item, depth - 1, key) for k, item in pairs}
+        return [self._summarize(item, depth - 1, name) for item in items]
 
 
-def _agent_id(value: Any) -> int | None:
-    agent_id = getattr(value, "id", None)
-    agent_id = getattr(value, "unique_id", None) if agent_id is None else agent_id
-    return agent_id if type(agent_id) is int and agent_id.bit_length() < 64 else None
-
-
-def _summarize(value: Any, depth: int, redactor: Redactor, name: str) -> Any:
-    """Summarise a value as short JSON data: an agent as its id, and a large object as its type."""
-    cls: Any = type(value)
-    if cls in _SCALAR_TYPES:
-        return value
-    if cls is str:
-        return redactor.redact_text(value, name)
-    try:
-        return _summarizer_for_type(cls)(value, depth, redactor, name)
-    except Exception:
-        # This runs inside the host's step, which the recorder must never break.
-        return f"<{cls.__name__}, unreadable>"
-
-
-@functools.lru_cache(maxsize=512)
-def _summarizer_for_type(cls: type) -> Callable[[Any, int, Redactor, str], Any]:
-    """Return the function that turns values of this class into short JSON data for the call log."""
+@lru_cache(maxsize=512)
+def _summarizer_for_type(cls: type) -> Callable[[_Tracer, Any, int, str], Any]:
     if issubclass(cls, Enum | np.generic):
-        return lambda value, _, redactor, name: redactor.redact_data(to_plain_data(value), name)
-    if issubclass(cls, list | tuple | Mapping):
-        return _summarize_items
-    type_name, fields = cls.__name__, getattr(cls, "__dataclass_fields__", None)
-
-    def summarize(value: Any, depth: int, redactor: Redactor, _: str) -> Any:
-        if (agent_id := _agent_id(value)) is not None:
-            return f"<{type_name} {agent_id}>"
-        if fields is None or depth <= 0:
-            return f"<{type_name}>"
-        return {f: _summarize(getattr(value, f), depth - 1, redactor, f) for f in fields}
-
-    return summarize
-
-
-def _summarize_items(items: Any, depth: int, redactor: Redactor, name: str) -> Any:
-    """Summarise a list, tuple or dict as short JSON data, or as its type and length if large."""
-    named = hasattr(items, "_asdict")
-    if depth < 0 or (len(items) > _MAX_LISTED_ITEMS and not named):
-        return f"<{type(items).__name__} of {len(items)}>"
-    if named or isinstance(items, Mapping):
-        pairs = (items._asdict() if named else items).items()
-        return {(key := str(k)): _summarize(item, depth - 1, redactor, key) for k, item in pairs}
-    return [_summarize(item, depth - 1, redactor, name) for item in items]
+        return _Tracer.summarize_scalar
+    is_container = issubclass(cls, list | tuple | Mapping)
+    return _Tracer.summarize_items if is_container else _Tracer.summarize_object

@@ -36,16 +36,19 @@ class ValueColumns:
         self.unstorable: set[str] = set()
         """The names under which some values were neither numbers nor text, and were left out."""
 
-    def add(self, name: str, values: Sequence[Any]) -> None:
-        """Add one value, or None, per agent. Short vectors and small dicts become many columns."""
-        types = set(map(type, values)) - {type(None)}
+    def add(self, name: str, values: Sequence[Any], types: set[type] | None = None) -> None:
+        """Add one value, or None, per agent. Short vectors and small dicts become many columns.
+
+        A caller that already has the `types` of the values can pass them.
+        """
+        types = (types or set(map(type, values))) - {type(None)}
         if types and types <= _BUILTIN_NUMBER_TYPES:
             self._add_numbers(name, values)
             return
         stored: set[type] = set()
         for matching, store in (
             (set(filter(is_number_type, types)), self._add_numbers),
-            ({cls for cls in types if issubclass(cls, TEXT_TYPES)}, self._add_text),
+            ({cls for cls in types if issubclass(cls, (*TEXT_TYPES, date))}, self._add_text),
             ({cls for cls in types if issubclass(cls, _VECTOR_TYPES)}, self._add_vectors),
             ({cls for cls in types if issubclass(cls, Mapping)}, self._add_dicts),
         ):
@@ -62,6 +65,9 @@ class ValueColumns:
         self.columns[f"states.{name}"] = copy_texts(values)
 
     def _add_vectors(self, name: str, values: Sequence[Any]) -> None:
+        if fields := getattr(next(v for v in values if v is not None), "_fields", None):
+            self._add_dicts(name, [v and dict(zip(fields, v, strict=False)) for v in values])
+            return
         rows = [() if value is None else leading_components(value) for value in values]
         if (length := max(map(len, rows))) > _MAX_VECTOR_LENGTH:
             self.unstorable.add(name)

@@ -21,11 +21,11 @@ class LiveSimulation:
         self.simulation, self.step_function = built if isinstance(built, tuple) else (built, None)
         self.host = unwrap_host(self.simulation)
         self.reader = create_reader(self.host, adapter)
+        self.reader.set_up()
         self.step = int(self.reader.steps_taken() or 0)
 
     def take_step(self) -> None:
-        # The method is looked up each time, because starting a recording replaces it.
-        (self.step_function or getattr(self.simulation, self.reader.step_method))()
+        (self.step_function or self.reader.take_step)()
         self.step = max(self.step + 1, int(self.reader.steps_taken() or 0))
 
     def run_to(self, step: int) -> None:

@@ -14,7 +14,7 @@ from vmt_recorder.capture.destination import Destination
 from vmt_recorder.enabling import start_recording
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
-from vmt_recorder.hosts.mesa.adapter import is_mesa_model
+from vmt_recorder.hosts.mesa.model import is_mesa_model
 from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.hosts.reader_factory import create_reader
 from vmt_recorder.model.credentials import Redactor
@@ -98,17 +98,18 @@ def _record_run(
     job: SweepJob, reader: HostReader, destination: Destination, metrics: dict[str, _TrackedMetric]
 ) -> None:
     """Take all of a job's steps, recording them and its metrics to `destination`."""
-    observer = start_recording(reader.host, lambda _: destination, reader)
+    observer = start_recording(reader.host, lambda _: destination, reader, quiet=True)
     try:
         for name, metric in metrics.items():
             observer.register_metric(name, metric)
         if callable(job.steps):
             job.steps(observer, job.seed)
         else:
+            reader.set_up()
             for _ in range(job.steps):
                 if _has_stopped_running(reader.host):
                     break
-                getattr(reader.host, reader.step_method)()
+                reader.take_step()
     finally:
         observer.recording_close()
     # A model that is over before its first step has not been measured yet.

@@ -1,171 +1,155 @@
-"""Copying a Mesa model's agents into columns, and its parameters into metadata."""
+"""Where a Mesa model keeps its agents, clock, spaces and collected data."""
 
-import re
-from collections.abc import Callable, Collection, Iterable
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.hosts.interception import Interceptor, Undo
+from vmt_recorder.hosts.mesa import spaces
+from vmt_recorder.hosts.mesa.clock import MesaClock
+from vmt_recorder.hosts.mesa.reporters import AgentReporters
 from vmt_recorder.hosts.mesa.series import CollectedSeries
-from vmt_recorder.hosts.mesa.spaces import create_space_reader, find_space, model_layers
-from vmt_recorder.hosts.public_attributes import PublicAttributeReader
-from vmt_recorder.hosts.repeated_ids import IdAllocator
-from vmt_recorder.hosts.value_columns import TEXT_TYPES, is_number_type
-from vmt_recorder.model.copies import PackedTable, copy_texts, pack_number_column
-from vmt_recorder.model.omissions import EARLY_SERIES_KEY, MODEL_OMISSIONS_KEY
-from vmt_recorder.model.values import pack_ids, pack_numbers, unpack_ids
+from vmt_recorder.hosts.objects.attributes import ValueTable
+from vmt_recorder.hosts.objects.discovery import AgentGroup
+from vmt_recorder.hosts.objects.inspection import inherits_from, is_user_class
+from vmt_recorder.hosts.objects.model import Graph, ModelCopier, ReadingOptions, given_seed
+from vmt_recorder.hosts.objects.spaces import AgentGraphReader, SpaceReader
+from vmt_recorder.model.omissions import EARLY_SERIES_KEY, REPORTERS_KEY
 from vmt_recorder.wording import join_words
 
-_MESA_AGENT_ATTRIBUTES = ("unique_id", "model", "pos", "cell", "space")
-_MESA_MODEL_ATTRIBUTES = ("steps", "running", "time", "agent_id_counter", "model", "rng")
-_POSITION_ATTRIBUTES = {"x": "x", "position[0]": "x", "y": "y", "position[1]": "y"}
+
+def is_mesa_model(host: Any) -> bool:
+    return inherits_from(type(host), "Model", "mesa.model")
 
 
-class MesaModelCopier:
-    """Copies the agents and metadata of one Mesa model, for `MesaAdapter` and `MesaReader`."""
+class MesaCopier(ModelCopier):
+    """Copies a Mesa or Mesa-Geo model."""
 
-    def __init__(
-        self,
-        model: Any,
-        goods: tuple[str, ...],
-        utility: Callable[[Any], float | None] | None,
-        kind: Callable[[Any], object] | None,
-        include: Collection[str],
-        exclude: Collection[str],
-    ) -> None:
+    framework_agent_names = ("unique_id", "model", "cell", "space")
+    framework_model_names = ("steps", "running", "time", "agent_id_counter", "model", "rng")
+    ids_are_per_kind = False
+
+    def __init__(self, model: Any, options: ReadingOptions) -> None:
         if not hasattr(model, "agents"):
             raise RecordingError(
                 f"Cannot record this {type(model).__name__}: it has no `agents`, as every model "
                 "of Mesa 3 has. Upgrade Mesa, or pass adapter= with a HostAdapter of your own."
             )
-        agents = list(model.agents)
-        for name in (*goods, *include):
-            owners = [*agents, model] if name in include else agents
-            if agents and not any(name in dir(owner) for owner in owners):
-                raise RecordingError(f"{name!r} is named, but no agent has that attribute.")
-        self._model, self._goods, self._utility, self._kind = model, goods, utility, kind
-        self.space = create_space_reader(find_space(model), model)
-        self.attributes = PublicAttributeReader(
-            is_user_class,
-            lambda: (model, *vars(model).values(), *model.agents),
-            include=frozenset(include),
-            exclude=frozenset((*_MESA_AGENT_ATTRIBUTES, *goods, *exclude)),
-        )
-        self.has_renumbered = False
-        """Whether any agent has been recorded under an id other than its `unique_id`."""
-        self._ids: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
-        self._allocator = IdAllocator()
-        self._living: list[Any] = []
-        self._sorted_agents: list[Any] = []
-        """The living agents, in order of their ids."""
-        self._packed_ids = b""
-        found = self.scalar_attributes().items()
-        self._parameters = {name: value for name, value in found if name not in exclude}
-        self.series = CollectedSeries(model, exclude)
-        self._previous_sizes: dict[str, float] = {}
-        self._space_changed = False
+        super().__init__(model, options)
+        self.clock = MesaClock(model)
+        self.collected = CollectedSeries(model, options.exclude)
+        self.reporters = AgentReporters(self.attributes, options.exclude)
+        self._spaces: dict[str, Any] = {}
+        if self.clock.steps_taken():
+            # Discard the rows collected before recording began, because their steps are unknown.
+            self.collected.take_latest_values()
+
+    def public_values(self) -> Mapping[str, Any]:
+        scenario = getattr(vars(self.model).get("scenario"), "__dict__", {})
+        hidden = self.framework_model_names
+        settings = {k: v for k, v in scenario.items() if k[:1] != "_" and k not in hidden}
+        return {**settings, **super().public_values()}
+
+    def find_groups(self) -> list[AgentGroup]:
+        return [AgentGroup("agents", list(self.model.agents))]
+
+    def find_space(self, agents: Sequence[Any], values: ValueTable) -> SpaceReader:
+        self._spaces = spaces.find_spaces(self.model)
+        if (space := next(iter(self._spaces.values()), None)) is None:
+            space = self._lone_layer(agents)
+        if space is None:
+            return super().find_space(agents, values)
+        is_known = space is self.space.space
+        reader = self.space if is_known else spaces.create_space_reader(space, self.model)
+        if isinstance(reader, spaces.MesaPlaneReader):
+            reader.is_one_of_several = len(self._spaces) > 1
+        return reader
+
+    def graphs(self) -> Iterator[Graph]:
+        networks = {name: each for name, each in self._spaces.items() if hasattr(each, "G")}
+        for name, network in networks.items():
+            yield name, network.G, partial(self._ids_on_node, network)
+        for graph in super().graphs():
+            if not any(graph[1] is network.G for network in networks.values()):
+                yield graph
+
+    def expand(self, value: Any) -> Mapping[str, Any] | None:
+        if inherits_from(type(value), "Cell", "mesa."):
+            return {"cell": value.coordinate}
+        modules = (base.__module__ for base in type(value).__mro__ if not is_user_class(base))
+        is_mesas = any(module.partition(".")[0] in ("mesa", "mesa_geo") for module in modules)
+        is_network = any(value is getattr(space, "G", None) for space in self._spaces.values())
+        return {} if is_mesas or is_network else super().expand(value)
+
+    def add_values(self, agents: Sequence[Any], table: ValueTable) -> None:
+        """Add where the agents are in each space that is not drawn, and in any further cells."""
+        if "pos" in table and isinstance(self.space, spaces.MesaNetworkReader):
+            # Its `pos` in a `NetworkGrid` is the agent's node, which is recorded as `node`.
+            table["pos"] = [
+                None if pos in (self.space.graph or ()) else pos for pos in table["pos"]
+            ]
+        for name, space in list(self._spaces.items())[1:]:
+            table[name] = spaces.positions_in(space, agents)
+
+    def steps_taken(self) -> int | None:
+        return self.clock.steps_taken()
+
+    def attach(self, step_method: str, interceptor: Interceptor) -> Undo:
+        if step_method == "step":
+            return self.clock.attach(interceptor)
+        return super().attach(step_method, interceptor)
+
+    def series(self) -> Mapping[str, float]:
+        return self.collected.take_latest_values()
+
+    def seed(self) -> Any:
+        # Given as `rng=`, the seed is kept only in the NumPy generator.
+        given = given_seed(getattr(self.model, "rng", None))
+        stated = getattr(self.model, "_seed", None)
+        return stated if given is None or isinstance(stated, str | float) else given
 
     def metadata(self) -> dict[str, Any]:
-        space = self.space.metadata()
-        for key, size in self._previous_sizes.items():
-            space[key] = max(size, space.get(key, size))
-        return space | {
-            "scenario_name": type(self._model).__name__,
-            "seed": getattr(self._model, "_seed", None),
-            "goods": self._goods or None,
-            "parameters": self._parameters or None,
-            "series": [name for name, numeric in self.series.is_numeric.items() if numeric] or None,
-            EARLY_SERIES_KEY: sorted(self.series.early_names) or None,
-            MODEL_OMISSIONS_KEY: list(self._describe_unrecorded_parts()) or None,
+        numeric = [name for name, is_number in self.collected.is_numeric.items() if is_number]
+        return super().metadata() | {
+            "series": numeric or None,
+            EARLY_SERIES_KEY: sorted(self.collected.early_names) or None,
+            REPORTERS_KEY: sorted(self.reporters.names) or None,
         }
 
-    def _describe_unrecorded_parts(self) -> Iterable[str]:
-        yield from self.space.omissions()
-        if names := sorted(model_layers(self._model).keys() - self.space.layers().keys()):
+    def metadata_inputs(self) -> tuple[object, ...]:
+        lengths = map(
+            len, (self.collected.early_names, self.reporters.names, self.reporters.unread)
+        )
+        return *super().metadata_inputs(), *lengths
+
+    def omissions(self) -> Iterable[str]:
+        loose = spaces.loose_layers(self.model, self.space.space)
+        if names := sorted(loose.keys() - self.space.layers().keys()):
             yield f"Layers that do not cover the model's space are left out: {join_words(names)}."
-        if self._space_changed:
-            yield "The model changed its space during the run. The largest one is drawn throughout."
-        if names := sorted(self.attributes.unstorable):
-            yield f"Attributes that are neither numbers nor text are left out: {join_words(names)}."
-        if names := sorted(self.attributes.unsafe):
-            yield (
-                "Properties that might be slow or change the model are left out: "
-                f"{join_words(names)}. MesaAdapter(model, include=[...]) reads them all the same."
-            )
-        if names := [name for name, numeric in self.series.is_numeric.items() if not numeric]:
+        yield from super().omissions()
+        if names := [
+            name for name, is_number in self.collected.is_numeric.items() if not is_number
+        ]:
             yield f"Series that are not numbers are left out: {join_words(names)}."
+        if names := sorted(self.reporters.unread):
+            yield f"Agent reporters that are not numbers or text are left out: {join_words(names)}."
 
-    def copy_agents(self) -> PackedTable:
-        copy = self.copy_core_fields()
-        agents, kind = self._sorted_agents, self._kind
-        copy["kind"] = _agent_kinds(agents) if kind is None else copy_texts(list(map(kind, agents)))
-        columns = self.attributes.copy(agents) | copy
-        # An attribute that only duplicates the agents' position is dropped.
-        for name, axis in _POSITION_ATTRIBUTES.items():
-            if columns.get(f"attributes.{name}") == copy[axis]:
-                del columns[f"attributes.{name}"]
-        return dict(sorted(columns.items()))
+    def describe_contents(self) -> str | None:
+        return None
 
-    def copy_core_fields(self) -> PackedTable:
-        """Copy the agents' ids, positions, goods and utility."""
-        self._check_for_new_space()
-        self._assign_ids(list(self._model.agents))
-        agents = self._sorted_agents
-        copy = {"id": self._packed_ids, **self.space.copy_positions(agents)}
-        for good in self._goods:
-            copy |= pack_number_column(f"carrying.{good}", [getattr(a, good, None) for a in agents])
-        if self._utility is not None:
-            copy["utility"] = pack_numbers(list(map(self._utility, agents)))
-        return copy
+    def _lone_layer(self, agents: Sequence[Any]) -> Any:
+        """Return a property layer on which all the agents stand, for a model with no space."""
+        if isinstance(self.space, AgentGraphReader):
+            return None
+        for layer in filter(spaces.is_property_layer, vars(self.model).values()):
+            has_places = layer is self.space.space or all(
+                spaces.stated_position(a) is not None for a in agents
+            )
+            if layer.data.ndim == 2 and has_places:
+                return layer
+        return None
 
-    def scalar_attributes(self) -> dict[str, Any]:
-        """Return the public number and text attributes of the model and of its scenario."""
-        settings = getattr(getattr(self._model, "scenario", None), "__dict__", {})
-        return {
-            name: value
-            for name, value in (settings | vars(self._model)).items()
-            if not name.startswith("_") and name not in _MESA_MODEL_ATTRIBUTES
-            if is_number_type(type(value)) or isinstance(value, TEXT_TYPES)
-        }
-
-    def _check_for_new_space(self) -> None:
-        known = self.space.space
-        if known is not None and id(known) in map(id, vars(self._model).values()):
-            return
-        if (found := find_space(self._model)) is not known:
-            before = self.metadata()
-            self._previous_sizes = {key: before[key] for key in before if key.startswith("grid_")}
-            self.space = create_space_reader(found, self._model)
-            self._space_changed = known is not None
-
-    def _assign_ids(self, living: list[Any]) -> None:
-        """Give each new agent a unique id for life. A copied Mesa model reuses `unique_id`s."""
-        if living == self._living:
-            return
-        known = self._ids
-        newborn = [agent for agent in living if agent not in known]
-        given = unpack_ids(pack_ids([agent.unique_id for agent in newborn]))
-        reserved = set(given)
-        for agent, own_id in zip(newborn, given, strict=True):
-            known[agent] = recorded = self._allocator.allocate(own_id, reserved)
-            self.has_renumbered |= recorded != own_id
-        ids = {agent: known[agent] for agent in living}
-        self._living, self._sorted_agents = living, sorted(living, key=ids.__getitem__)
-        self._packed_ids = pack_ids(sorted(ids.values()))
-
-
-def is_user_class(cls: type) -> bool:
-    """Return whether a class belongs to the model's own code, and not to the Mesa framework."""
-    return cls is not object and not re.match(r"mesa\.(?!examples)", cls.__module__)
-
-
-def _agent_kinds(agents: list[Any]) -> list[str]:
-    """Return each agent's kind: its class name, plus its `type` attribute if it has one."""
-    subtypes = copy_texts([getattr(agent, "type", None) for agent in agents])
-    return list(map(_join_class_name_and_subtype, map(type, agents), subtypes))
-
-
-@lru_cache(maxsize=256)
-def _join_class_name_and_subtype(cls: Any, subtype: str | None) -> str:
-    return str(cls.__name__) if subtype is None else f"{cls.__name__} {subtype}"
+    def _ids_on_node(self, network: Any, node: Any) -> list[int]:
+        agents = spaces.occupants(network, node)
+        return [n for agent in agents if (n := self.ids.number_at.get(id(agent))) is not None]

@@ -8,7 +8,7 @@ model has changed since that frame.
 import dis
 import inspect
 from bisect import bisect_right
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
@@ -16,7 +16,7 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from vmt_recorder.hosts.interception import Undo, intercept
-from vmt_recorder.hosts.mesa.spaces import attributes_of_class
+from vmt_recorder.hosts.objects.inspection import inherits_from
 from vmt_recorder.hosts.value_columns import is_number_type
 from vmt_recorder.model.large_integers import is_large_integer
 from vmt_recorder.model.values import as_float, to_text
@@ -50,6 +50,13 @@ class _WatchedCollector:
     collects_early: bool = False
     times_late: int = 0
 
+    def is_early(self, before: ModelSnapshot, after: ModelSnapshot) -> bool:
+        """Return whether it first collected in this step before the model had changed."""
+        if (call := self.first_call) is None:
+            return False
+        is_early = call.snapshot is None or _was_collected_early(before, call.snapshot, after)
+        return self.collects_early if is_early is None else is_early
+
 
 class CollectedSeries:
     """Returns each new value of a Mesa model's DataCollectors once, as a series value."""
@@ -62,24 +69,31 @@ class CollectedSeries:
         self._collectors: dict[int, _WatchedCollector] = {}
         self._take_snapshot: Callable[[], ModelSnapshot] | None = None
         self._hooks = ExitStack()
+        self._recorded: list[tuple[float, dict[Any, Any]]] = []
+        """The rows that DataRecorders have stored and that are not yet read, with their times."""
 
     def watch_collectors(self, take_snapshot: Callable[[], ModelSnapshot]) -> Undo:
         """Intercept `collect` calls, to detect values collected before a step's changes."""
         self._take_snapshot = take_snapshot
         self._hooks.callback(setattr, self, "_take_snapshot", None)
         self._find_collectors()
+        for recorder in _attributes_of_class(self._model, "BaseDataRecorder"):
+            self._hooks.callback(intercept(recorder, "_store_dataset_snapshot", self._note_row))
         return self._hooks.close
 
-    def take_early_values(self, before: ModelSnapshot, after: ModelSnapshot) -> dict[str, float]:
+    def collectors(self, before: ModelSnapshot, after: ModelSnapshot) -> Iterator[tuple[Any, bool]]:
+        """Yield each DataCollector, and whether it collected before this step changed the model."""
+        return ((each.collector, each.is_early(before, after)) for each in self._find_collectors())
+
+    def take_early_values(
+        self, before: ModelSnapshot, after: ModelSnapshot, *, closing: bool
+    ) -> dict[str, float]:
         """Return the new values that were collected before the model changed in this step."""
-        values: dict[str, float] = {}
+        values = self._take_recorded_rows(closing=closing)
         for watched in self._collectors.values():
             if (call := watched.first_call) is None:
                 continue
-            watched.first_call = None
-            is_early = call.snapshot is None or _was_collected_early(before, call.snapshot, after)
-            if is_early is not None:
-                watched.collects_early = is_early
+            watched.collects_early, watched.first_call = watched.is_early(before, after), None
             if watched.collects_early:
                 watched.times_late = 0
                 values |= self._take_new_values(watched, call.row_counts)
@@ -97,7 +111,7 @@ class CollectedSeries:
 
     def _find_collectors(self) -> list[_WatchedCollector]:
         found = []
-        for collector in attributes_of_class(self._model, "DataCollector"):
+        for collector in _attributes_of_class(self._model, "DataCollector"):
             if (watched := self._collectors.get(id(collector))) is None:
                 watched = self._collectors[id(collector)] = _WatchedCollector(collector)
             if self._take_snapshot is not None and not watched.is_intercepted:
@@ -122,20 +136,58 @@ class CollectedSeries:
                 watched.first_call = _CollectCall(_row_counts(watched.collector), snapshot)
         return result
 
-    def _take_new_values(
-        self, watched: _WatchedCollector, row_counts: dict[Any, int]
-    ) -> dict[str, float]:
-        """Return each reporter's value at its row in `row_counts`, if numeric and not yet read."""
+    def _note_row(self, store: Any, args: Any, kwargs: Any) -> Any:
+        """Call a DataRecorder's method that stores a dataset, keeping a row of the model's."""
+        time, data = [*args, *kwargs.values()][1:]
+        if isinstance(data, dict):
+            self._recorded.append((time, dict(data)))
+        return store(*args, **kwargs)
+
+    def _take_recorded_rows(self, *, closing: bool) -> dict[str, float]:
+        """Return the DataRecorders' values for the previous frame or, if `closing`, the last.
+
+        A DataRecorder stores the row for a time when the model's clock moves on from it.
+        """
+        if not self._recorded:
+            return {}
+        now = self._model.time
+        due = [row for time, row in self._recorded if time == (now if closing else now - 1)]
+        self._recorded = [(time, row) for time, row in self._recorded if time >= now]
+        return self._numbers({key: value for row in due for key, value in row.items()})
+
+    def _numbers(self, row: dict[Any, Any]) -> dict[str, float]:
+        """Return the values of a row that are numbers, and note the names of the others."""
         values = {}
-        for key, count in row_counts.items():
-            column, name = watched.collector.model_vars.get(key, ()), to_text(key)
-            is_new = 0 < count <= len(column) and count != watched.rows_seen.get(key, 0)
-            watched.rows_seen[key] = count
-            if is_new and name not in self._exclude and (value := column[count - 1]) is not None:
+        for key, value in row.items():
+            if (name := to_text(key)) not in self._exclude and value is not None:
                 self.is_numeric[name] = is_number_type(type(value))
                 if self.is_numeric[name]:
                     values[name] = value if is_large_integer(value) else as_float(value)
         return values
+
+    def _take_new_values(
+        self, watched: _WatchedCollector, row_counts: dict[Any, int]
+    ) -> dict[str, float]:
+        """Return each reporter's value at its row in `row_counts`, if numeric and not yet read."""
+        row = {}
+        for key, count in row_counts.items():
+            column = watched.collector.model_vars.get(key, ())
+            if 0 < count <= len(column) and count != watched.rows_seen.get(key, 0):
+                row[key] = column[count - 1]
+            watched.rows_seen[key] = count
+        return self._numbers(row)
+
+
+def _attributes_of_class(model: Any, class_name: str) -> list[Any]:
+    """Return the model's attribute values whose class, or a base of it, is named `class_name`."""
+    parts = vars(model).values()
+    classes = _classes_inheriting_from(tuple(map(type, parts)), class_name)
+    return [part for part in parts if type(part) in classes] if classes else []
+
+
+@lru_cache(maxsize=64)
+def _classes_inheriting_from(classes: tuple[type, ...], name: str) -> set[type]:
+    return {cls for cls in classes if inherits_from(cls, name)}
 
 
 def _was_collected_early(

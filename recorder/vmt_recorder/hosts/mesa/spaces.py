@@ -1,310 +1,177 @@
 """Reading the size, agent positions, property layers and edges of each kind of Mesa space."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from contextlib import suppress
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from vmt_recorder.hosts.layout import MAX_FORCE_LAYOUT_NODES, AutoLayout, Link, Point
-from vmt_recorder.hosts.reader import NO_RESOURCES
-from vmt_recorder.hosts.value_columns import is_number_type
-from vmt_recorder.model.columns import NO_EDGES, EdgeColumns
-from vmt_recorder.model.copies import PackedTable, pack_points
-from vmt_recorder.model.frames import Edge
-from vmt_recorder.model.values import Categorical, pack_numbers
-from vmt_recorder.wording import join_words
+from vmt_recorder.hosts.objects.inspection import cache_by_class, inherits_from
+from vmt_recorder.hosts.objects.layout import Point
+from vmt_recorder.hosts.objects.spaces import NetworkReader, PlaneReader, SpaceReader, as_point
 
 
-class SpaceReader:
-    """The base class for reading a Mesa space, used directly for a model that has none.
-
-    Without a space, agents are placed at their own coordinates, or else laid out in rows.
-    """
+class MesaPlaneReader(PlaneReader):
+    """Reads a Mesa grid, continuous space or lone property layer."""
 
     def __init__(self, space: Any, model: Any) -> None:
-        self.space, self._model = space, model
-        self.edges = NO_EDGES
-        self._layout = AutoLayout()
-        self._agents_have_positions: bool | None = None
+        super().__init__(space)
+        self.dimensions, self._model = len(getattr(space, "dimensions", "xy")), model
+        self.is_one_of_several = False
 
     def metadata(self) -> dict[str, Any]:
-        return {
-            "y_up": True,
-            "continuous": bool(self._agents_have_positions),
-        }
-
-    def omissions(self) -> Iterable[str]:
-        """Yield sentences for the user on what the recording cannot show of this space."""
-        return ()
-
-    def copy_positions(self, agents: Sequence[Any]) -> PackedTable:
-        """Return the agents' `x` and `y` columns and, on a network, their `node` attribute."""
-        positions = list(map(_position_from_attributes, agents))
-        if self._agents_have_positions is None and agents:
-            self._agents_have_positions = any(position is not None for position in positions)
-        return _position_columns(positions)
-
-    def copy_resources(self) -> PackedTable:
-        return NO_RESOURCES
-
-    def layers(self) -> dict[str, Any]:
-        """Return the array of each property layer that covers this space, by name."""
-        return {}
-
-
-class PlaneReader(SpaceReader):
-    """Reads a Mesa grid, continuous space or lone property layer. A 1D space becomes one row."""
-
-    def __init__(self, space: Any, model: Any) -> None:
-        super().__init__(space, model)
-        self._dimensions = len(getattr(space, "dimensions", "xy"))
-
-    def metadata(self) -> dict[str, Any]:
-        space, is_row, (width, height) = self.space, self._dimensions == 1, self._world_size()
-        layers, attached = self.layers(), self._property_layers_owned_by_space()
-        return {
+        space, is_row, (width, height) = self.space, self.dimensions == 1, self._world_size()
+        return super().metadata() | {
             "grid_width": width,
             "grid_height": height,
             "x_min": getattr(space, "x_min", 0),
             "y_min": 0 if is_row else getattr(space, "y_min", 0),
-            "y_up": True,
             "torus": getattr(space, "torus", False),
             "continuous": hasattr(space, "x_min"),
             "hexagons": _hex_offset_style(space),
-            "layers": list(self._storable_layers()) or None,
-            "loose_layers": [name for name in layers if name not in attached] or None,
+            "loose_layers": sorted(self.layers().keys() - _own_layers(space).keys()) or None,
         }
 
-    def omissions(self) -> Iterable[str]:
-        """Yield sentences for the user on the dimensions and layers that cannot be recorded."""
-        if self._dimensions > 2:
-            yield f"Only the first two of the space's {self._dimensions} dimensions are kept."
-        if names := sorted(self.layers().keys() - self._storable_layers().keys()):
-            yield f"Layers that are not numbers on a plane are left out: {join_words(names)}."
-
-    def copy_positions(self, agents: Sequence[Any]) -> PackedTable:
+    def positions(self, agents: Sequence[Any]) -> list[Any]:
+        if self.is_one_of_several:
+            return positions_in(self.space, agents)
         try:
-            positions = [agent.cell.coordinate for agent in agents]
+            return [agent.cell.coordinate for agent in agents]
         except AttributeError:
-            positions = list(map(_position_in_space, agents))
-        if self._dimensions == 1:
-            positions = [None if position is None else (position[0], 0) for position in positions]
-        columns = _position_columns(positions)
-        for axis in range(2, self._dimensions):
-            values = [None if position is None else position[axis] for position in positions]
-            columns[f"attributes.position[{axis}]"] = pack_numbers(values)
-        return columns
-
-    def copy_resources(self) -> PackedTable:
-        """Return the non-zero cells of each property layer as resources."""
-        grids = {name: g.reshape(len(g), -1).T for name, g in self._storable_layers().items()}
-        if not grids:
-            return NO_RESOURCES
-        stacked = np.array(list(grids.values()), np.float64)
-        layer, y, x = np.nonzero(stacked)
-        numbers = {"x": x, "y": y, "quantity": stacked[layer, y, x]}
-        copy = {name: column.astype(np.float64).tobytes() for name, column in numbers.items()}
-        return copy | {"type": Categorical(layer, tuple(grids))}
+            return list(map(stated_position, agents))
 
     def layers(self) -> dict[str, Any]:
-        """Return the array of each Mesa property layer that covers this space, by name."""
-        loose = model_layers(self._model).items()
-        fitting = {name: each for name, each in loose if each.data.shape == self._world_size()}
-        return {
-            name: np.asarray(layer if isinstance(layer, np.ndarray) else layer.data)
-            for name, layer in sorted((fitting | self._property_layers_owned_by_space()).items())
-            if name != "empty"  # Mesa's own record of unoccupied cells.
-        }
-
-    def _storable_layers(self) -> dict[str, Any]:
-        """Return the property layers that hold numbers in one or two dimensions."""
-        layers = self.layers().items()
-        return {name: g for name, g in layers if g.ndim in (1, 2) and g.dtype.kind in "biuf"}
-
-    def _property_layers_owned_by_space(self) -> dict[str, Any]:
-        names = ("_mesa_property_layers", "property_layers", "properties")
-        return next(filter(None, (getattr(self.space, name, None) for name in names)), {})
+        loose = loose_layers(self._model, self.space).items()
+        fitting = {name: array for name, array in loose if array.shape == self._world_size()}
+        return dict(sorted((fitting | _own_layers(self.space)).items(), key=lambda item: item[0]))
 
     def _world_size(self) -> tuple[float, ...]:
-        if _is_property_layer(self.space):
+        if is_property_layer(self.space):
             return tuple(self.space.data.shape)
-        return self.space.width, 1 if self._dimensions == 1 else self.space.height
+        return self.space.width, 1 if self.dimensions == 1 else self.space.height
 
 
-class NetworkReader(SpaceReader):
-    """Reads the nodes and edges of a cell network, a `NetworkGrid` or a graph of the agents."""
+class MesaNetworkReader(NetworkReader):
+    """Reads the nodes and edges of a network or Voronoi grid of cells, or of a `NetworkGrid`."""
 
-    def __init__(self, space: Any, model: Any) -> None:
-        super().__init__(space, model)
-        self._graph: Any = space if _is_networkx_graph(space) else getattr(space, "G", None)
-        self._topology: tuple[list[Hashable], list[Link]] | None = None
-        self._positions: Mapping[Hashable, Point] = {}
-        self._numbers: dict[Hashable, int] = {}
-
-    def metadata(self) -> dict[str, Any]:
-        return {"y_up": True, "continuous": True, "laid_out": True}
+    def __init__(self, space: Any) -> None:
+        super().__init__(space, getattr(space, "G", None))
 
     def omissions(self) -> Iterable[str]:
-        """Yield sentences for the user on how the drawn network differs from the model's space."""
-        if self._layout.ignores_links:
-            yield (
-                f"A network of over {MAX_FORCE_LAYOUT_NODES:,} nodes is set out in rows, so "
-                "linked nodes need not be near."
-            )
-        if self._graph is None:
+        yield from super().omissions()
+        if self.graph is None:
             yield (
                 "The cells of this space are drawn as a network of their centres, without their "
                 "borders."
             )
 
-    def copy_positions(self, agents: Sequence[Any]) -> PackedTable:
-        if (topology := self._read_topology()) != self._topology:
-            self._topology = topology
-            self._update_layout_and_edges(*topology)
-        if self.space is self._graph:
-            nodes = [agent if agent in self._graph else agent.unique_id for agent in agents]
-            return _position_columns(map(self._positions.get, nodes))
-        nodes = list(map(_network_node_of_agent, agents))
-        numbers = pack_numbers(list(map(self._numbers.get, nodes)))
-        return _position_columns(map(self._positions.get, nodes)) | {"attributes.node": numbers}
+    def nodes_of(self, agents: Sequence[Any]) -> Sequence[Hashable]:
+        return [a.pos if (cell := getattr(a, "cell", None)) is None else cell for a in agents]
 
-    def _read_topology(self) -> tuple[list[Hashable], list[Link]]:
+    def topology(self) -> tuple[list[Hashable], list[tuple[Hashable, Hashable]]]:
         if (cells := getattr(self.space, "_cells", None)) is None:
-            return list(self._graph), list(self._graph.edges())
+            return super().topology()
         nodes = list(cells.values())
         return nodes, [(cell, other) for cell in nodes for other in cell.connections.values()]
 
-    def _update_layout_and_edges(self, nodes: list[Hashable], links: list[Link]) -> None:
-        self._number_nodes(nodes)
-        links = [link for link in links if link[0] in self._numbers and link[1] in self._numbers]
-        given: dict[Hashable, Any] = {node: self._given_position(node) for node in nodes}
-        if nodes and None not in given.values():
-            self._positions = given
-        else:
-            self._layout.update(nodes, links, spaced=True)
-            self._positions = self._layout.positions
-        linked = {node for link in links for node in link}
-        ends = [*links, *((node, node) for node in nodes if node not in linked)]
-        if not getattr(self._graph, "is_directed", bool)():
-            ends = [(a, b) if self._numbers[a] <= self._numbers[b] else (b, a) for a, b in ends]
-        numbers, positions = self._numbers, self._positions
-        rows = {Edge(numbers[a], numbers[b], *positions[a], *positions[b]) for a, b in ends}
-        self.edges = EdgeColumns.from_edges(sorted(rows))
+    def own_name(self, node: Any) -> object:
+        return getattr(node, "coordinate", node)
 
-    def _number_nodes(self, nodes: list[Hashable]) -> None:
-        """Give each new node an integer: its own if it has one, or else the next unused one."""
-        numbers = {node: self._numbers[node] for node in nodes if node in self._numbers}
-        used = set(self._numbers.values())
-        for node in nodes:
-            if node not in numbers:
-                own = getattr(node, "coordinate", getattr(node, "unique_id", node))
-                number = int(own) if isinstance(own, int | np.integer) else len(used)
-                while number in used:
-                    number += 1
-                used.add(numbers.setdefault(node, number))
-        self._numbers = numbers
-
-    def _given_position(self, node: Any) -> Point | None:
-        """Return the position that the model gives a node, or None if it gives none."""
-        # Mesa's own layout of a network is ignored: it is unseeded, so equal runs would differ.
-        name = getattr(node, "coordinate", node)
-        if self._graph is None:
-            return _as_point(name) or _as_point(getattr(node, "_position", None))
-        return _as_point(self._graph.nodes[name].get("pos")) if name in self._graph else None
-
-
-def find_space(model: Any) -> Any:
-    """Return the model's Mesa space, or else a graph or property layer that holds its agents."""
-    candidates: list[Any] = [getattr(model, name, None) for name in ("grid", "space")]
-    candidates += vars(model).values()
-    for each in candidates:
-        modules = (base.__module__ for base in type(each).__mro__)
-        in_mesa = any(module.startswith("mesa.") and "space" in module for module in modules)
-        if in_mesa and any(hasattr(each, name) for name in ("torus", "all_cells", "G")):
-            return each
-    for graph in filter(_is_networkx_graph, candidates):
-        if all(agent in graph or agent.unique_id in graph for agent in model.agents):
-            return graph
-    for layer in model_layers(model).values():
-        if layer.data.ndim == 2 and all(_position_in_space(a) is not None for a in model.agents):
-            return layer
-    return None
-
-
-def model_layers(model: Any) -> dict[str, Any]:
-    """Return the property layers that are attributes of the model itself, by name."""
-    return {each.name: each for each in attributes_of_class(model, "PropertyLayer")}
-
-
-def attributes_of_class(model: Any, class_name: str) -> list[Any]:
-    """Return the model's attribute values whose class, or a base of it, is named `class_name`."""
-    parts = vars(model).values()
-    classes = _classes_inheriting_from(tuple(map(type, parts)), class_name)
-    return [part for part in parts if type(part) in classes] if classes else []
-
-
-@lru_cache(maxsize=64)
-def _classes_inheriting_from(classes: tuple[type, ...], name: str) -> set[type]:
-    return {cls for cls in classes if any(base.__name__ == name for base in cls.__mro__)}
-
-
-def _position_columns(positions: Iterable[Any]) -> PackedTable:
-    x, y = pack_points(list(positions))
-    return {"x": x, "y": y}
+    def given_position(self, node: Any) -> Point | None:
+        name = self.own_name(node)
+        stated = as_point(name) if self.graph is None else super().given_position(name)
+        # From Mesa 3.5, a cell has the position that the network's `layout` gave it.
+        return stated or as_point(getattr(node, "_position", None))
 
 
 def create_space_reader(space: Any, model: Any) -> SpaceReader:
-    if space is None:
-        return SpaceReader(None, model)
-    is_plane = hasattr(type(space), "width") or "width" in vars(space) or _is_property_layer(space)
-    return PlaneReader(space, model) if is_plane else NetworkReader(space, model)
+    return MesaPlaneReader(space, model) if is_plane(space) else MesaNetworkReader(space)
 
 
-def _hex_offset_style(space: Any) -> str | None:
-    """Return which rows or columns of a hexagonal grid are offset, or None for other spaces."""
-    names = {base.__name__ for base in type(space).__mro__}
-    if "_HexGrid" in names:
-        return "even_columns"
-    if "HexGrid" not in names:
-        return None
-    # Versions differ, so the grid is asked: does the first cell touch the second of the next row?
-    touches = (1, 1) in space._cells[0, 0].connections
-    return "even_rows" if touches else "odd_rows"
+def find_spaces(model: Any) -> dict[str, Any]:
+    """Return the model's Mesa spaces by name, the one to draw first: a plane, if it has one."""
+    found = {name: each for name, each in vars(model).items() if is_space_class(type(each))}
+    if len(found) < 2:
+        return found
+    names = sorted(found, key=lambda n: (not is_plane(found[n]), n not in ("grid", "space")))
+    first_names = {id(found[name]): name for name in reversed(names)}
+    return {name: found[name] for name in names if name in first_names.values()}
 
 
-def _is_networkx_graph(value: Any) -> bool:
-    return any(base.__module__ == "networkx.classes.graph" for base in type(value).__mro__)
+@cache_by_class
+def is_space_class(cls: type) -> bool:
+    bases = ("DiscreteSpace", "_Grid", "ContinuousSpace", "NetworkGrid")
+    return any(inherits_from(cls, base, "mesa.") for base in bases)
 
 
-def _is_property_layer(value: Any) -> bool:
-    return bool(_classes_inheriting_from((value.__class__,), "PropertyLayer"))
+def is_plane(space: Any) -> bool:
+    return hasattr(type(space), "width") or "width" in vars(space) or is_property_layer(space)
 
 
-def _network_node_of_agent(agent: Any) -> Any:
-    return getattr(agent, "pos", None) if (cell := getattr(agent, "cell", None)) is None else cell
+def is_property_layer(value: Any) -> bool:
+    return inherits_from(value.__class__, "PropertyLayer")
 
 
-def _position_in_space(agent: Any) -> Any:
+def occupants(space: Any, node: Any) -> Sequence[Any]:
+    """Return the agents on a node of a network, or in the cell with this coordinate."""
+    cells = getattr(space, "_cells", None)
+    found: Sequence[Any] = (
+        space.G.nodes[node].get("agent", ()) if cells is None else cells[node].agents
+    )
+    return found
+
+
+def positions_in(space: Any, agents: Sequence[Any]) -> list[Any]:
+    """Ask a space where each agent is. An agent knows only the last space that it entered."""
+    nodes = getattr(space, "_cells", None) or getattr(space, "G", None)
+    if nodes is not None:
+        found = {id(agent): node for node in nodes for agent in occupants(space, node)}
+    elif hasattr(space, "coord_iter"):
+        cells = ((held if type(held) is list else [held], at) for held, at in space.coord_iter())
+        found = {id(agent): at for held, at in cells for agent in held}
+    elif hasattr(space, "agent_positions"):
+        found = {id(agent): tuple(agent.position) for agent in space.agents}
+    else:
+        found = {id(agent): agent.pos for agent in space.agents}
+    return list(map(found.get, map(id, agents)))
+
+
+def stated_position(agent: Any) -> Any:
     """Return an agent's coordinates in a Mesa space, wherever its version of Mesa keeps them."""
     if (cell := getattr(agent, "cell", None)) is not None:
         return cell.coordinate
     if hasattr(agent, "space") and (position := getattr(agent, "position", None)) is not None:
         return position
     pos = getattr(agent, "pos", None)
-    return _as_point(getattr(agent, "position", None)) if pos is None else pos
+    return as_point(getattr(agent, "position", None)) if pos is None else pos
 
 
-def _position_from_attributes(agent: Any) -> Point | None:
-    own = getattr(agent, "__dict__", {})
-    point = _as_point(own.get("pos")) or _as_point(own.get("position"))
-    return point or _as_point((own.get("x"), own.get("y")))
+def loose_layers(model: Any, drawn_space: Any) -> dict[str, Any]:
+    """Return the arrays of the property layers that are not the drawn space's own, by name."""
+    layers = {}
+    for name, part in vars(model).items():
+        if is_property_layer(part):
+            layers[part.name] = part.data
+        elif part is not drawn_space and is_space_class(type(part)):
+            layers |= {f"{name}.{key}": array for key, array in _own_layers(part).items()}
+    return layers
 
 
-def _as_point(value: Any) -> Point | None:
-    with suppress(TypeError, ValueError):
-        x, y = value
-        if is_number_type(type(x)) and is_number_type(type(y)):
-            return float(x), float(y)
-    return None
+def _own_layers(space: Any) -> dict[str, Any]:
+    names = ("_mesa_property_layers", "property_layers", "properties")
+    layers: Mapping[str, Any] = next(filter(None, (getattr(space, n, None) for n in names)), {})
+    return {
+        name: np.asarray(layer if isinstance(layer, np.ndarray) else layer.data)
+        for name, layer in layers.items()
+        if name != "empty"  # Mesa's own record of unoccupied cells.
+    }
+
+
+def _hex_offset_style(space: Any) -> str | None:
+    """Return which rows or columns of a hexagonal grid are offset, or None for other spaces."""
+    if inherits_from(type(space), "_HexGrid"):
+        return "even_columns"
+    if not inherits_from(type(space), "HexGrid"):
+        return None
+    # Versions differ, so the grid is asked: does the first cell touch the second of the next row?
+    touches = (1, 1) in space._cells[0, 0].connections
+    return "even_rows" if touches else "odd_rows"

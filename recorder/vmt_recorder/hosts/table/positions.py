@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.hosts.layout import AutoLayout
+from vmt_recorder.hosts.extent import MAX_COORDINATE, Extent
 from vmt_recorder.hosts.table.keys import RowKeys
 from vmt_recorder.hosts.table.source import SourceTable, assign_call
 from vmt_recorder.hosts.table.values import (
@@ -16,13 +16,8 @@ from vmt_recorder.hosts.table.values import (
     parse_numbers,
     suggest_numeric_conversion,
 )
-from vmt_recorder.limits import MAX_WORLD_SIDE
-from vmt_recorder.model.values import Floats
+from vmt_recorder.model.values import Floats, absent_column
 from vmt_recorder.wording import format_count
-
-_MAX_COORDINATE = MAX_WORLD_SIDE // 4
-_MARGIN_FRACTION = 0.02
-_MIN_WORLD_SIDE = 1e-6
 
 Positions = tuple[ColumnArrays, dict[str, Any]]
 """The columns `x` and `y`, and the metadata that describes the world around them."""
@@ -32,7 +27,7 @@ def read_positions(source: SourceTable, keys: RowKeys) -> Positions:
     """Return the table's `x` and `y` columns, and metadata for a world that encloses them."""
     arrays = _read_xy_columns(source) or _read_pair_column(source)
     if not arrays or (unplaced := np.isnan(arrays["x"] + arrays["y"])).all():
-        return _lay_out_in_rows(source, keys)
+        return _no_positions(source, keys)
     if count := int(unplaced.sum()):
         source.omissions.append(
             f"The position is missing in {format_count(count, 'row')}. Such an agent is not drawn."
@@ -54,11 +49,11 @@ def _parse_coordinates(source: SourceTable, name: Any, axis: str) -> Floats:
     if words := column[np.isnan(numbers)].dropna().tolist():
         fix = suggest_numeric_conversion(source, name, words)
         raise RecordingError(f"The column {name!r} holds the text {words[0]!r}. {fix}")
-    if (far := np.abs(numbers) > _MAX_COORDINATE).any():
+    if (far := np.abs(numbers) > MAX_COORDINATE).any():
         raise source.error_with_fix(
             f"The column {name!r} holds {numbers[far][0]:g}, and positions lie within "
-            f"±{_MAX_COORDINATE:,}. Scale it, or make such values unknown.",
-            assign_call(name, f"{{0}}.where({{0}}.astype(float).abs() <= {_MAX_COORDINATE})"),
+            f"±{MAX_COORDINATE:,}. Scale it, or make such values unknown.",
+            assign_call(name, f"{{0}}.where({{0}}.astype(float).abs() <= {MAX_COORDINATE})"),
         )
     return numbers
 
@@ -85,48 +80,22 @@ def _parse_point(value: Any) -> list[float]:
     """Parse a position into x, y and z, with NaN for any coordinate that it does not have."""
     parts = value.strip("()[] ").replace(",", " ").split() if isinstance(value, str) else value
     with suppress(TypeError, ValueError):
-        if len(parts) in (2, 3) and all(abs(float(part)) <= _MAX_COORDINATE for part in parts):
+        if len(parts) in (2, 3) and all(abs(float(part)) <= MAX_COORDINATE for part in parts):
             return [*map(float, parts), math.nan][:3]
     return [math.nan] * 3
 
 
 def _enclosing_world(x: Floats, y: Floats) -> dict[str, Any]:
-    """Return the metadata of a world that holds the points: a grid, if they are all integers."""
-    on_grid = bool((x == np.floor(x)).all() and (y == np.floor(y)).all())
-    (x_min, width), (y_min, height) = (
-        [(int(each.min()), int(np.ptp(each)) + 1) for each in (x, y)]
-        if on_grid
-        else [_padded_extent(each, float(max(np.ptp(x), np.ptp(y))) or 1) for each in (x, y)]
-    )
-    size = {"x_min": x_min, "y_min": y_min, "grid_width": width, "grid_height": height}
-    return size | {"y_up": True, "continuous": not on_grid}
+    extent = Extent()
+    extent.add(x, y)
+    return extent.metadata()
 
 
-def _padded_extent(values: Floats, side: float) -> tuple[float, float]:
-    """Return the rounded start and length of a range that covers `values` with a small margin."""
-    margin = _MARGIN_FRACTION * max(side, _MIN_WORLD_SIDE)
-    digits = -math.floor(math.log10(margin))
-    low = round(float(values.min() - margin), digits)
-    high = round(float(values.max() + margin), digits)
-    return low, round(high - low, digits)
-
-
-def _lay_out_in_rows(source: SourceTable, keys: RowKeys) -> Positions:
-    """Give each agent a fixed position in rows, for a table that has no positions."""
+def _no_positions(source: SourceTable, keys: RowKeys) -> Positions:
+    """Return empty positions, with a warning in case the table has some under other names."""
     warning = "No positions were found. If the table has some, name their columns x and y."
     if "x" in source.unused_columns or "y" in source.unused_columns:
         fix = source.suggest_call("assign(y=0)" if "x" in source.unused_columns else "assign(x=0)")
         warning = f"Positions need both x and y. For a line, add {fix}"
     source.warnings.append(warning)
-    source.omissions.append("The agents are set out in rows: where one stands means nothing.")
-    layout, points = AutoLayout(), np.empty((len(keys.ids), 2))
-    # Reserve room for the largest population, so that agents born later also fit in the rows.
-    layout.update(range(max(map(len, keys.rows_by_step.values()))), (), spaced=False)
-    free, places = list(reversed(layout.positions.values())), dict[int, Any]()
-    for rows in keys.rows_by_step.values():
-        alive = keys.ids[rows].tolist()
-        free += [places.pop(gone) for gone in sorted(places.keys() - alive, reverse=True)]
-        places |= {born: free.pop() for born in alive if born not in places}
-        points[rows] = [places[agent] for agent in alive]
-    x, y = points.T
-    return {"x": x, "y": y}, _enclosing_world(x, y) | {"laid_out": True}
+    return dict.fromkeys("xy", absent_column(len(keys.ids))), {}

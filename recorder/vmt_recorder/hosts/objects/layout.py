@@ -1,4 +1,4 @@
-"""Automatic layout for network nodes and agents that have no position of their own."""
+"""Automatic layout for network nodes that have no position of their own."""
 
 import math
 from collections import defaultdict
@@ -19,7 +19,7 @@ _MAX_JITTER = 0.22
 
 
 class AutoLayout:
-    """Assigns each node or agent its own grid cell, which it keeps for as long as it exists."""
+    """Assigns each node its own grid cell, which it keeps for as long as it exists."""
 
     def __init__(self) -> None:
         self.positions: dict[Hashable, Point] = {}
@@ -28,11 +28,11 @@ class AutoLayout:
         self._cells: dict[Hashable, tuple[int, int]] = {}
         self._center: Point = 0, 0
 
-    def update(self, nodes: Sequence[Hashable], links: Sequence[Link], *, spaced: bool) -> None:
-        """Place new nodes near their neighbours. `spaced` leaves room for edges between nodes."""
+    def update(self, nodes: Sequence[Hashable], links: Sequence[Link]) -> None:
+        """Place new nodes near their neighbours."""
         present = set(nodes)
         self._cells = {node: cell for node, cell in self._cells.items() if node in present}
-        preferred = {} if self._cells else self._initial_positions(nodes, links, spaced=spaced)
+        preferred = {} if self._cells else self._initial_positions(nodes, links)
         neighbors = defaultdict(list)
         for first, second in links:
             neighbors[first].append(second)
@@ -48,17 +48,17 @@ class AutoLayout:
                 search = searches.setdefault(start, _cells_by_distance(start))
                 self._cells[node] = next(cell for cell in search if cell not in taken)
                 taken.add(self._cells[node])
-        self.positions = {n: _jitter(*cell) if spaced else cell for n, cell in self._cells.items()}
+        self.positions = {n: _jitter(*cell) for n, cell in self._cells.items()}
 
     def _initial_positions(
-        self, nodes: Sequence[Hashable], links: Sequence[Link], *, spaced: bool
+        self, nodes: Sequence[Hashable], links: Sequence[Link]
     ) -> dict[Hashable, Point]:
-        height = math.ceil(math.sqrt(len(nodes) * (_CELLS_PER_NODE if spaced else 1) / 1.4)) or 1
+        height = math.ceil(math.sqrt(len(nodes) * _CELLS_PER_NODE / 1.4)) or 1
         width = math.ceil(1.4 * height)
         self._center = width / 2, height / 2
         self.ignores_links = bool(links) and len(nodes) > MAX_FORCE_LAYOUT_NODES
         if not links or self.ignores_links:
-            gap = 2 if spaced else 1
+            gap = 2
             across = math.ceil(width / gap)
             return {node: (n % across * gap, n // across * gap) for n, node in enumerate(nodes)}
         return _force_directed_layout(nodes, links, width, height)

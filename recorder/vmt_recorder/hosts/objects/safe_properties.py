@@ -60,6 +60,9 @@ class SafetyChecker:
             return is_allowed and all(map(self.is_safe_member, members))
         if operation == "BINARY_OP" and instruction.argrepr.endswith("="):
             return False
+        if operation == "BINARY_SUBSCR" or instruction.argrepr == "[]":
+            # Indexing a defaultdict with a key that it lacks would add that key.
+            return not any(hasattr(cls, "__missing__") for cls in self._classes)
         return not operation.startswith(_RISKY_OPERATIONS)
 
     def _is_safe_global(self, value: Any) -> bool:

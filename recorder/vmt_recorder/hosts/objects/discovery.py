@@ -1,0 +1,313 @@
+"""Finding a plain model's step method, and the agents in its lists, dicts and sets.
+
+A model's containers also hold things that are not agents, such as a log of trades. Those are told
+apart by their names and classes, because reading a growing log at every step would take quadratic
+time. What is taken for a log is named among the omissions, with the way to record it after all.
+"""
+
+import inspect
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from vmt_recorder.hosts.objects.inspection import (
+    Shape,
+    first_key,
+    first_leaf,
+    inherits_from,
+    is_immutable,
+    is_mapping,
+    is_unordered,
+    is_user_class,
+    items_of,
+    leaves,
+    shape_of,
+    stored_values,
+    user_methods,
+)
+
+_STEP_NAMES = (
+    "step tick advance run_step time_step timestep do_step next_step simulate_step step_forward "
+    "run_period next_period run_day next_day run_round play_round next_round iterate go update"
+)
+STEP_METHOD_NAMES = tuple(_STEP_NAMES.split())
+"""The usual names of the method that takes one step, the most likely first."""
+MAX_PART_DEPTH = 3
+"""How many levels of objects inside a model, as in `model.market.book`, are searched."""
+
+_ID_NAMES = ("id", "unique_id", "uid", "agent_id")
+_MONEY_NAME = re.compile(r"money|cash|wealth|balance|deposits?|reserves?|funds|savings|liquidity")
+_LOG_WORDS = (
+    "ask bid blotter config event hist history journal ledger log message metric observation offer "
+    "option order param parameter payment quote record report result row setting snapshot stat "
+    "statistic tape trade transaction transfer"
+)
+_LOG_NAME = re.compile(rf"(.*[._])?({_LOG_WORDS.replace(' ', '|')})s?(_?book)?")
+_GRID_NAME = re.compile(r"grid|board|lattice|cells|map|world|space|city", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class AgentGroup:
+    """The agents that one of a model's attributes holds."""
+
+    name: str
+    agents: list[Any]
+    keys: list[Any] | None = None
+    """Each agent's key, if they are the values of a dict."""
+    is_ordered: bool = True
+    is_single: bool = False
+    """Whether the attribute is one agent, such as `model.bank`, rather than a container."""
+    values: Mapping[str, list[Any]] = field(default_factory=dict)
+    """What the container says about each agent, such as its cell in a grid, by name."""
+
+
+def find_step_method(model: Any) -> str | None:
+    """Return the name of the method that takes one step, or None if it has no usual name."""
+    names = ("sim_step",) if inherits_from(type(model), "Model", "agentpy") else STEP_METHOD_NAMES
+    found = (inspect.getattr_static(model, name, None) for name in names)
+    return next((name for name, member in zip(names, found, strict=True) if member), None)
+
+
+def has_agents(model: Any) -> bool:
+    """Return whether an object holds agents, as a model does."""
+    return bool(AgentFinder().find(stored_values(model), model))
+
+
+def own_id_name(agent: Any) -> str | None:
+    """Return the name of the attribute that holds an agent's id, or None if it has none."""
+    values, own_name = stored_values(agent), f"{_snake_case(type(agent).__name__)}_id"
+    return next((name for name in (*_ID_NAMES, own_name) if values.get(name) is not None), None)
+
+
+class AgentFinder:
+    """Searches one model for its agents at each step, remembering which classes are agents."""
+
+    def __init__(
+        self, exclude: Collection[str] = (), is_agent_class: Callable[[type], bool] | None = None
+    ) -> None:
+        self._exclude, self._is_framework_agent = exclude, is_agent_class
+        self._classes: set[type] = set()
+        self._money_names: set[str] = set()
+        """The agents' attributes that seem to hold money."""
+        self._is_source: dict[tuple[str, type], bool] = {}
+        """Whether an attribute holds agents, by its name and the class of what it holds."""
+        self._nests: dict[type, list[str]] | None = None
+        """The attributes of each agent class that hold further agents, such as `firm.workers`."""
+
+    def find(self, values: Mapping[str, Any], model: Any = None) -> list[AgentGroup]:
+        """Return the groups of agents among a model's attribute `values`, and inside its parts."""
+        if not self._classes:
+            # Whether `model.bank` is an agent depends on the agents, which may be found after it.
+            self._search(values, model)
+            self._is_source = {key: True for key, holds in self._is_source.items() if holds}
+        groups = self._search(values, model) or self._lone_objects(values)
+        return self.with_nested_agents(groups)
+
+    def with_nested_agents(self, groups: list[AgentGroup]) -> list[AgentGroup]:
+        """Add the agents that only other agents hold, such as the workers of each firm."""
+        if self._nests is None and groups:
+            self._nests = _find_nests(groups)
+        nested = [
+            _group(f"{cls.__name__}.{name}", [stored_values(a).get(name) for a in owners])
+            for cls, names in (self._nests or {}).items()
+            for owners in [[a for group in groups for a in group.agents if type(a) is cls]]
+            for name in names
+        ]
+        return groups + nested
+
+    def _search(self, values: Mapping[str, Any], model: Any) -> list[AgentGroup]:
+        """Search the model's attributes, and then those of its parts, one level at a time."""
+        groups: list[AgentGroup] = []
+        level, seen = list(values.items()), {id(model)}
+        for _ in range(MAX_PART_DEPTH):
+            objects = []
+            for name, value in level:
+                shape = shape_of(type(value))
+                if shape is Shape.CONTAINER and self._holds_agents(name, value):
+                    groups.append(_group(name, value))
+                elif shape is Shape.OBJECT and id(value) not in seen and name not in self._exclude:
+                    seen.add(id(value))
+                    objects.append((name, value))
+            level = []
+            for name, value in objects:
+                if self._is_single_agent(name, value, groups):
+                    groups.append(AgentGroup(name, [value], is_single=True))
+                elif type(value) not in self._classes:
+                    level += [(f"{name}.{k}", v) for k, v in stored_values(value).items()]
+        return [group for group in groups if group.agents]
+
+    def _holds_agents(self, name: str, container: Any) -> bool:
+        example = _example(container)
+        key = name, type(example)
+        if (holds := self._is_source.get(key)) is None:
+            is_skipped = name in self._exclude or _is_log_name(name)
+            holds = self._is_source[key] = not is_skipped and self._looks_like_agent(example)
+            if holds:
+                self._learn_classes(_group(name, container).agents)
+        return holds
+
+    def _looks_like_agent(self, example: Any) -> bool:
+        """Return whether an item of a container is an agent, rather than a record or a number."""
+        cls = type(example)
+        if self._is_framework_agent is not None:
+            return self._is_framework_agent(cls)
+        if cls is dict:
+            return own_id_name(example) is not None or any(_money_names(example))
+        if shape_of(cls) is not Shape.OBJECT or _is_log_name(_snake_case(cls.__name__)):
+            return False
+        has_id = own_id_name(example) is not None
+        is_dated = (
+            not stored_values(example).keys().isdisjoint(("step", "t", "time", "tick", "day"))
+        )
+        is_record = is_dated or (is_immutable(cls) and not (has_id or any(_money_names(example))))
+        return cls in self._classes or bool(user_methods(cls)) or not is_record
+
+    def _is_single_agent(self, name: str, value: Any, groups: list[AgentGroup]) -> bool:
+        """Return whether an attribute such as `model.bank` is an agent that no container holds."""
+        key = name, type(value)
+        if (is_agent := self._is_source.get(key)) is None:
+            if self._is_framework_agent is not None:
+                is_agent = self._is_framework_agent(type(value))
+            else:
+                bases = set(filter(is_user_class, type(value).__mro__))
+                is_related = any(bases.intersection(cls.__mro__) for cls in self._classes)
+                has_money = bool(self._money_names.intersection(_money_names(value)))
+                is_agent = is_related or (has_money and not _is_log_name(name))
+            # An attribute such as `richest` only points to an agent, and must not keep it alive.
+            is_agent &= not any(value is agent for group in groups for agent in group.agents)
+            self._is_source[key] = is_agent
+        return is_agent
+
+    def _lone_objects(self, values: Mapping[str, Any]) -> list[AgentGroup]:
+        """For a model with no container of agents, return its attributes that share a class."""
+        if self._classes or self._is_framework_agent is not None:
+            return []
+        objects = {n: v for n, v in values.items() if shape_of(type(v)) is Shape.OBJECT}
+        classes = [type(value) for value in objects.values()]
+        return [
+            AgentGroup(name, [value], is_single=True)
+            for name, value in objects.items()
+            if classes.count(type(value)) > 1 or any(_money_names(value))
+            if name not in self._exclude and not _is_log_name(name)
+        ]
+
+    def _learn_classes(self, agents: Iterable[Any]) -> None:
+        for cls, example in {type(agent): agent for agent in agents}.items():
+            self._classes.add(cls)
+            self._money_names.update(_money_names(example))
+
+
+def given_groups(given: Any, name: str = "agents") -> list[AgentGroup]:
+    """Return the agents that a user has given: one, an iterable, or several of either."""
+    if _is_given_agent(given):
+        return [AgentGroup(name, [given], is_single=True)]
+    if shape_of(type(given)) is not Shape.CONTAINER:
+        given = list(given)
+    if not _is_collection_of_collections(given):
+        return [_group(name, given)]
+    parts = (
+        given.items() if is_mapping(given) else ((f"{name} {n}", v) for n, v in enumerate(given))
+    )
+    return [group for key, part in parts for group in given_groups(part, str(key))]
+
+
+def _is_given_agent(value: Any) -> bool:
+    if type(value) is dict:
+        return _is_dict_agent(value)
+    return shape_of(type(value)) is Shape.OBJECT and not isinstance(value, Iterable)
+
+
+def _is_collection_of_collections(given: Any) -> bool:
+    """Return whether `given` is a tuple or dict of collections, such as (households, firms)."""
+    if not (type(given) is tuple or (is_mapping(given) and isinstance(first_key(given), str))):
+        return False
+    return any(isinstance(part, Iterable) and not _is_given_agent(part) for part in items_of(given))
+
+
+def _is_dict_agent(value: dict[Any, Any]) -> bool:
+    """Return whether a dict is an agent's values by name, rather than a container of agents."""
+    has_scalar = any(shape_of(type(each)) is Shape.SCALAR for each in value.values())
+    return has_scalar and isinstance(first_key(value), str)
+
+
+def _example(container: Any) -> Any:
+    """Return an item that shows what a container holds, or None if it is empty."""
+    if shape_of(type(key := first_key(container))) is Shape.OBJECT:
+        return key
+    first = next(items_of(container), None)
+    if shape_of(type(first)) is Shape.OBJECT or (type(first) is dict and _is_dict_agent(first)):
+        return first
+    return first_leaf(container)
+
+
+def _group(name: str, container: Any) -> AgentGroup:
+    """Return the agents in a container, which may be nested and may hold other things too."""
+    label = name.rpartition(".")[2].lstrip("_")
+    if shape_of(type(first_key(container))) is Shape.OBJECT:
+        return AgentGroup(name, list(container.keys()), values={label: list(items_of(container))})
+    items = list(items_of(container))
+    keys = list(container.keys()) if is_mapping(container) else None
+    classes = set(map(type, items))
+    is_flat = all(shape_of(cls) is Shape.OBJECT for cls in classes)
+    is_flat = is_flat or (classes == {dict} and _is_dict_agent(items[0]))
+    if cells := _cells(label, container, items, keys, is_flat=is_flat):
+        placed = [(cell, agent) for cell, held in cells for agent in _agents_in([held])]
+        places = {"position": [cell for cell, _ in placed]}
+        return AgentGroup(name, [agent for _, agent in placed], values=places)
+    if not is_flat:
+        items, keys = _agents_in(items), None
+    return AgentGroup(name, items, keys, is_ordered=not is_unordered(container))
+
+
+def _cells(
+    name: str, container: Any, items: list[Any], keys: list[Any] | None, *, is_flat: bool
+) -> Iterable[tuple[Any, Any]] | None:
+    """Return (coordinates, content) for each cell if the container is a grid, or else None."""
+    if keys:
+        is_point = type(keys[0]) is tuple and len(keys[0]) == 2
+        return zip(keys, items, strict=True) if is_point and _is_numeric(keys[0]) else None
+    if isinstance(container, np.ndarray):
+        return zip(np.ndindex(container.shape), items, strict=True) if container.ndim == 2 else None
+    if is_flat or not _GRID_NAME.search(name) or set(map(type, items)) != {list}:
+        return None
+    return (((x, y), held) for x, column in enumerate(items) for y, held in enumerate(column))
+
+
+def _is_numeric(point: tuple[Any, ...]) -> bool:
+    return all(isinstance(each, int | float | np.number) for each in point)
+
+
+def _agents_in(container: Any) -> list[Any]:
+    return [leaf for leaf in leaves(container) if shape_of(type(leaf)) is Shape.OBJECT]
+
+
+def _find_nests(groups: list[AgentGroup]) -> dict[type, list[str]]:
+    """Return the attributes, by agent class, that hold agents of a class not found so far."""
+    agents = list(chain.from_iterable(group.agents for group in groups))
+    known, nests = set(map(type, agents)), dict[type, list[str]]()
+    for agent in agents[:: len(agents) // 1_000 + 1]:
+        for name, value in stored_values(agent).items():
+            if shape_of(type(value)) is Shape.CONTAINER and not _is_log_name(str(name)):
+                member = first_leaf(value)
+                is_new = shape_of(type(member)) is Shape.OBJECT and type(member) not in known
+                if is_new and (find_step_method(member) or any(_money_names(member))):
+                    nests[type(agent)] = sorted({*nests.get(type(agent), ()), name})
+    return nests
+
+
+def _money_names(instance: Any) -> Iterator[str]:
+    return (name for name in stored_values(instance) if _MONEY_NAME.fullmatch(str(name)))
+
+
+def _is_log_name(name: str) -> bool:
+    return any(_LOG_NAME.fullmatch(part.lower()) for part in name.split("."))
+
+
+@lru_cache(maxsize=256)
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()

@@ -1,0 +1,117 @@
+"""Reading a model's own numbers and text, as opposed to those of its agents."""
+
+from collections.abc import Callable, Collection, Mapping
+from enum import Enum
+from typing import Any
+
+import numpy as np
+
+from vmt_recorder.hosts.objects.attributes import PublicAttributes
+from vmt_recorder.hosts.objects.discovery import MAX_PART_DEPTH
+from vmt_recorder.hosts.objects.identities import AgentIds
+from vmt_recorder.hosts.objects.inspection import Shape, first_key, first_leaf, items_of, shape_of
+from vmt_recorder.model.values import to_text
+
+MAX_MODEL_VALUES = 1_000
+
+_MAX_DICT_KEYS = 64
+_MAX_VECTOR_LENGTH = 4
+
+
+class OwnValueReader:
+    """Reads the values in a model's attributes, and in the dicts and objects that those hold.
+
+    A list that grows by at most one entry a step is the model's own time series, and its latest
+    entry is read.
+    """
+
+    def __init__(
+        self,
+        attributes: PublicAttributes,
+        ids: AgentIds,
+        exclude: Collection[str],
+        expand: Callable[[Any], Mapping[str, Any] | None],
+    ) -> None:
+        """`expand` gives the values in a framework's object, `{}` to skip it, or else None."""
+        self.values: dict[str, Any] = {}
+        self.parts: set[int] = set()
+        """The addresses of the model, and of the objects and containers that it holds."""
+        self.unread: set[str] = set()
+        self._attributes, self._ids, self._exclude, self._expand = attributes, ids, exclude, expand
+        self._lengths: dict[str, int] = {}
+        self._is_time_series: dict[str, bool] = {}
+
+    def read(self, model: Any, values: Mapping[str, Any]) -> None:
+        """Set `values` and `parts` from the model's attribute `values`."""
+        self.values, self.parts = {}, {id(model)}
+        self._add_all("", values, MAX_PART_DEPTH)
+
+    def _add_all(self, prefix: str, values: Mapping[Any, Any], depth: int) -> None:
+        for key, value in values.items():
+            name = prefix + (key if type(key) is str else to_text(key))
+            shape = shape_of(type(value))
+            if name in self._exclude or shape is Shape.NONE or shape is Shape.TOOL:
+                continue
+            if len(self.values) >= MAX_MODEL_VALUES:
+                self.unread.add(f"all after the first {MAX_MODEL_VALUES:,} values")
+            elif shape is Shape.SCALAR:
+                self.values[name] = value
+            elif (number := self._ids.number_at.get(id(value))) is not None:
+                self.values[name] = f"agent {number}"
+            elif id(value) not in self.parts:
+                self._add_part(name, value, shape, depth)
+
+    def _add_part(self, name: str, value: Any, shape: Shape, depth: int) -> None:
+        """Add the values inside an object or a container, or note that it cannot be read."""
+        if type(value) is not tuple:
+            # Equal tuples may be one object, which is then no part of the model's.
+            self.parts.add(id(value))
+        if (inner := self._expand(value)) is None and shape is Shape.OBJECT:
+            inner = self._attributes.read_one(value, self._exclude)
+        if inner is None and shape is Shape.CONTAINER:
+            if self._add_sequence(name, value, depth):
+                return
+            inner = _small_dict(value)
+        if inner is None or (inner and not depth):
+            self.unread.add(name)
+        else:
+            self._add_all(f"{name}.", inner, depth - 1)
+
+    def _add_sequence(self, name: str, container: Any, depth: int) -> bool:
+        """Add a short vector, or a time series' latest entry. Return False for other containers."""
+        if isinstance(container, np.ndarray | tuple) and _is_short_vector(container):
+            self._add_all(name, {f"[{n}]": each for n, each in enumerate(container)}, 0)
+            return True
+        if self._holds_agents(container):
+            return True
+        if type(container) is list and self._update_time_series(name, len(container)):
+            self._add_all(name, {"": container[-1]} if container else {}, depth)
+            return True
+        return not isinstance(container, np.ndarray) and not len(container)
+
+    def _holds_agents(self, container: Any) -> bool:
+        known, first = self._ids.number_at, next(items_of(container), None)
+        is_direct = id(first) in known or id(first_key(container)) in known
+        return is_direct or id(first_leaf(container)) in known
+
+    def _update_time_series(self, name: str, length: int) -> bool:
+        """Note a list's length. Return whether it has only ever grown, one entry at a time."""
+        before, self._lengths[name] = self._lengths.get(name), length
+        if before is None and length <= 1:
+            self._is_time_series[name] = True
+        elif before is not None and length != before:
+            grew_by_one = length == before + 1
+            self._is_time_series[name] = grew_by_one and self._is_time_series.get(name, True)
+            self.unread.discard(name)
+        return self._is_time_series.get(name, False)
+
+
+def _is_short_vector(value: Any) -> bool:
+    is_flat = not isinstance(value, np.ndarray) or value.ndim == 1
+    is_short = is_flat and len(value) <= _MAX_VECTOR_LENGTH
+    return is_short and all(shape_of(type(each)) is Shape.SCALAR for each in value)
+
+
+def _small_dict(container: Any) -> Mapping[Any, Any] | None:
+    is_small = isinstance(container, dict) and len(container) <= _MAX_DICT_KEYS
+    return container if is_small and all(isinstance(k, str | Enum) for k in container) else None

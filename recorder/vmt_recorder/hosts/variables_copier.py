@@ -1,0 +1,40 @@
+"""Reading the variables of code that has no model object."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from vmt_recorder.hosts.objects.discovery import AgentGroup, given_groups
+from vmt_recorder.hosts.objects.model import ModelCopier
+
+
+class VariablesCopier(ModelCopier):
+    """Copies the agents and numbers in a `Variables`."""
+
+    advice_on_missing_agents = "If agents are missing, give them to record_frames' add() unnamed."
+
+    def stored_values(self) -> Mapping[str, Any]:
+        values: Mapping[str, Any] = self.model.values
+        return values
+
+    def public_values(self) -> Mapping[str, Any]:
+        # A variable that is an agent is most likely left over from a loop.
+        values, agents = self.stored_values().items(), self.ids.number_at
+        return {name: each for name, each in values if name[:1] != "_" and id(each) not in agents}
+
+    def find_groups(self) -> list[AgentGroup]:
+        collections = self.model.collections
+        names = (
+            ["agents"]
+            if len(collections) == 1
+            else (f"group {n + 1}" for n in range(len(collections)))
+        )
+        given = [
+            group for each in zip(collections, names, strict=True) for group in given_groups(*each)
+        ]
+        return given + super().find_groups()
+
+    def traced_functions(self) -> list[tuple[type, str]]:
+        return []
+
+    def metadata(self) -> dict[str, Any]:
+        return super().metadata() | {"scenario_name": self.model.name}
