@@ -9,6 +9,7 @@ NAMES = (
     "against_peers",
     "overhead",
     "other_models",
+    "plain_objects",
     "long_runs",
     "growth",
     "drawing",

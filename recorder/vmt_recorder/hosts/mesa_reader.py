@@ -58,9 +58,12 @@ class MesaReader(ObjectReader):
         moments = self._snapshots[0], self._snapshots[-1]
         for collector, is_early in model.collected.collectors(*moments):
             if has_agent_reporters(collector):
-                agents, recorded = model.living_agents()[0], model.agent_attribute_names
-                columns |= model.reporters.columns(collector, agents, recorded, is_early=is_early)
-        return {name: column for name, column in columns.items() if name not in copied}
+                sources = lambda: model.living_agents()[0], model.agent_attribute_names
+                columns |= model.reporters.columns(collector, *sources, is_early=is_early)
+        # A reporter that has an attribute's name is kept only if its values are different.
+        originals = (copied.get(name.replace(".reported.", ".")) for name in columns)
+        pairs = zip(columns.items(), originals, strict=True)
+        return {n: column for (n, column), old in pairs if n not in copied and column != old}
 
     def _snapshot_mid_step(self) -> ModelSnapshot:
         # A value that cannot be read halfway through a step is not an omission, so report nothing.

@@ -27,7 +27,10 @@ class MesaCopier(ModelCopier):
     """Copies a Mesa or Mesa-Geo model."""
 
     framework_agent_names = ("unique_id", "model", "cell", "space")
-    framework_model_names = ("steps", "running", "time", "agent_id_counter", "model", "rng")
+    framework_model_names = (
+        *("steps", "running", "time", "agent_id_counter"),
+        *("model", "rng", "subscribers", "observables"),
+    )
     ids_are_per_kind = False
 
     def __init__(self, model: Any, options: ReadingOptions) -> None:
@@ -134,6 +137,9 @@ class MesaCopier(ModelCopier):
             yield f"Series that are not numbers are left out: {join_words(names)}."
         if names := sorted(self.reporters.unread):
             yield f"Agent reporters that are not numbers or text are left out: {join_words(names)}."
+
+    def recorded_names(self) -> set[str]:
+        return super().recorded_names() | {name.lower() for name in self.collected.is_numeric}
 
     def describe_contents(self) -> str | None:
         return None

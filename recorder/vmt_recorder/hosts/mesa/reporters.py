@@ -1,7 +1,7 @@
 """Recording a Mesa DataCollector's agent reporters as attributes and states of the agents."""
 
 import dis
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 from types import FunctionType
 from typing import Any
@@ -32,19 +32,26 @@ class AgentReporters:
         self._seen_rows: dict[tuple[int, object], object] = {}
 
     def columns(
-        self, collector: Any, agents: Sequence[Any], recorded: Collection[str], *, is_early: bool
+        self,
+        collector: Any,
+        find_agents: Callable[[], Sequence[Any]],
+        recorded: Collection[str],
+        *,
+        is_early: bool,
     ) -> PackedTable:
         """Return one collector's columns. `recorded` has the names that the agents already have."""
         table: dict[str, dict[int, Any]] = {}
+        agents: Sequence[Any] = ()
         for cls, reporters, rows in _reporter_sets(collector):
             key = id(collector), cls
             is_new, self._seen_rows[key] = rows is not self._seen_rows.get(key), rows
-            members: list[Any] = [agent for agent in agents if isinstance(agent, cls)]
             for index, (given_name, reporter) in enumerate(reporters.items(), 2):
                 name, attribute = to_text(given_name), _attribute_read_by(reporter)
                 is_repeat = attribute in recorded and attribute == name.lower()
                 if is_repeat or name in self._exclude or attribute in self._exclude:
                     continue
+                agents = agents or find_agents()
+                members: list[Any] = [agent for agent in agents if isinstance(agent, cls)]
                 name = f"reported.{name}" if name in recorded and attribute != name else name
                 is_safe = self._is_safe_for(reporter, attribute in recorded, members)
                 if is_new and rows and not (is_early and is_safe):

@@ -55,6 +55,8 @@ class MesaNetworkReader(NetworkReader):
 
     def __init__(self, space: Any) -> None:
         super().__init__(space, getattr(space, "G", None))
+        cells = getattr(space, "_cells", {}).values()
+        self._has_own_layout = not _is_spring_layout([_cell_position(cell) for cell in cells])
 
     def omissions(self) -> Iterable[str]:
         yield from super().omissions()
@@ -79,8 +81,24 @@ class MesaNetworkReader(NetworkReader):
     def given_position(self, node: Any) -> Point | None:
         name = self.own_name(node)
         stated = as_point(name) if self.graph is None else super().given_position(name)
-        # From Mesa 3.5, a cell has the position that the network's `layout` gave it.
-        return stated or as_point(getattr(node, "_position", None))
+        return stated or (_cell_position(node) if self._has_own_layout else None)
+
+
+def _cell_position(cell: Any) -> Point | None:
+    """Return the position that a network's `layout` gave a cell, from Mesa 3.5."""
+    return as_point(getattr(cell, "_position", None))
+
+
+def _is_spring_layout(points: list[Point | None]) -> bool:
+    """Return whether the points look like Mesa's default layout: centred, scaled and irregular.
+
+    That layout is unseeded, so equal runs would look different, and ours is used in its place.
+    """
+    if not points or None in points:
+        return False
+    array = np.array(points)
+    is_scaled = np.allclose(array.mean(axis=0), 0, atol=1e-5) and np.isclose(abs(array).max(), 1)
+    return bool(is_scaled and 2 * len(np.unique(np.hypot(*array.T).round(5))) > len(points))
 
 
 def create_space_reader(space: Any, model: Any) -> SpaceReader:

@@ -10,6 +10,7 @@ import numpy as np
 
 from vmt_recorder.hosts.objects.inspection import (
     Shape,
+    inherits_from,
     is_named_tuple,
     is_user_class,
     shape_of,
@@ -172,9 +173,11 @@ class AttributeColumns:
     def _add(self, name: str, values: list[Any], depth: int) -> None:
         types = set(map(type, values))
         if not types <= _SIMPLE_TYPES:
-            values = self._without_model_parts(values, types)
-            values = self.links.take_links(name, values, types, self._values.add)
-            values = self._take_objects(name, values, depth)
+            if not types <= self.links.single_types:
+                values = _cells_as_coordinates(self._without_model_parts(values, types), types)
+            if (others := self.links.take_links(name, values, types, self._values.add)) is None:
+                return
+            values = self._take_objects(name, others, depth)
             types = set(map(type, values))
         self._values.add(name, values, types)
 
@@ -201,6 +204,12 @@ class AttributeColumns:
         is_telling = len(classes) > 1 or not table or any(map(_has_sibling_classes, classes))
         names = {cls: cls.__name__ if is_telling else None for cls in classes}
         return [names.get(type(value), value) for value in values]
+
+
+def _cells_as_coordinates(values: list[Any], types: set[type]) -> list[Any]:
+    """Replace each cell of a Mesa space, such as an agent's home, with its coordinates."""
+    cells = {cls for cls in types if inherits_from(cls, "Cell", "mesa.")}
+    return [v.coordinate if type(v) in cells else v for v in values] if cells else values
 
 
 def _has_sibling_classes(cls: type) -> bool:

@@ -59,6 +59,9 @@ class AgentIds:
         self._ids_are_per_kind = ids_are_per_kind
         self._identity_at: dict[int, tuple[Identity, object]] = {}
         """Each known agent's identity, with a weak reference to it or else the agent itself."""
+        self._addresses: list[int] | None = None
+        self._rows: list[int] | None = None
+        """Where each living agent was among the `_addresses`, or None if they were in order."""
         self._departed: deque[Identity] = deque()
         self._allocator = IdAllocator()
         self._offsets: dict[str, int] = {}
@@ -70,15 +73,20 @@ class AgentIds:
     def update(self, groups: Sequence[AgentGroup]) -> list[Any]:
         """Note who is alive now, and return those agents in order of id, each of them once."""
         found = groups[0].agents if len(groups) == 1 else [a for g in groups for a in g.agents]
-        by_number: dict[Any, Any] = dict(
-            zip(map(self.number_at.get, map(id, found)), found, strict=True)
-        )
-        if None in by_number:
-            self._admit(groups, by_number)
-            return self.update(groups)
-        if by_number.keys() != self.living.keys():
-            self._set_living([self._identity_at[id(by_number[n])][0] for n in sorted(by_number)])
-        return list(map(by_number.__getitem__, self.living))
+        if (addresses := list(map(id, found))) != self._addresses:
+            self._find_rows(groups, addresses)
+        return found if self._rows is None else list(map(found.__getitem__, self._rows))
+
+    def _find_rows(self, groups: Sequence[AgentGroup], addresses: list[int]) -> None:
+        """Work out who is alive, and where each agent is among those found at these addresses."""
+        row_of: dict[Any, int] = dict(zip(map(self.number_at.get, addresses), count()))
+        if None in row_of:
+            self._admit(groups, row_of)
+            row_of = dict(zip(map(self.number_at.get, addresses), count()))
+        if row_of.keys() != self.living.keys():
+            self._set_living([self._identity_at[addresses[row_of[n]]][0] for n in sorted(row_of)])
+        rows = list(map(row_of.__getitem__, self.living))
+        self._addresses, self._rows = addresses, None if rows == [*range(len(addresses))] else rows
 
     def find(self, reference: Any, kind: str | None = None) -> set[int]:
         """Return the ids of the agents that an object, a model's own id or a label may mean."""
@@ -169,9 +177,9 @@ class AgentIds:
         """Return the id for an agent whose own is text or absent, apart from any integer ids."""
         if not self._taken:
             return next(self._unused)
-        if kind not in self._offsets:
-            self._offsets[kind] = self._next_offset()
-        return self._offsets[kind] + index
+        if (key := f"{kind} without integer ids") not in self._offsets:
+            self._offsets[key] = self._next_offset()
+        return self._offsets[key] + index
 
     def _next_offset(self) -> int:
         return max(self._offsets.values(), default=0) + REPEATED_ID_OFFSET
@@ -187,6 +195,8 @@ class AgentIds:
     def _forget(self, identity: Identity) -> None:
         if self.number_at.get(identity.address) == identity.number:
             del self.number_at[identity.address], self._identity_at[identity.address]
+            # A new agent may be given the same address.
+            self._addresses = None
 
 
 def _unknown_members(group: AgentGroup, known: dict[int, int]) -> Iterator[tuple[Any, Any]]:

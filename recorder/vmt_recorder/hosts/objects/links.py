@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from itertools import chain, repeat
 from numbers import Integral
-from typing import Any
+from operator import is_
+from typing import Any, cast
 
 import numpy as np
 
@@ -35,6 +37,8 @@ class LinkColumns:
         self.columns: PackedTable = {}
         self.unstorable: set[str] = set()
         """The attributes that refer to too many agents, or to objects that are not recorded."""
+        self.single_types = ids.classes - {dict} | {type(None)}
+        """The types of a value that is one agent or none."""
         self._ids = ids
 
     def take_links(
@@ -43,9 +47,9 @@ class LinkColumns:
         values: list[Any],
         types: set[type],
         add_numbers: Callable[[str, list[Any]], None],
-    ) -> list[Any]:
-        """Add a column for the values that are agents or hold agents. Return the other values."""
-        agent_classes = self._ids.classes - {dict}
+    ) -> list[Any] | None:
+        """Add a column for the values that are agents or hold agents. Return any other values."""
+        agent_classes = self.single_types - {type(None)}
         containers = {cls for cls in types if shape_of(cls) is Shape.CONTAINER}
         filled = [v for v in values if type(v) in containers and _size(v)] if containers else []
         holds_agents = (
@@ -55,14 +59,14 @@ class LinkColumns:
         if holds_agents and sum(map(len, filled)) > MAX_LINKS_PER_AGENT * len(values):
             self.unstorable.add(name)
         elif holds_agents or types & agent_classes:
-            self._add(name, [self._numbers(name, v) if type(v) in linking else () for v in values])
+            self._add_targets(name, values, types - {type(None)}, linking)
             if holds_agents and _has_amounts(filled[0]):
                 totals = [sum(v.values()) if is_mapping(v) else None for v in values]
                 add_numbers(f"{name}.total", totals)
                 self.unstorable.add(f"each amount in {name}")
-        return (
-            [None if type(value) in linking else value for value in values] if linking else values
-        )
+        if types - linking <= {type(None)}:
+            return None
+        return [None if type(value) in linking else value for value in values]
 
     def add_graph(self, name: str, graph: Any, occupants: Callable[[Any], Iterable[int]]) -> None:
         """Link each agent to those on neighbouring nodes. `occupants` gives the ids on a node."""
@@ -86,6 +90,23 @@ class LinkColumns:
             pairs = zip(self._ids.living, values, strict=True)
             self._add(_ID_SUFFIX.sub("", name), [found[value] - {own} for own, value in pairs])
 
+    def _add_targets(
+        self, name: str, values: list[Any], types: set[Any], linking: set[Any]
+    ) -> None:
+        """Add the column for the values whose type is in `linking`."""
+        get, targets = self._ids.number_at.get, None
+        # The two usual cases are several times quicker without a call for each agent.
+        if types <= self._ids.classes:
+            numbers = list(map(get, map(id, values)))
+            if numbers.count(None) == sum(map(is_, values, repeat(None))):
+                self.columns[f"links.{name}"] = list(map(_single_link_text, numbers))
+                return
+        elif types <= {list, tuple}:
+            targets = [tuple(map(get, map(id, value or ()))) for value in values]
+        if targets is None or None in chain.from_iterable(targets):
+            targets = [(*self._numbers(name, v),) if type(v) in linking else () for v in values]
+        self._add(name, cast(list[tuple[int, ...]], targets))
+
     def _numbers(self, name: str, value: Any) -> Sequence[int]:
         """Return the ids of the agent, or of the agents in the container, that `value` is."""
         number_at = self._ids.number_at
@@ -106,6 +127,11 @@ class LinkColumns:
 
 
 _link_text = lru_cache(maxsize=2**16)(encode_links)
+
+
+@lru_cache(maxsize=2**16)
+def _single_link_text(number: int | None) -> str | None:
+    return None if number is None else encode_links([number])
 
 
 @lru_cache(maxsize=256)

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import repeat
 from numbers import Integral
+from operator import is_not
 from typing import Any
 
 import numpy as np
@@ -26,7 +28,7 @@ from vmt_recorder.hosts.objects.spaces import (
     own_points,
 )
 from vmt_recorder.hosts.saved_methods import intercept_all_calls
-from vmt_recorder.model.copies import PackedTable, copy_texts, pack_number_column
+from vmt_recorder.model.copies import PackedTable, copy_texts, pack_number_column, pack_points
 from vmt_recorder.model.omissions import MODEL_OMISSIONS_KEY
 from vmt_recorder.model.values import pack_numbers
 from vmt_recorder.wording import format_count, join_words
@@ -37,11 +39,6 @@ Graph = tuple[str, Any, Callable[[Any], Iterable[int]]]
 _ID_ATTRIBUTES = ("id", "unique_id", "uid", "agent_id")
 _SEED_NAMES = ("seed", "random_seed", "rng_seed", "SEED")
 _MAX_NAMES_LISTED = 12
-_AXIS_OF_ATTRIBUTE = {
-    f"attributes.{name}": axis
-    for index, axis in enumerate("xy")
-    for name in (axis, *(f"{point}[{index}]" for point in POSITION_NAMES))
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,7 +175,7 @@ class ModelCopier:
             yield f"Attributes that are neither numbers nor text are left out: {names}."
         if names := _list_names(self.own_values.unread):
             yield f"These attributes of the model are left out: {names}."
-        if names := _list_names(self.attributes.unsafe - self._recorded_names()):
+        if names := _list_names(self.attributes.unsafe - self.recorded_names()):
             yield (
                 f"Properties that might be slow or change the model are left out: {names}. "
                 "include=[...] reads them all the same."
@@ -202,6 +199,7 @@ class ModelCopier:
         agents, groups = self.living_agents()
         self.sources = [group.name for group in groups]
         table = self.attributes.read(agents, self._agent_exclude)
+        table = {name: values for name, values in table.items() if _has_any(values)}
         self.agent_attribute_names = set(table)
         table = _container_values(agents, groups) | self._memberships(agents, groups) | table
         core = self._core_fields(agents, table)
@@ -210,13 +208,10 @@ class ModelCopier:
         core["kind"] = self._kinds(agents, table)
         if any(self.ids.labels):
             core["label"] = self.ids.labels
-        table.pop("geometry", None)
-        columns = self._value_columns(table) | core
-        # An attribute that only repeats the agents' position is dropped.
-        for name in columns.keys() & _AXIS_OF_ATTRIBUTE.keys():
-            if columns[name] == core[_AXIS_OF_ATTRIBUTE[name]]:
-                del columns[name]
-        return dict(sorted(columns.items()))
+        for name in POSITION_NAMES.intersection(table):
+            if _repeats_position(name, table[name], core):
+                del table[name]
+        return dict(sorted((self._value_columns(table) | core).items()))
 
     def read_own_values(self) -> None:
         """Read the model's own values. Those of the first frame with agents are its parameters."""
@@ -227,7 +222,9 @@ class ModelCopier:
     def copy_core_fields(self) -> PackedTable:
         """Copy only the agents' ids, positions, goods and utility."""
         agents, groups = self.living_agents()
-        table = self.attributes.read_some(agents, POSITION_NAMES & self.agent_attribute_names)
+        has_own = isinstance(self.space, OwnPositions)
+        names = POSITION_NAMES & self.agent_attribute_names if has_own else ()
+        table = self.attributes.read_some(agents, names)
         return self._core_fields(agents, _container_values(agents, groups) | table)
 
     def living_agents(self) -> tuple[list[Any], list[AgentGroup]]:
@@ -295,8 +292,8 @@ class ModelCopier:
         column = [", ".join(names_at.get(id(agent), ())) or None for agent in agents]
         return {"in": column}
 
-    def _recorded_names(self) -> set[str]:
-        """Return the names of the model's containers of agents, which a property may share."""
+    def recorded_names(self) -> set[str]:
+        """Return the names of things that are recorded already, which a property may repeat."""
         return {name.lstrip("_") for name in self.sources}
 
     def _agent_of_node(self, node: Any) -> set[int]:
@@ -331,6 +328,20 @@ def given_seed(generator: Any) -> int | None:
             is_given = isinstance(sequence.entropy, Integral) and int(sequence.entropy) < 2**64
             return int(sequence.entropy) if is_given and not sequence.spawn_key else None
     return None
+
+
+def _has_any(values: list[Any]) -> bool:
+    return values[0] is not None or any(map(is_not, values, repeat(None)))
+
+
+def _repeats_position(name: str, values: list[Any], core: PackedTable) -> bool:
+    """Return whether an attribute such as `pos` or `x` says only where the agents are drawn."""
+    with suppress(LookupError, TypeError, ValueError):
+        if name in ("x", "y"):
+            return bool(pack_numbers(values) == core[name])
+        is_pair = name != "geometry" and {len(each) for each in values if each is not None} == {2}
+        return name == "geometry" or (is_pair and pack_points(values) == (core["x"], core["y"]))
+    return False
 
 
 def _container_values(agents: Sequence[Any], groups: list[AgentGroup]) -> ValueTable:
