@@ -44,7 +44,15 @@ def run_script(folder, *parts):
 @pytest.mark.system
 @pytest.mark.parametrize(
     "page",
-    ["README", "docs/adapters", "docs/python", "docs/economy", "docs/figures", "docs/what-if"],
+    [
+        "README",
+        "docs/adapters",
+        "docs/models",
+        "docs/python",
+        "docs/economy",
+        "docs/figures",
+        "docs/what-if",
+    ],
 )
 def test_the_python_of_a_page_runs(page, tmp_path):
     assert blocks(f"{page}.md", "python")

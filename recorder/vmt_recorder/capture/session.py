@@ -98,7 +98,7 @@ class RecordingSession:
         self._has_first_frame = True
         copier.log.earlier = read_omissions(self.output.begin(metadata, copier.first))
         self._stored_omissions = list(copier.log.earlier)
-        if not self._is_quiet and (found := self.reader.describe_contents()):
+        if not self._is_quiet and (found := self.reader.describe_contents(copier.first.agents)):
             print_to_stderr(found)
 
     def _write_postponed_first_frame(self) -> None:

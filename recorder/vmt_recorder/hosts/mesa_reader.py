@@ -60,10 +60,7 @@ class MesaReader(ObjectReader):
             if has_agent_reporters(collector):
                 sources = lambda: model.living_agents()[0], model.agent_attribute_names
                 columns |= model.reporters.columns(collector, *sources, is_early=is_early)
-        # A reporter that has an attribute's name is kept only if its values are different.
-        originals = (copied.get(name.replace(".reported.", ".")) for name in columns)
-        pairs = zip(columns.items(), originals, strict=True)
-        return {n: column for (n, column), old in pairs if n not in copied and column != old}
+        return model.reporters.name_apart(columns, copied)
 
     def _snapshot_mid_step(self) -> ModelSnapshot:
         # A value that cannot be read halfway through a step is not an omission, so report nothing.

@@ -124,8 +124,10 @@ class ObjectReader(AdapterReader):
     def awaits_agents(self) -> bool:
         return not self.model.ids.living
 
-    def describe_contents(self) -> str | None:
-        return None if self._overrides_agents else self.model.describe_contents()
+    def describe_contents(self, agents: PackedTable) -> str | None:
+        if self._overrides_agents:
+            return super().describe_contents(agents)
+        return self.model.describe_contents()
 
     def metadata(self) -> Mapping[str, Any]:
         options = self.model.options

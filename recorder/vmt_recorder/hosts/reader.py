@@ -9,11 +9,11 @@ from vmt_recorder.hosts.repeated_ids import IdRenumberer
 from vmt_recorder.hosts.saved_methods import intercept_all_calls
 from vmt_recorder.model.capture import Capture, OptionColumns
 from vmt_recorder.model.columns import NO_EDGES, EdgeColumns, copy_resources
-from vmt_recorder.model.copies import EDITABLE_FIELDS, PackedTable, select_fields
+from vmt_recorder.model.copies import EDITABLE_FIELDS, PackedTable, row_count, select_fields
 from vmt_recorder.model.credentials import Redactor
 from vmt_recorder.model.model_values import ModelValues
 from vmt_recorder.model.records import REPORTED, Phase, RecordingLevel, TradeRecord, TransferRecord
-from vmt_recorder.model.values import pack_ids, storable_number, to_text, unpack_ids
+from vmt_recorder.model.values import pack_ids, pack_numbers, storable_number, to_text, unpack_ids
 
 NO_RESOURCES = copy_resources([])
 _TRADE_NUMBERS = [
@@ -111,8 +111,12 @@ class HostReader(ABC):
         """Whether the host has no agents yet, and may create them just before its first step."""
         return False
 
-    def describe_contents(self) -> str | None:
-        """Return a sentence for the user on what was found in the host, if that was a guess."""
+    def describe_contents(self, agents: PackedTable) -> str | None:
+        """Return a message for the user on what was found in the host, if it may be a surprise."""
+        if agents["x"] and agents["x"] == pack_numbers([None]) * row_count(agents):
+            return (
+                "The agents have no positions, so pictures group them by kind and by their links."
+            )
         return None
 
     def step_owner(self) -> Any:

@@ -32,6 +32,7 @@ class MesaCopier(ModelCopier):
         *("model", "rng", "subscribers", "observables"),
     )
     ids_are_per_kind = False
+    advice_on_missing_agents = ""
 
     def __init__(self, model: Any, options: ReadingOptions) -> None:
         if not hasattr(model, "agents"):
@@ -140,9 +141,6 @@ class MesaCopier(ModelCopier):
 
     def recorded_names(self) -> set[str]:
         return super().recorded_names() | {name.lower() for name in self.collected.is_numeric}
-
-    def describe_contents(self) -> str | None:
-        return None
 
     def _lone_layer(self, agents: Sequence[Any]) -> Any:
         """Return a property layer on which all the agents stand, for a model with no space."""

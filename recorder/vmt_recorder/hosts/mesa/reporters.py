@@ -52,7 +52,6 @@ class AgentReporters:
                     continue
                 agents = agents or find_agents()
                 members: list[Any] = [agent for agent in agents if isinstance(agent, cls)]
-                name = f"reported.{name}" if name in recorded and attribute != name else name
                 is_safe = self._is_safe_for(reporter, attribute in recorded, members)
                 if is_new and rows and not (is_early and is_safe):
                     collected = {row[1]: row[index] for row in rows}
@@ -63,9 +62,18 @@ class AgentReporters:
         builder = ValueColumns()
         for name, by_address in table.items():
             builder.add(name, list(map(by_address.get, map(id, agents))))
-        self.names.update(name.partition(".")[2] for name in builder.columns)
         self.unread |= builder.unstorable - {*recorded}
         return builder.columns
+
+    def name_apart(self, columns: PackedTable, copied: PackedTable) -> PackedTable:
+        """Return the columns that differ from the `copied` ones, renamed if those have the name."""
+        kept = {
+            name.replace(".", ".reported.", 1) if name in copied else name: column
+            for name, column in columns.items()
+            if column != copied.get(name)
+        }
+        self.names.update(name.partition(".")[2] for name in kept)
+        return kept
 
     def _is_safe_for(self, reporter: Any, reads_recorded: bool, agents: Sequence[Any]) -> bool:
         """Return whether running a reporter on these agents cannot change or slow the model."""

@@ -305,18 +305,18 @@ class ModelCopier:
         inside = (value for agent in examples for value in stored_values(agent).values())
         return self.model, *self.stored_values().values(), *examples, *inside
 
-    def describe_contents(self) -> str | None:
+    def describe_contents(self) -> str:
         """Return a message for the user on what was found in the model."""
         name, count = self.metadata()["scenario_name"], len(self.own_values.values)
         kinds = [f"{number:,} {kind}" for kind, number in Counter(self.ids.kinds).items()]
-        places = f" in {_list_names(self.sources)}" if kinds and not self.options.agents else ""
+        places = f" in {_list_names(self.sources)}" if self.sources not in ([], ["agents"]) else ""
         found = f"{_list_names(kinds) or 'no agents'}{places}, and {format_count(count, 'value')}"
         sentences = [f"Recording {name}: found {found} of its own."]
         if unread := _list_names(self.own_values.unread):
             sentences.append(f"Not read: {unread}.")
         if unread or not kinds:
             sentences.append(self.advice_on_missing_agents)
-        return " ".join(sentences)
+        return " ".join(sentences).rstrip()
 
 
 def given_seed(generator: Any) -> int | None:
