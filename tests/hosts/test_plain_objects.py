@@ -2,6 +2,7 @@
 
 import gc
 import random
+import uuid
 import weakref
 from collections import defaultdict, deque
 from dataclasses import dataclass, field, replace
@@ -144,6 +145,18 @@ def test_an_agent_keeps_its_id_through_shuffles_births_and_deaths():
 def test_text_ids_and_dict_keys_become_labels():
     model = Model(savers=[Saver("north"), Saver("south")], homes={"B01": Household(3)})
     assert [agent.label for agent in last_agents(model)] == ["north", "south", "B01"]
+
+
+def test_random_uuids_do_not_make_equal_runs_differ():
+    for stem in "ab":
+        recorded(Model(people=[Saver(uuid.uuid4()), Saver(uuid.uuid4().hex)]), stem=stem).close()
+    assert RecordingComparator.compare("a", "b").identical
+
+
+def test_an_agent_in_the_far_corner_of_an_empty_grid_is_found_at_every_step():
+    grid = [[None] * 150 for _ in range(150)]
+    grid[149][148] = Saver(1)
+    assert [(agent.x, agent.y) for agent in last_agents(Model(grid=grid), 2)] == [(149, 148)]
 
 
 def test_ids_that_restart_for_each_kind_stay_apart_and_id_attributes_are_links():

@@ -41,6 +41,8 @@ MAX_PART_DEPTH = 3
 """How many levels of objects inside a model, as in `model.market.book`, are searched."""
 
 _ID_NAMES = ("id", "unique_id", "uid", "agent_id")
+_DATE_NAMES = ("step", "t", "time", "tick", "day", "period")
+_MAX_SEARCHED_ITEMS = 1_000_000
 _MONEY_NAME = re.compile(r"money|cash|wealth|balance|deposits?|reserves?|funds|savings|liquidity")
 _LOG_WORDS = (
     "ask bid blotter config event hist history journal ledger log message metric observation offer "
@@ -96,6 +98,9 @@ class AgentFinder:
         """The agents' attributes that seem to hold money."""
         self._is_source: dict[tuple[str, type], bool] = {}
         """Whether an attribute holds agents, by its name and the class of what it holds."""
+        self._is_container_source: dict[str, bool] = {}
+        """Whether each container held agents when something was last seen in it."""
+        self._has_found_agents = False
         self._nests: dict[type, list[str]] | None = None
         """The attributes of each agent class that hold further agents, such as `firm.workers`."""
 
@@ -106,9 +111,10 @@ class AgentFinder:
             self._search(values, model)
             self._is_source = {key: True for key, holds in self._is_source.items() if holds}
         groups = self._search(values, model) or self._lone_objects(values)
-        return self.with_nested_agents(groups)
+        self._has_found_agents |= bool(groups)
+        return self._with_nested_agents(groups)
 
-    def with_nested_agents(self, groups: list[AgentGroup]) -> list[AgentGroup]:
+    def _with_nested_agents(self, groups: list[AgentGroup]) -> list[AgentGroup]:
         """Add the agents that only other agents hold, such as the workers of each firm."""
         if self._nests is None and groups:
             self._nests = _find_nests(groups)
@@ -142,30 +148,40 @@ class AgentFinder:
         return [group for group in groups if group.agents]
 
     def _holds_agents(self, name: str, container: Any) -> bool:
-        example = _example(container)
+        if name in self._exclude or _is_log_name(name):
+            return False
+        # A sparse grid may begin with many empty cells, which are searched only once.
+        example = _example(container, is_thorough=name not in self._is_container_source)
+        if example is None:
+            return self._is_container_source.setdefault(name, False)
         key = name, type(example)
         if (holds := self._is_source.get(key)) is None:
-            is_skipped = name in self._exclude or _is_log_name(name)
-            holds = self._is_source[key] = not is_skipped and self._looks_like_agent(example)
+            is_initial = not self._has_found_agents and len(container) > 1
+            holds = self._is_source[key] = self._looks_like_agent(example, is_initial=is_initial)
             if holds:
                 self._learn_classes(_group(name, container).agents)
+        self._is_container_source[name] = holds
         return holds
 
-    def _looks_like_agent(self, example: Any) -> bool:
-        """Return whether an item of a container is an agent, rather than a record or a number."""
+    def _looks_like_agent(self, example: Any, *, is_initial: bool) -> bool:
+        """Return whether an item of a container is an agent, rather than a record or a number.
+
+        `is_initial` means that the container held several items when the first agents were found.
+        """
         cls = type(example)
         if self._is_framework_agent is not None:
             return self._is_framework_agent(cls)
-        if cls is dict:
-            return own_id_name(example) is not None or any(_money_names(example))
-        if shape_of(cls) is not Shape.OBJECT or _is_log_name(_snake_case(cls.__name__)):
+        is_object = shape_of(cls) is Shape.OBJECT and not _is_log_name(_snake_case(cls.__name__))
+        if not (is_object or cls is dict):
             return False
-        has_id = own_id_name(example) is not None
-        is_dated = (
-            not stored_values(example).keys().isdisjoint(("step", "t", "time", "tick", "day"))
+        if is_object and (cls in self._classes or user_methods(cls)):
+            return True
+        if not stored_values(example).keys().isdisjoint(_DATE_NAMES):
+            return False
+        has_money = is_object and any(_money_names(example))
+        return (
+            has_money or own_id_name(example) is not None or (is_initial and not is_immutable(cls))
         )
-        is_record = is_dated or (is_immutable(cls) and not (has_id or any(_money_names(example))))
-        return cls in self._classes or bool(user_methods(cls)) or not is_record
 
     def _is_single_agent(self, name: str, value: Any, groups: list[AgentGroup]) -> bool:
         """Return whether an attribute such as `model.bank` is an agent that no container holds."""
@@ -235,14 +251,14 @@ def _is_dict_agent(value: dict[Any, Any]) -> bool:
     return has_scalar and isinstance(first_key(value), str)
 
 
-def _example(container: Any) -> Any:
+def _example(container: Any, *, is_thorough: bool) -> Any:
     """Return an item that shows what a container holds, or None if it is empty."""
     if shape_of(type(key := first_key(container))) is Shape.OBJECT:
         return key
     first = next(items_of(container), None)
     if shape_of(type(first)) is Shape.OBJECT or (type(first) is dict and _is_dict_agent(first)):
         return first
-    return first_leaf(container)
+    return first_leaf(container, _MAX_SEARCHED_ITEMS) if is_thorough else first_leaf(container)
 
 
 def _group(name: str, container: Any) -> AgentGroup:
@@ -304,6 +320,7 @@ def _money_names(instance: Any) -> Iterator[str]:
     return (name for name in stored_values(instance) if _MONEY_NAME.fullmatch(str(name)))
 
 
+@lru_cache(maxsize=1024)
 def _is_log_name(name: str) -> bool:
     return any(_LOG_NAME.fullmatch(part.lower()) for part in name.split("."))
 

@@ -4,6 +4,7 @@ Agents are known by their address, and are never kept alive: Mesa skips an agent
 earlier in the step only if nothing else refers to it.
 """
 
+import re
 import weakref
 from collections import Counter, deque
 from collections.abc import Hashable, Iterator, Sequence
@@ -19,6 +20,8 @@ from vmt_recorder.hosts.repeated_ids import REPEATED_ID_OFFSET, IdAllocator
 from vmt_recorder.model.values import pack_ids, to_text
 from vmt_recorder.wording import capitalize_first
 
+_UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
+"""An id of this form is no label: it tells a person nothing, and differs between equal runs."""
 _MAX_DEPARTED_KEPT = 10_000
 """How many departed agents are kept, for links to them, if they cannot be referred to weakly."""
 
@@ -169,7 +172,7 @@ class AgentIds:
                 number = self._number_without_own_id(each.kind, index)
             each.number = self._allocator.allocate(number, reserved)
             self.has_repeats |= each.number != number
-            name = index if each.own_id is None else each.own_id
+            name = each.own_id if isinstance(each.own_id, int) else index
             if each.label is None and each.number != name and self._ids_are_per_kind:
                 each.label = f"{each.kind} {name}"
 
@@ -219,7 +222,7 @@ def _describe(agent: Any, key: Any, group: AgentGroup) -> Identity:
     values, attribute = stored_values(agent), group.name.rpartition(".")[2].lstrip("_")
     own_id = _plain_id(key if (name := own_id_name(agent)) is None else values[name])
     label = values.get("name") if isinstance(values.get("name"), str) else None
-    if isinstance(own_id, str):
+    if isinstance(own_id, str) and not _UUID.fullmatch(own_id):
         label = own_id
     elif label is None and own_id is None and group.is_single:
         label = capitalize_first(attribute.replace("_", " "))

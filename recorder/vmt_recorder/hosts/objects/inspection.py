@@ -24,7 +24,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 MAX_CONTAINER_DEPTH = 3
 
-_MAX_PEEKED_ITEMS = 10_000
 _LIBRARY_NAMES = (
     "agentpy geopandas jax matplotlib mesa mesa_geo networkx numpy pandas polars pydantic pygame "
     "pyproj scipy shapely simpy sklearn torch tqdm vmt_recorder"
@@ -182,9 +181,9 @@ def leaves(container: Any, depth: int = MAX_CONTAINER_DEPTH) -> Iterator[Any]:
             yield item
 
 
-def first_leaf(container: Any) -> Any:
-    """Return the first item inside a container that is not None, searching only so far."""
-    peeked = islice(leaves(container), _MAX_PEEKED_ITEMS)
+def first_leaf(container: Any, max_items: int = 200) -> Any:
+    """Return the first item inside a container that is not None, among the first `max_items`."""
+    peeked = islice(leaves(container), max_items)
     return next((item for item in peeked if item is not None), None)
 
 

@@ -215,7 +215,7 @@ class ModelCopier:
 
     def read_own_values(self) -> None:
         """Read the model's own values. Those of the first frame with agents are its parameters."""
-        self.own_values.read(self.model, self.public_values())
+        self.own_values.read(self.model, self.public_values(), self.sources)
         if not self._has_parameters:
             self._parameters, self._has_parameters = self.own_values.values, bool(self.ids.living)
 
@@ -310,8 +310,8 @@ class ModelCopier:
         name, count = self.metadata()["scenario_name"], len(self.own_values.values)
         kinds = [f"{number:,} {kind}" for kind, number in Counter(self.ids.kinds).items()]
         places = f" in {_list_names(self.sources)}" if self.sources not in ([], ["agents"]) else ""
-        found = f"{_list_names(kinds) or 'no agents'}{places}, and {format_count(count, 'value')}"
-        sentences = [f"Recording {name}: found {found} of its own."]
+        own = f", and {format_count(count, 'value')} of its own" if count else ""
+        sentences = [f"Recording {name}: found {_list_names(kinds) or 'no agents'}{places}{own}."]
         if unread := _list_names(self.own_values.unread):
             sentences.append(f"Not read: {unread}.")
         if unread or not kinds:

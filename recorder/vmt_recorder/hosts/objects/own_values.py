@@ -38,11 +38,13 @@ class OwnValueReader:
         """The addresses of the model, and of the objects and containers that it holds."""
         self.unread: set[str] = set()
         self._attributes, self._ids, self._exclude, self._expand = attributes, ids, exclude, expand
+        self._sources: Collection[str] = ()
         self._lengths: dict[str, int] = {}
         self._is_time_series: dict[str, bool] = {}
 
-    def read(self, model: Any, values: Mapping[str, Any]) -> None:
-        """Set `values` and `parts` from the model's attribute `values`."""
+    def read(self, model: Any, values: Mapping[str, Any], sources: Collection[str]) -> None:
+        """Set `values` and `parts` from the model's attribute `values`. `sources` hold agents."""
+        self._sources = sources
         self.values, self.parts = {}, {id(model)}
         self._add_all("", values, MAX_PART_DEPTH)
 
@@ -82,7 +84,7 @@ class OwnValueReader:
         if isinstance(container, np.ndarray | tuple) and _is_short_vector(container):
             self._add_all(name, {f"[{n}]": each for n, each in enumerate(container)}, 0)
             return True
-        if self._holds_agents(container):
+        if name in self._sources or self._holds_agents(container):
             return True
         if type(container) is list and self._update_time_series(name, len(container)):
             self._add_all(name, {"": container[-1]} if container else {}, depth)
