@@ -9,6 +9,8 @@ from typing import Self
 import numpy as np
 
 from vmt_recorder.model import Floats
+from vmt_recorder.run import ModelClock
+from vmt_view.date_ticks import date_ticks
 
 _SUFFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
 _MIN_ABBREVIATED = 10_000
@@ -21,6 +23,9 @@ class Axis:
 
     `title` includes the unit, and `whole` restricts ticks to integers. Without a `color` the axis
     is grey. `names` label 0, 1, 2 and so on in place of numbers; an empty tuple means no ticks.
+
+    An axis of steps may have the model's `clock`. Values are still steps, but they are placed and
+    labelled by their time. `times` is the range of time to show, if that is not the steps' own.
     """
 
     start: float
@@ -30,6 +35,8 @@ class Axis:
     whole: bool = False
     color: str | None = None
     names: tuple[str, ...] | None = None
+    clock: ModelClock | None = None
+    times: tuple[float, float] | None = None
 
     @classmethod
     def covering(
@@ -57,23 +64,59 @@ class Axis:
         """The title, followed by "(log scale)" on a logarithmic axis."""
         return f"{self.title} (log scale)" if self.log else self.title
 
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The positions of the axis's start and end."""
+        if self.clock is None:
+            return self.start, self.end
+        first, last = self.times or self.clock.time_at(np.array((self.start, self.end))).tolist()
+        return first, last if last > first else first + max(1, abs(first) * 1e-6)
+
+    def position(self, values: Floats | float) -> Floats:
+        """Return `values` in the units that the ticks show: with a clock, the steps' times."""
+        return np.asarray(values) if self.clock is None else self.clock.time_at(values)
+
     def fraction(self, values: Floats | float) -> Floats:
         """Return how far along the axis `values` lie, as fractions from 0 to 1."""
+        return self.fraction_of_position(self.position(values))
+
+    def value_at(self, fractions: Floats | float) -> Floats:
+        """Return the values that lie these fractions of the way along a linear axis."""
+        first, last = self.limits
+        positions = first + np.asarray(fractions) * (last - first)
+        return positions if self.clock is None else self.clock.step_at(positions)
+
+    def fraction_of_position(self, positions: Floats | float) -> Floats:
+        """Return how far along the axis these positions, such as those of ticks, lie."""
         if self.log:
-            return np.asarray(np.log(values / self.start) / math.log(self.end / self.start))
-        return np.asarray((values - self.start) / (self.end - self.start))
+            return np.asarray(np.log(positions / self.start) / math.log(self.end / self.start))
+        first, last = self.limits
+        return np.asarray((positions - first) / (last - first))
 
     def ticks(self, max_count: int) -> tuple[tuple[float, str], ...]:
-        """Return round values with their labels: at most `max_count` of them, but at least two."""
+        """Return round positions with their labels: at most `max_count`, but at least two."""
         if self.names is not None:
             return tuple(enumerate(self.names))
-        return _choose_ticks(self, max(max_count, 2))
+        choose = _choose_ticks if self.clock is None else _choose_clock_ticks
+        return choose(self, max(max_count, 2))
 
 
 @lru_cache(maxsize=128)
 def tick_fractions(axis: Axis, max_count: int) -> tuple[tuple[float, str], ...]:
     """Return an axis's ticks as fractions of the way along it, with their labels."""
-    return tuple((float(axis.fraction(value)), text) for value, text in axis.ticks(max_count))
+    return tuple((float(axis.fraction_of_position(at)), text) for at, text in axis.ticks(max_count))
+
+
+@lru_cache(maxsize=32)
+def _choose_clock_ticks(axis: Axis, max_count: int) -> tuple[tuple[float, str], ...]:
+    """Return round times or dates, with their labels."""
+    clock, (first, last) = axis.clock, axis.limits
+    assert clock is not None
+    if clock.is_date:
+        return date_ticks(clock, first, last, max_count)
+    ticks = _choose_ticks(Axis(first, last, whole=clock.is_whole), max_count)
+    # Four digits may be a year.
+    return tuple((at, text.replace(",", "") if abs(at) < 10_000 else text) for at, text in ticks)
 
 
 @lru_cache(maxsize=256)

@@ -130,7 +130,8 @@ class Chart:
 
     If `x` counts steps, `now` is the current step, and a click seeks to the step under it. A small
     chart fades the steps after `now`, and `reading_at` formats its value at any step.
-    `far_axes` is a second pair of axes from the top right corner, as in an Edgeworth box.
+    `far_axes` is a second pair of axes from the top right corner, as in an Edgeworth box. `mean`
+    is the part of the reading that gives the mean over the whole run, if there is one.
     """
 
     x: Axis
@@ -142,6 +143,7 @@ class Chart:
     now: float | None = None
     far_axes: tuple[Axis, Axis] | None = None
     reading_at: Callable[[int], str] | None = None
+    mean: str = ""
 
     @property
     def legend(self) -> list[Mark]:
@@ -204,8 +206,12 @@ def share_axes(charts: Sequence[Chart]) -> list[Chart]:
 
 
 def _extend_axis(axis: Axis, others: list[Axis]) -> Axis:
-    """Return `axis` extended to cover the ranges of all the `others`."""
-    return replace(axis, start=min(a.start for a in others), end=max(a.end for a in others))
+    """Return `axis` extended to cover the ranges of the `others` that have the same units."""
+    if axis.clock is None:
+        alike = [other for other in others if other.clock is None]
+        return replace(axis, start=min(a.start for a in alike), end=max(a.end for a in alike))
+    firsts, lasts = zip(*(a.limits for a in others if a.title == axis.title), strict=True)
+    return replace(axis, times=(min(firsts), max(lasts)))
 
 
 def join_pieces(pieces: Sequence[Floats]) -> Floats:

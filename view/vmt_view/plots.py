@@ -1,5 +1,7 @@
 """Building blocks for charts over time: a series as marks, the time axis, phases and gaps."""
 
+import math
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import islice
 from typing import Literal, NamedTuple
@@ -7,8 +9,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from vmt_assets.palette import mix_colors
+from vmt_recorder.analysis import MEASURE_NAMES
 from vmt_recorder.model import Floats, Ints, metadata_names
-from vmt_recorder.run import MetricSeries, Overview, RunReader, Trace
+from vmt_recorder.run import FLOW_TOTALS, MetricSeries, ModelClock, Overview, RunReader, Trace
 from vmt_recorder.wording import format_number, format_quantity, join_words
 from vmt_view.axes import Axis
 from vmt_view.diagram import Subject
@@ -25,8 +28,10 @@ from vmt_view.marks import (
     box_outlines,
     join_pieces,
 )
+from vmt_view.state.commands import Scrub
 
 _MAX_GAPS = 200
+_FLOW_MEASURES = {name for field, name in MEASURE_NAMES.items() if field in FLOW_TOTALS}
 
 
 class Plot(NamedTuple):
@@ -43,11 +48,70 @@ class Plot(NamedTuple):
     counts: bool = False
     measure: str = ""
 
+    @property
+    def is_stock(self) -> bool:
+        """Whether each value is a state that lasts until the next step, unlike a step's trades."""
+        is_metric = self.layer == "metrics"
+        return self.style == "line" and (is_metric or self.measure not in _FLOW_MEASURES)
+
+
+@dataclass(frozen=True, slots=True)
+class ChartScrub(Scrub):
+    """A command to seek along a chart's `axis`, on which a clock may space the steps unevenly."""
+
+    axis: Axis
+
+    def step_at(self, x: float) -> int:
+        """Return the nearest step or, with an irregular clock, the step whose state is in force."""
+        clock, width = self.axis.clock, max(self.right - self.left, 1)
+        if x <= self.left:
+            return self.first_step
+        if clock is None or clock.is_regular:
+            step = round(float(self.axis.value_at((x - self.left) / width)))
+        else:
+            step = math.floor(self.axis.value_at((x + 0.5 - self.left) / width))
+        return min(max(step, self.first_step), self.last_step)
+
+    def x_of(self, step: float) -> int:
+        fraction = min(max(float(self.axis.fraction(step)), 0), 1)
+        return self.left + round(fraction * (self.right - self.left))
+
 
 def time_axis(*runs: RunReader) -> Axis:
-    """Return an axis of steps that spans all of the given runs."""
+    """Return an axis of steps that spans all of the given runs, with their clock if they share it.
+
+    Runs are compared at equal steps, so runs whose clocks disagree get a plain axis of steps.
+    """
     first, last = min(run.first_step for run in runs), max(run.last_step for run in runs)
-    return Axis(first, max(last, first + 1), "Step", whole=True)
+    clock = _shared_clock(*(run.clock for run in runs))
+    title = clock.title if clock else "Step"
+    return Axis(first, max(last, first + 1), title, whole=True, clock=clock)
+
+
+@lru_cache(maxsize=4)
+def _shared_clock(*clocks: ModelClock | None) -> ModelClock | None:
+    """Return a clock with the steps of all the runs, or None unless their clocks agree."""
+    first, *others = clocks
+    if first is None or not others:
+        return first
+    known = [each for each in clocks if each and first.agrees_with(each)]
+    if len(known) < len(clocks):
+        return None
+    steps, rows = np.unique(np.concatenate([each.steps for each in known]), return_index=True)
+    times = np.concatenate([each.times for each in known])[rows]
+    return None if (np.diff(times) < 0).any() else replace(first, steps=steps, times=times)
+
+
+@lru_cache(maxsize=64)
+def describe_mean(trace: Trace, clock: ModelClock | None) -> str:
+    """Return a stock's mean over time as text, if the steps differ in length.
+
+    A series that never falls, such as a running total, has no level for a mean to describe.
+    """
+    if clock is None or clock.is_regular or not (np.diff(trace.mean) < 0).any():
+        return ""
+    mean = clock.mean(*trace.points())
+    return "" if mean is None else f"mean {format_number(mean)}"
 
 
 def price_title(goods: tuple[str, ...]) -> str:
@@ -96,13 +160,15 @@ def small_chart(subject: Subject, plot: Plot) -> Chart:
     x, now = time_axis(subject.run), subject.frame.step
     y, marks = _axis_and_marks(plot, x, subject.theme.panel, subject.columns)
     marks, at = [*gap_marks(subject), *marks], partial(format_reading, plot.trace)
-    return Chart(x, y, marks, plot.title, at(now), "small", now, reading_at=at)
+    mean = describe_mean(plot.trace, x.clock) if plot.is_stock else ""
+    reading = f"{at(now)} ({mean})" if mean else at(now)
+    return Chart(x, y, marks, plot.title, reading, "small", now, reading_at=at, mean=mean)
 
 
 @lru_cache(maxsize=4)
 def bar_strip(trace: Trace, color: str, x: Axis, columns: int) -> Chart:
-    """Return a bar chart for a strip without axes, in which even the lowest bar is visible."""
-    top = float(trace.high.max(initial=0)) or 1
+    """Return a bar chart of evenly spaced steps, in which even the lowest bar is visible."""
+    x, top = replace(x, clock=None), float(trace.high.max(initial=0)) or 1
     marks = series_marks(Plot(trace, color, "bars"), x, color, columns, top / 20)
     return Chart(x, Axis(0, top), marks)
 
@@ -137,14 +203,14 @@ def series_marks(
     """Return the marks of a series, reduced to `columns` points that keep its extremes."""
     if not len(plot.trace):
         return []
-    breaks, (at, mean, low, high) = _downsample(plot.trace, x, columns)
-    layer, color, length = plot.layer, plot.color, x.end - x.start
-    merged = len(at) < len(plot.trace) or plot.trace.span > 1
+    is_stairs = plot.is_stock and x.clock is not None and not x.clock.is_regular
+    downsample = _downsample_by_time if is_stairs else _downsample
+    merged, breaks, (at, mean, low, high) = downsample(plot.trace, x, columns)
+    layer, color = plot.layer, plot.color
     if plot.style == "bars":
-        half = max(0.5 * length / columns, min(0.4, 0.02 * length))
         at, high = at[high > 0], np.maximum(high[high > 0], min_bar_height)
         label = "The most among nearby steps" if merged else ""
-        bars = box_outlines(at - half, at + half, high * 0, high)
+        bars = box_outlines(*_bar_edges(at, x, columns), high * 0, high)
         return [Area(layer, bars, color, label=label, static=True)]
     extremes = np.stack((np.column_stack((at, low)), np.column_stack((at, high))), axis=1)
     if plot.style == "dots":
@@ -173,19 +239,54 @@ def _axis_and_marks(plot: Plot, x: Axis, bg_color: str, columns: int) -> tuple[A
     return y, series_marks(plot, x, bg_color, columns)
 
 
-def _downsample(trace: Trace, x: Axis, count: int) -> tuple[Ints, list[Floats]]:
+def _bar_edges(steps: Floats, x: Axis, columns: int) -> tuple[Floats, Floats]:
+    """Return the left and right edges of bars at `steps`, which are all drawn equally wide."""
+    half = max(0.5 / columns, min(0.4 / (x.end - x.start), 0.02))
+    return x.value_at(x.fraction(steps) - half), x.value_at(x.fraction(steps) + half)
+
+
+def _downsample_by_time(trace: Trace, x: Axis, count: int) -> tuple[bool, Ints, list[Floats]]:
+    """Group a stock into the treads of a staircase, and return what `_downsample` does.
+
+    A tread is one state that lasts for a column or more, or else the states that start in one
+    column, weighted by how long each lasted. It gives two points: its start and its end.
+    """
+    assert x.clock is not None
+    steps, values = trace.points()
+    weights, (first, last) = x.clock.durations(steps), x.limits
+    after_gap = np.diff(steps, prepend=-np.inf) > (trace.span if trace.lookup else 1)
+    new_column = np.diff(np.floor(x.fraction(steps * 1.0) * count), prepend=-np.inf) > 0
+    is_long = weights >= (last - first) / count
+    starts = np.flatnonzero(new_column | is_long | (len(steps) <= count))
+    low, high = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+    sizes, total = np.diff(starts, append=len(steps)), np.add.reduceat(weights, starts)
+    shares = weights / np.where(total > 0, total, 1).repeat(sizes)
+    ends = starts + sizes - 1
+    mean = np.where(total > 0, np.add.reduceat(values * shares, starts), values[ends])
+    follows_gap = after_gap[starts[1:]]
+    until = np.r_[np.where(follows_gap, steps[ends[:-1]] + 1, steps[starts[1:]]), steps[-1] + 1]
+    at = np.column_stack((steps[starts], until.clip(max=x.end))).ravel().astype(np.float64)
+    heights = (each.repeat(2) for each in (mean, low, high))
+    return len(starts) < len(steps), 2 * (np.flatnonzero(follows_gap) + 1), [at, *heights]
+
+
+def _downsample(trace: Trace, x: Axis, count: int) -> tuple[bool, Ints, list[Floats]]:
     """Group a series into at most `count` columns.
 
-    Return the indexes of the columns that follow a gap, and each column's step, mean, minimum and
-    maximum.
+    Return whether any steps were merged, the indexes of the points that follow a gap, and each
+    point's step, mean, minimum and maximum.
     """
     steps = trace.step.astype(np.float64)
     starts = np.flatnonzero(np.diff(np.floor(x.fraction(steps) * count), prepend=-np.inf))
     sizes = np.diff(starts, append=len(steps))
     breaks = np.flatnonzero(np.diff(trace.step)[starts[1:] - 1] > trace.span) + 1
-    return breaks, [
-        np.add.reduceat(steps, starts) / sizes,
-        np.add.reduceat(trace.mean, starts) / sizes,
-        np.minimum.reduceat(trace.low, starts),
-        np.maximum.reduceat(trace.high, starts),
-    ]
+    return (
+        len(starts) < len(trace) or trace.span > 1,
+        breaks,
+        [
+            np.add.reduceat(steps, starts) / sizes,
+            np.add.reduceat(trace.mean, starts) / sizes,
+            np.minimum.reduceat(trace.low, starts),
+            np.maximum.reduceat(trace.high, starts),
+        ],
+    )

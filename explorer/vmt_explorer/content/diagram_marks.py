@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from vmt_explorer.content.json_values import Json, id_to_json
-from vmt_view.axes import Axis
+from vmt_view.axes import Axis, tick_fractions
 from vmt_view.marks import Area, Band, Card, Chart, Drawing, Footnote, Mark, Rule, Show
 
 AXIS_LENGTH = 10_000
@@ -66,12 +66,10 @@ def _chart_to_json(chart: Chart, themed_color: ThemedColorLookup) -> Json:
 @lru_cache(maxsize=64)
 def _axis_to_json(axis: Axis) -> Json:
     """Return an axis with several sets of ticks. The page uses the finest set that fits."""
-    choices = dict.fromkeys(axis.ticks(count) for count in _TICK_COUNTS)
-    ticks = [
-        [(round(float(axis.fraction(value)) * AXIS_LENGTH), text) for value, text in each]
-        for each in choices
-    ]
-    return {"title": axis.caption, "start": axis.start, "end": axis.end, "ticks": ticks}
+    choices = dict.fromkeys(tick_fractions(axis, count) for count in _TICK_COUNTS)
+    ticks = [[(round(at * AXIS_LENGTH), text) for at, text in each] for each in choices]
+    found = {"title": axis.caption, "start": axis.start, "end": axis.end, "ticks": ticks}
+    return found | ({"times": axis.limits} if axis.clock else {})
 
 
 def _mark_to_json(mark: Mark, chart: Chart, themed_color: ThemedColorLookup) -> Json:

@@ -11,6 +11,7 @@ import numpy as np
 
 from vmt_recorder.run.lineage import read_forks
 from vmt_recorder.run.reader import RunReader
+from vmt_recorder.run.stocks import means_over_time
 from vmt_recorder.wording import format_file_size
 
 _METADATA_KEYS = ("run_id", "scenario_name", "title", "seed", "host", "created")
@@ -24,13 +25,13 @@ def collect_run_facts(run: RunReader) -> dict[str, Any]:
     """Return a run's main facts as plain data, with None for each fact that was not recorded."""
     metadata = run.metadata
     facts: dict[str, Any] = {key: metadata.get(key) for key in (*_METADATA_KEYS, *_WORLD_KEYS)}
-    facts |= dict.fromkeys((*_ACTIVITY_KEYS, *_DEBUG_FILE_KEYS, "playback", "debug"))
+    facts |= dict.fromkeys((*_ACTIVITY_KEYS, *_DEBUG_FILE_KEYS, "playback", "debug", "clock"))
     facts |= {"phases": [], "changes": [], "metrics": [], "omissions": list(run.omissions)}
     facts["forks"] = [asdict(fork) for fork in read_forks(metadata)]
     if (debug := run.debug) is not None:
         facts["host_seconds"], facts["recorder_seconds"] = debug.timing() or (None, None)
         facts |= {"debug": _path_and_size(debug.filepath), "level": run.level.name}
-        facts["metrics"] = debug.metric_names()
+        facts["metrics"] = run.series_names()
     if (frames := run.playback) is not None:
         state = {"frames": len(frames), "complete": frames.complete}
         facts["playback"] = _path_and_size(frames.filepath) | state
@@ -38,7 +39,10 @@ def collect_run_facts(run: RunReader) -> dict[str, Any]:
         facts |= {"first_step": run.first_step, "last_step": run.last_step, **_activity_facts(run)}
         facts["phases"] = [{"step": step, "name": phase.name} for step, phase in run.phases]
         facts["changes"] = [{"step": change.step, "name": change.name} for change in run.changes]
-    return facts
+    if clock := run.clock:
+        first, last = (clock.format_time(time) for time in clock.times[[0, -1]].tolist())
+        facts["clock"] = {"name": clock.name, "first": first, "last": last}
+    return facts | {"means_over_time": means_over_time(run)}
 
 
 def _path_and_size(path: str) -> dict[str, Any]:
@@ -77,6 +81,8 @@ def _fact_lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
         yield "Parameters", ", ".join(f"{name} = {value}" for name, value in parameters.items())
     if facts["last_step"] is not None:
         yield "Steps", f"{facts['first_step']:,} to {facts['last_step']:,}"
+    if clock := facts["clock"]:
+        yield "Clock", f"{clock['name']}, from {clock['first']} to {clock['last']}"
     if facts["active_share"] is not None:
         trades, suffix = facts["trades"], " recorded" if facts["omissions"] else ""
         yield "Trades", "not reported" if trades is None else f"{trades:,}{suffix}"
@@ -88,6 +94,8 @@ def _fact_lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
     parents = (f"{fork['parent_name']}, after step {fork['step']:,}" for fork in forks)
     yield "Fork of", "; itself of ".join(parents)
     yield "Metrics", ", ".join(facts["metrics"])
+    for index, (name, mean) in enumerate(facts["means_over_time"].items()):
+        yield "" if index else "Means", f"{name}: {mean:.6g} over time"
     yield from _recording_lines(facts)
 
 

@@ -1,7 +1,7 @@
 """The results of rerunning a fork and its original with new seeds: statistics, and their file."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
@@ -28,6 +28,7 @@ MEASURE_NAMES = {
 """The name of each step summary field as a measure. Trades are counted from the fork on."""
 MIN_REPEATS, MAX_REPEATS = 2, 100
 _FILE_VERSION = 1
+_MEASURE_KEYS = "series", "ends", "means"
 _MAX_FILE_BYTES = 100_000_000
 _MAX_MEASURES_NAMED = 3
 _MAX_MAGNITUDE = 1e290
@@ -43,13 +44,15 @@ class Repeats:
 
     Each measure has two tables, the parent's and the fork's, with a row for each repeat. A table in
     `series` has a column for each of `steps`, and one in `ends` has one column, for the last step.
-    Rows with the same index had the same random stream.
+    Rows with the same index had the same random stream. If the model has a clock, `means` has one
+    column with the mean over time of each stock in `series`.
     """
 
     steps: Ints
     series: dict[str, Floats]
     ends: dict[str, Floats]
     randomness: Randomness = "unknown"
+    means: dict[str, Floats] = field(default_factory=dict)
 
     @property
     def count(self) -> int:
@@ -112,7 +115,8 @@ class Repeats:
     @property
     def _measures(self) -> dict[str, Floats]:
         """Every measure's values by name, both those over time and those at the last step."""
-        return self.series | self.ends
+        # Two runs with a clock reach a step at different times, so their steps cannot be paired.
+        return self.series | self.means | self.ends
 
     @cached_property
     def _all_identical(self) -> bool:
@@ -151,7 +155,8 @@ class Repeats:
         """Write these results to a JSON file beside `fork`, the changed rerun of `parent`."""
         content = _file_header(parent, fork)
         content |= {"randomness": self.randomness, "steps": self.steps.tolist()}
-        for key, measures in (("series", self.series), ("ends", self.ends)):
+        for key in _MEASURE_KEYS:
+            measures: dict[str, Floats] = getattr(self, key)
             content[key] = {
                 name: np.where(np.isfinite(tables), tables, None).tolist()  # type: ignore[call-overload]
                 for name, tables in measures.items()
@@ -180,17 +185,18 @@ class Repeats:
     @classmethod
     def _from_json(cls, content: Any, randomness: Randomness) -> Self:
         steps = np.array(content["steps"], np.int64)
-        series, ends = (
+        content = {"means": {}} | content
+        series, ends, means = (
             {to_one_line(name): _parse_tables(tables) for name, tables in content[key].items()}
-            for key in ("series", "ends")
+            for key in _MEASURE_KEYS
         )
         count = max(tables.shape[1] for tables in series.values())
-        for measures, columns in ((series, len(steps)), (ends, 1)):
+        for measures, columns in ((series, len(steps)), (ends, 1), (means, 1)):
             if steps.ndim != 1 or any(t.shape != (2, count, columns) for t in measures.values()):
                 raise ValueError
         if not MIN_REPEATS <= count <= MAX_REPEATS or randomness not in get_args(Randomness):
             raise ValueError
-        return cls(steps, series, ends, randomness)
+        return cls(steps, series, ends, randomness, means)
 
 
 def repeats_path(fork: Path) -> Path:

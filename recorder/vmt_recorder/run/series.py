@@ -55,6 +55,12 @@ class Trace:
         steps, rows = np.unique(np.r_[self.low_step, self.high_step], return_index=True)
         return steps, np.r_[self.low, self.high][rows]
 
+    def points(self) -> tuple[Ints, Floats]:
+        """Return the step and exact value of every point. A computed series gives its buckets."""
+        if self.span == 1 or self.lookup is not None or not len(self):
+            return self.step, self.mean
+        return self.values.between(self.step[0], self.step[-1] + self.span - 1)
+
     def running_total(self, after: int) -> "Trace":
         """Return the cumulative sum of a series of counts, starting after step `after`."""
         earlier = self.values.total(after).sum

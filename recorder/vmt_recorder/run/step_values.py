@@ -56,6 +56,14 @@ class StepValues:
         count, total = self._totals_before[chunk]
         return RunningTotal(count + len(values), total + float(values.sum()))
 
+    def between(self, first: int, last: int) -> tuple[Ints, Floats]:
+        """Return the steps and values from step `first` to `last`."""
+        # The cache is left to the reads of single steps, which a whole series would evict.
+        chunks = [*map(_decompress_chunk.__wrapped__, self._chunks), (self._steps, self._values)]
+        steps, values = (np.concatenate(column) for column in zip(*chunks, strict=True))
+        rows = slice(*steps.searchsorted([first, last + 1]))
+        return steps[rows], values[rows]
+
     def _chunk_until(self, step: int) -> tuple[int, Ints, Floats]:
         """Return the index of the chunk that holds `step`, and its steps and values up to there."""
         chunk = max(bisect_right(self._first_steps, step) - 1, 0)

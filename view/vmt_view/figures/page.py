@@ -47,11 +47,16 @@ class Pane:
 
 
 def compose_figure(
-    panes: Sequence[Pane], step: int, theme: Theme, size: tuple[int, int] | None, caption: str = ""
+    panes: Sequence[Pane],
+    moment: str,
+    theme: Theme,
+    size: tuple[int, int] | None,
+    caption: str = "",
 ) -> Figure:
     """Return a figure with the panes side by side, and any `caption` under its title.
 
-    `size` is in pixels, at 96 to the inch. Without it, the figure is as large as its charts need.
+    `moment` names the step that is shown. `size` is in pixels, at 96 to the inch. Without it, the
+    figure is as large as its charts need.
     """
     rows = _arrange_rows(panes)
     natural = _natural_size(rows)
@@ -70,7 +75,7 @@ def compose_figure(
             for chart, axes in zip(row, cells, strict=True):
                 painter.paint_chart(axes, chart, last=index == len(rows) - 1)
         charts = [chart for row in rows for chart in row if chart]
-        _add_titles(figure, panes, _step_suffix(charts, step), caption, painter)
+        _add_titles(figure, panes, _step_suffix(charts, moment), caption, painter)
         key = dict.fromkeys(entry for pane in panes for entry in pane.drawing.key)
         for bar in (entry for entry in reversed(key) if isinstance(entry, ColorBar)):
             painter.paint_color_bar(figure, list(grid[0]), bar)
@@ -105,14 +110,14 @@ def _natural_size(rows: list[list[Chart | None]]) -> tuple[float, float]:
     return width * columns, max(height, 220) + 90
 
 
-def _step_suffix(charts: list[Chart], step: int) -> str:
+def _step_suffix(charts: list[Chart], moment: str) -> str:
     """Return the end of a figure's title, which says what step it shows."""
     if any(chart.now is None for chart in charts):
-        return f", at step {step:,}"
-    if all(step >= chart.x.end for chart in charts):
+        return f", at {moment}"
+    if all((chart.now or 0) >= chart.x.end for chart in charts):
         return ""
     shows_later = any(chart.shape == "small" for chart in charts)
-    return f", {'faded after' if shows_later else 'up to'} step {step:,}"
+    return f", {'faded after' if shows_later else 'up to'} {moment}"
 
 
 def _add_titles(

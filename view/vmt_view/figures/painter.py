@@ -76,8 +76,10 @@ class Painter:
             axes.grid(axis="y", color=mix_colors(self.theme.panel, self.theme.line, 0.6), zorder=0)
             axes.set_axisbelow(True)
         if small:
-            title = truncate_text(chart.title, self.letters_across - 8)
+            mean = chart.mean and f"{chart.mean} over time"
+            title = truncate_text(chart.title, self.letters_across - 8 - len(mean))
             axes.set_title(title, loc="left", fontsize=self.font, color=self.theme.text)
+            axes.set_title(mean, loc="right", fontsize=self.font, color=self.theme.muted)
         for index, mark in enumerate(chart.marks):
             self._paint_mark(axes, chart, mark, 1 + index / len(chart.marks))
         if chart.now is not None and chart.now < chart.x.end:
@@ -129,7 +131,7 @@ class Painter:
         name, line = "x" if across else "y", axis.color or self.theme.muted
         if side in ("bottom", "left"):
             scale = "log" if axis.log else "linear"
-            axes.set(**{f"{name}scale": scale, f"{name}lim": (axis.start, axis.end)})
+            axes.set(**{f"{name}scale": scale, f"{name}lim": axis.limits})
         axis_artist = axes.xaxis if across else axes.yaxis
         longest = max((len(text) for _, text in axis.ticks(8)), default=0)
         room = self.letters_across / (longest + 6) if across else self._room[1] / self.font / 3.2
@@ -157,6 +159,7 @@ class Painter:
         points = np.where(np.isfinite(mark.points), mark.points, np.nan)
         if not len(points):
             return
+        points[:, 0] = chart.x.position(points[:, 0])
         x, y, color = points[:, 0], points[:, 1], mark.color
         common: dict[str, Any] = {"gid": mark.layer, "zorder": z_order}
         if isinstance(mark, Line):
@@ -168,7 +171,7 @@ class Painter:
             seam = 0.3 if mark.layer == "ground" else 0
             axes.add_artist(PathPatch(path, color=(color, mark.opacity), linewidth=seam, **common))
         elif isinstance(mark, Points):
-            fractions = np.column_stack((chart.x.fraction(x), chart.y.fraction(y)))
+            fractions = np.column_stack((chart.x.fraction_of_position(x), chart.y.fraction(y)))
             seen = (np.abs(fractions - 0.5) <= 0.5 + 1e-9).all(axis=1)
             common |= {"zorder": z_order + 2, "clip_on": False, "in_layout": False}
             axes.plot(x[seen], y[seen], **self._point_style(mark), **common)
@@ -195,7 +198,8 @@ class Painter:
         }
 
     def _paint_labelled_vertical_line(self, axes: Axes, chart: Chart, mark: Rule) -> None:
-        axes.axvline(mark.points[0, 0], color=mark.color, linewidth=self._pixel, gid=mark.layer)
+        x = float(chart.x.position(mark.points[0, 0]))
+        axes.axvline(x, color=mark.color, linewidth=self._pixel, gid=mark.layer)
         start, end = chart.x.fraction(mark.points[[0, -1], 0]).tolist()
         letters = int((end - start) * (self.letters_across - 10))
         if letters > 4 and chart.shape == "wide":
@@ -207,7 +211,7 @@ class Painter:
             across, up = float(chart.x.fraction(x)), float(chart.y.fraction(y))
             axes.annotate(
                 truncate_text(mark.text, 30),
-                (x, y),
+                (float(chart.x.position(x)), y),
                 (0, mark.above * self._pixel * (-1 if up > 0.88 else 1)),
                 textcoords="offset points",
                 ha="left" if across < 0.1 else "right" if across > 0.9 else "center",
@@ -221,9 +225,10 @@ class Painter:
 
     def _paint_playhead(self, axes: Axes, chart: Chart, now: float) -> None:
         """Paint a dotted line at the current step and, on a small chart, fade what follows it."""
+        now, (first, last) = float(chart.x.position(now)), chart.x.limits
         if chart.shape == "small":
             fade: dict[str, Any] = {"facecolor": self.theme.panel, "alpha": 0.6, "linewidth": 0}
-            reach = chart.x.end + (chart.x.end - chart.x.start) / 150
+            reach = last + (last - first) / 150
             axes.axvspan(now, reach, 0.01, 1.03, zorder=5, clip_on=False, in_layout=False, **fade)
         axes.axvline(now, color=self.theme.muted, linewidth=self._pixel, linestyle=":", zorder=6)
 

@@ -9,11 +9,12 @@ from pygame import Rect
 
 from vmt_assets.palette import mix_colors
 from vmt_recorder.model import Floats
+from vmt_recorder.run import describe_step
 from vmt_view.axes import Axis, tick_fractions
 from vmt_view.box import Point
 from vmt_view.marks import Area, Chart, Line, Mark, Points, Rule, Text, join_pieces, split_pieces
+from vmt_view.plots import ChartScrub
 from vmt_view.screen import BODY, SMALL
-from vmt_view.state.commands import Scrub
 from vmt_view.text import shorten
 from vmt_view.world.shapes import Anchor
 from vmt_viewer.paint.canvas import Canvas, rect_at
@@ -107,6 +108,8 @@ class _AxesPainter:
         height = max(bounds.height - above - below, 1)
         self.max_y_ticks = height // canvas.px(20 if self.small else 42) + 1
         left = self._gutter_width(chart.y)
+        if self.small and chart.x.clock:
+            left = max(left, canvas.text_width(chart.x.caption, SMALL) + canvas.px(10))
         right = self._gutter_width(chart.far_axes[1]) if chart.far_axes else canvas.px(3)
         width = max(bounds.width - left - right, 1)
         self.rect = Rect(bounds.left + left, bounds.top + above, width, height)
@@ -219,7 +222,7 @@ class _AxesPainter:
 def _draw_playhead(canvas: Canvas, rect: Rect, chart: Chart, now: float) -> None:
     """Draw the line at the current step, and let a click on the chart seek to a step."""
     theme, small = canvas.theme, chart.shape == "small"
-    steps = Scrub(rect.left, rect.right, round(chart.x.start), round(chart.x.end))
+    steps = ChartScrub(rect.left, rect.right, round(chart.x.start), round(chart.x.end), chart.x)
     if small:
         with_margin = rect.inflate(canvas.px(6), canvas.px(6))
         fade_later_steps(canvas, with_margin, steps.x_of(now), theme.panel)
@@ -228,7 +231,8 @@ def _draw_playhead(canvas: Canvas, rect: Rect, chart: Chart, now: float) -> None
     tip = None
     if canvas.pointer and rect.collidepoint(canvas.pointer):
         step = steps.step_at(canvas.pointer[0])
-        tip = f"Step {step:,}" + (f": {chart.reading_at(step)}" if chart.reading_at else "")
+        tip = describe_step(chart.x.clock, step)
+        tip += f": {chart.reading_at(step)}" if chart.reading_at else ""
         canvas.stripe(rect, steps.x_of(step), canvas.px(1), theme.muted)
     canvas.region(rect, steps, tip)
 

@@ -1,9 +1,11 @@
 /** Linear axes for ranges that only the browser knows, with the ticks that `vmt_view`
  * would give. */
 
-/** @import { Axis, Ticks } from "./types.js" */
+/** @import { Axis, ModelClock, Ticks } from "./types.js" */
 import { clamp } from "../algorithms.js";
 import { createGeneralFormat } from "../format.js";
+import { timeAt } from "./clock.js";
+import { dateTicks } from "./date_ticks.js";
 import { AXIS_LENGTH } from "./plot_area.js";
 
 const TICK_COUNTS = [2, 3, 5, 7, 11];
@@ -24,6 +26,26 @@ export function linearAxis(start, end, isInteger, title = "") {
   return { title, start, end, color: null, ticks: /** @type {Ticks[]} */ (ticks) };
 }
 
+/** Create an axis of steps, which is scaled and labelled by the model's `clock` if it has one.
+ * @param {StepRange} range @param {ModelClock | null | undefined} clock @returns {Axis} */
+export function stepAxis({ first, last }, clock) {
+  const [start, end] = [first, Math.max(last, first + 1)];
+  if (!clock) return linearAxis(start, end, true, "Step");
+  const [low, high] = [start, end].map((step) => timeAt(clock, step));
+  const times = [low, high > low ? high : low + Math.max(1, Math.abs(low) * 1e-6)];
+  const axis = linearAxis(times[0], times[1], clock.is_whole, clock.title);
+  /** @type {Ticks[]} */
+  const ticks = clock.date_length
+    ? TICK_COUNTS.map((count) =>
+        dateTicks(clock, times, count).map(([time, text]) => [toCoordinate(axis, time), text]),
+      )
+    : // Four digits may be a year.
+      axis.ticks.map((each) =>
+        each.map(([at, text]) => [at, text.replace(/^(−?\d),(?=\d{3}(?!,))/, "$1")]),
+      );
+  return { ...axis, start, end, ticks, times, clock };
+}
+
 /** Create an axis that includes all of `values`, and starts and ends on round numbers.
  * @param {number[]} values */
 export function axisAround(values) {
@@ -40,8 +62,10 @@ export function axisAround(values) {
 }
 
 /** Convert a value to its coordinate along a linear axis, from 0 to `AXIS_LENGTH`.
- * @param {Pick<Axis, "start" | "end">} axis @param {number} value */
-export function toCoordinate({ start, end }, value) {
+ * @param {Pick<Axis, "start" | "end" | "times" | "clock">} axis @param {number} value
+ * @returns {number} */
+export function toCoordinate({ start, end, times, clock }, value) {
+  if (times && clock) return toCoordinate({ start: times[0], end: times[1] }, timeAt(clock, value));
   return ((value - start) / (end - start)) * AXIS_LENGTH;
 }
 

@@ -47,7 +47,7 @@ export class ChartView {
   movePlayhead(step) {
     if (!this.#shown) return;
     const { chart } = this.#shown;
-    chart.now = toCoordinate(chart.axes[0], step);
+    Object.assign(chart, { step, now: toCoordinate(chart.axes[0], step) });
     if (this.#plot) setChildren(this.#playhead, ...drawPlayhead(this.#plot));
   }
 
@@ -122,8 +122,7 @@ function drawPlayhead(plot) {
   if (chart.now >= 0 && chart.now <= AXIS_LENGTH) {
     return [future, svgElement("path", { class: "playhead", d: `M${x} ${top}v${height}` })];
   }
-  const { start, end } = chart.axes[0];
-  const step = formatInteger(Math.round(start + (chart.now / AXIS_LENGTH) * (end - start)));
+  const step = formatInteger(chart.step ?? 0);
   const [text, anchor] = chart.now < 0 ? [`← step ${step}`, "start"] : [`step ${step} →`, "end"];
   const attributes = { class: "out-of-view outlined", x, y: top + 8, "text-anchor": anchor };
   return [future, svgElement("text", attributes, text)];

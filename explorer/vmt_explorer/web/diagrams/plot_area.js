@@ -2,6 +2,7 @@
 
 /** @import { Axis, Chart, Mark, Ticks } from "./types.js" */
 import { clamp } from "../algorithms.js";
+import { stepAtTime } from "./clock.js";
 import { pathData, svgElement, textWidth, truncateText } from "./svg.js";
 
 /** The length of an axis, in the coordinates that marks and ticks use. */
@@ -78,8 +79,11 @@ export class PlotArea {
 
   /** Return the step at pixel column `x` of a chart over time. @param {number} x */
   stepAt(x) {
-    const { start, end } = this.chart.axes[0];
-    return Math.round(start + ((this.clampX(x) - this.left) / this.width) * (end - start));
+    const { start, end, times, clock } = this.chart.axes[0];
+    const fraction = (this.clampX(x) - this.left) / this.width;
+    if (!times || !clock || !fraction) return Math.round(start + fraction * (end - start));
+    const time = times[0] + (fraction + 0.5 / this.width) * (times[1] - times[0]);
+    return clamp(stepAtTime(clock, time), start, end);
   }
 
   /** Return the position and click action of each clickable point and bar in view. */
@@ -184,7 +188,10 @@ export class PlotArea {
    * @param {Axis} axis */
   #gutterWidth(axis) {
     const labels = this.#widestLabel(this.#verticalTicks(axis)) + 7;
-    return this.#showsTitle(axis) ? labels + this.lineHeight + 3 : Math.max(labels, 36);
+    if (this.#showsTitle(axis)) return labels + this.lineHeight + 3;
+    // A small chart has the name of its clock in this gutter.
+    const { times, title } = this.chart.axes[0];
+    return Math.max(labels, 36, this.isSmall && times ? textWidth(title, this.fontSize) + 10 : 0);
   }
 
   /** @param {Axis} axis */

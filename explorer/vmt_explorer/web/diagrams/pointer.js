@@ -4,9 +4,11 @@
 /** @import { ClickAction } from "./types.js" */
 import { clamp, lastIndexAtMost } from "../algorithms.js";
 import { element, onHitClick, showText } from "../dom.js";
-import { formatInteger, formatNumber } from "../format.js";
+import { formatNumber } from "../format.js";
 import { distance } from "../world/camera.js";
 import { tapTolerance } from "../world/gestures.js";
+import { toCoordinate } from "./axes.js";
+import { describeStepAndTime } from "./clock.js";
 
 const CLICK_RADIUS_PIXELS = 16;
 const SNAP_PIXELS = 5;
@@ -22,7 +24,7 @@ export function listenToHover(surface, getPlot) {
     const step = snappedStep(plot, x);
     const index = steps.indexOf(step);
     const value = index < 0 ? "" : `: ${formatNumber(values[index])}`;
-    showText(tooltip, `Step ${formatInteger(step)}${value}`);
+    showText(tooltip, describeStepAndTime(plot.chart.axes[0].clock, step) + value);
     const percent = clamp(x / plot.svgSize.width, 0, 1) * 100;
     Object.assign(tooltip.style, { left: `${percent}%`, translate: `${-percent}%` });
   });
@@ -100,10 +102,10 @@ function clickActionAt(plot, pixel) {
 function snappedStep(plot, x) {
   const step = plot.stepAt(x);
   const steps = plot.chart.series?.steps ?? [];
-  const maxDistance = plot.stepAt(plot.left + SNAP_PIXELS) - plot.stepAt(plot.left);
   const index = lastIndexAtMost(steps, step);
-  const distanceTo = (/** @type {number} */ other) => Math.abs(other - step);
+  const xOf = (/** @type {number} */ at) => plot.pixel(toCoordinate(plot.chart.axes[0], at), 0).x;
+  const distanceTo = (/** @type {number} */ other) => Math.abs(xOf(other) - xOf(step));
   const neighbors = steps.slice(Math.max(index, 0), index + 2);
   const [nearest] = neighbors.sort((a, b) => distanceTo(a) - distanceTo(b));
-  return distanceTo(nearest) <= maxDistance ? nearest : step;
+  return nearest !== undefined && distanceTo(nearest) <= SNAP_PIXELS ? nearest : step;
 }

@@ -1,10 +1,10 @@
 /** Charts of one series over time, as shown in the side panel and the Charts tab. */
 
-/** @import { Chart, Mark } from "./types.js" */
+/** @import { Axis, Chart, Mark } from "./types.js" */
 import { lastIndexAtMost } from "../algorithms.js";
 import { element, heading, setChildren } from "../dom.js";
 import { formatNumber } from "../format.js";
-import { axisAround, linearAxis, toCoordinate } from "./axes.js";
+import { axisAround, stepAxis, toCoordinate } from "./axes.js";
 import { ChartView } from "./chart.js";
 
 /** A series' title, the name of its theme colour, and how its values are drawn.
@@ -36,9 +36,14 @@ export class SeriesView {
     setChildren(this.#heading, heading(style.title, this.note));
     // The marks inherit this colour, so a change of theme needs no redrawing.
     this.#view.element.style.color = `var(--${style.color})`;
-    const chart = seriesChart(style, series, range, shownStep);
+    const chart = seriesChart(style, series, stepAxis(range, run.clock), shownStep);
     this.#view.show(chart, { theme: store.state.theme, looks: run.looks });
   }
+}
+
+/** Return a series' mean over time as text, or "" if it has none. @param {Series} series */
+export function describeMean({ mean }) {
+  return typeof mean === "number" ? `(mean ${formatNumber(mean)})` : "";
 }
 
 /** Create a side-panel chart of a series over the whole run, titled with its current value.
@@ -54,7 +59,8 @@ export function sidePanelChart(player, style) {
     // Another step's value would mislead, except that the latest price holds until the next.
     const carriesForward = style.form === "dots" && !series.thinned;
     const isKnown = carriesForward || series.steps[index] === player.shownStep;
-    view.note.textContent = isKnown ? formatNumber(series.values[index]) : "";
+    const value = isKnown ? formatNumber(series.values[index]) : "";
+    view.note.textContent = [value, describeMean(series)].filter(Boolean).join(" ");
   };
   player.store.watch(() => [player.shownStep], showValue);
   return {
@@ -69,10 +75,9 @@ export function sidePanelChart(player, style) {
   };
 }
 
-/** @param {SeriesStyle} style @param {Series} series @param {StepRange} range
+/** @param {SeriesStyle} style @param {Series} series @param {Axis} x
  * @param {number} step The playhead's step. @returns {Chart} */
-function seriesChart({ title, form }, series, { first, last }, step) {
-  const x = linearAxis(first, Math.max(last, first + 1), true, "Step");
+function seriesChart({ title, form }, series, x, step) {
   const y = axisAround(form === "bars" ? [0, ...series.values] : series.values);
   /** @param {string} kind @param {number[][][]} pieces @param {Partial<Mark>} style */
   const mark = (kind, pieces, style) => {
@@ -93,10 +98,11 @@ function seriesChart({ title, form }, series, { first, last }, step) {
   } else {
     // A point between two gaps is on no line, so it gets a dot.
     const isolated = pieces.filter((piece) => piece.length === 1);
-    marks.push(mark("line", pieces, { width: 1.7 }), mark("points", isolated, { size: 3.5 }));
+    const lines = "mean" in series ? pieces.map(staircase) : pieces;
+    marks.push(mark("line", lines, { width: 1.7 }), mark("points", isolated, { size: 3.5 }));
   }
   const now = toCoordinate(x, step);
-  return { title, reading: "", shape: "small", axes: [x, y], now, marks, series };
+  return { title, reading: "", shape: "small", axes: [x, y], step, now, marks, series };
 }
 
 /** Split a series at its gaps into lists of [step, value] points. @param {Series} series */
@@ -109,6 +115,14 @@ function splitAtGaps({ steps, values, after_gaps }) {
     pieces[pieces.length - 1].push([step, values[index]]);
   });
   return pieces;
+}
+
+/** Return a line that holds each value until the next step. @param {number[][]} points */
+function staircase(points) {
+  return points.flatMap(([step, value], index) => {
+    const isLast = index === points.length - 1;
+    return (isLast ? [step] : [step, step + 1]).map((at) => [at, value]);
+  });
 }
 
 /** Return the top corners of a bar for each point. Each bar reaches halfway to its neighbours.

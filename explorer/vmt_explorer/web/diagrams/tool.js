@@ -30,7 +30,7 @@ function showDiagrams(player, panel) {
       stepLabel.classList.toggle("warning", drawing.step !== request.step);
       view.element.hidden = false;
       zoom.buttons.hidden = !drawing.panes.some(({ charts }) => charts.some((c) => c.now !== null));
-      view.show(applyZoom(drawing, zoom), { theme, agent, looks: run.looks });
+      view.show(applyClockAndZoom(drawing, run, zoom), { theme, agent, looks: run.looks });
     } catch (error) {
       title.textContent = errorMessage(error);
       stepLabel.textContent = "";
@@ -52,11 +52,13 @@ function showDiagrams(player, panel) {
   store.watchFrames(["diagram", "agent", "colorBy", "theme", "view"], reload);
 }
 
-/** @param {Drawing} drawing @param {StepZoom} zoom */
-function applyZoom(drawing, { isZoomed, range }) {
-  if (!isZoomed) return drawing;
+/** Give the charts over time the run's clock, by which a click finds its step, and magnify them.
+ * @param {Drawing} drawing @param {RunOutline} run @param {StepZoom} zoom */
+function applyClockAndZoom(drawing, { clock }, { isZoomed, range }) {
   const panes = drawing.panes.map((pane) => {
-    const charts = pane.charts.map((chart) => magnifyChart(chart, range, drawing.step));
+    const charts = pane.charts
+      .map((chart) => ({ ...chart, axes: chart.axes.map((a) => (a.times ? { ...a, clock } : a)) }))
+      .map((chart) => (isZoomed ? magnifyChart(chart, range, drawing.step) : chart));
     return { ...pane, charts };
   });
   return { ...drawing, panes };

@@ -15,8 +15,15 @@
  *   color: ThemedColor, rim: ThemedColor | null}} Mark */
 
 /** @typedef {[number, string][]} Ticks */
-/** @typedef {{title: string, start: number, end: number, ticks: Ticks[],
- *   color: ThemedColor | null}} Axis */
+
+/** The model's time, which is linear between `steps`. `vmt_recorder.run.clock` explains the rest.
+ * @typedef {{title: string, steps: number[], times: number[], is_regular: boolean,
+ *   is_whole: boolean, counts_steps: boolean, decimals: number, zone_seconds: number,
+ *   date_length: number | null}} ModelClock */
+
+/** An axis of steps with `times` spans those times, and its `clock` says where each step lies.
+ * @typedef {{title: string, start: number, end: number, ticks: Ticks[],
+ *   color: ThemedColor | null, times?: number[], clock?: ModelClock | null}} Axis */
 
 /**
  * @typedef {object} Chart
@@ -25,6 +32,7 @@
  * @property {string} shape
  * @property {Axis[]} axes The bottom and left axes, then an Edgeworth box's top and right ones.
  * @property {number | null} now The playhead's x coordinate, or null if x does not count steps.
+ * @property {number} [step] The playhead's step, in a chart that can be zoomed away from it.
  * @property {Mark[]} marks
  * @property {Series} [series] The values to show on hover, and to snap to.
  */

@@ -3,7 +3,7 @@
 /** @import { Chart } from "./types.js" */
 import { clamp } from "../algorithms.js";
 import { button, element } from "../dom.js";
-import { linearAxis, toCoordinate } from "./axes.js";
+import { stepAxis, toCoordinate } from "./axes.js";
 import { AXIS_LENGTH } from "./plot_area.js";
 
 /** The range of steps that a tab's charts show, and its buttons. The range follows the playhead. */
@@ -58,16 +58,17 @@ export class StepZoom {
 /** Return a chart over time, magnified to a range of steps. Other charts are returned unchanged.
  * @param {Chart} chart @param {StepRange} range @param {number} step The playhead's step.
  * @returns {Chart} */
-export function magnifyChart(chart, { first, last }, step) {
+export function magnifyChart(chart, range, step) {
   if (chart.now === null) return chart;
   const [whole, ...otherAxes] = chart.axes;
-  const x = linearAxis(first, last, true, whole.title);
-  const offset = toCoordinate(x, whole.start);
-  const scale = (toCoordinate(x, whole.end) - offset) / AXIS_LENGTH;
+  const x = stepAxis(range, whole.clock);
+  const [[start, end], limits] = [x, whole].map((axis) => axis.times ?? [axis.start, axis.end]);
+  const [offset, right] = limits.map((position) => toCoordinate({ start, end }, position));
+  const scale = (right - offset) / AXIS_LENGTH;
   const marks = chart.marks.map((mark) => {
     const deltas = mark.deltas.map((delta, index) => (index % 2 ? delta : delta * scale));
     if (deltas.length) deltas[0] += offset;
     return { ...mark, deltas };
   });
-  return { ...chart, axes: [x, ...otherAxes], now: toCoordinate(x, step), marks };
+  return { ...chart, axes: [x, ...otherAxes], step, now: toCoordinate(x, step), marks };
 }

@@ -3,7 +3,7 @@
 /** @import { SeriesStyle } from "../diagrams/series.js" */
 import { cached, latestOnly } from "../data/requests.js";
 import { get } from "../data/connection.js";
-import { SeriesView } from "../diagrams/series.js";
+import { SeriesView, describeMean } from "../diagrams/series.js";
 import { StepZoom } from "../diagrams/zoom.js";
 import { element, setChildren, showText } from "../dom.js";
 import { seriesStyles } from "../panels/economy.js";
@@ -28,7 +28,8 @@ export function showCharts(player, panel) {
     if (grid.lastChild !== sections.at(-1)) setChildren(grid, ...sections);
     charts.forEach(({ series, ...style }, index) => {
       views[index].show(style, series, range);
-      setChildren(views[index].note, series.thinned && element("small", {}, "thinned, peaks kept"));
+      const note = [series.thinned && "thinned, peaks kept", describeMean(series)].filter(Boolean);
+      setChildren(views[index].note, note.length > 0 && element("small", {}, note.join(" ")));
     });
   });
   const reload = () => void (store.state.view === "charts" && load(zoom.range));

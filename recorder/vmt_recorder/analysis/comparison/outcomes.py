@@ -9,6 +9,7 @@ from vmt_recorder.model import omissions
 from vmt_recorder.model.values import int_if_whole
 from vmt_recorder.run.lineage import FORKS_KEY
 from vmt_recorder.run.reader import RunReader
+from vmt_recorder.run.stocks import means_over_time
 
 ValuePairs = dict[str, tuple[Any, Any]]
 """The values of named quantities in two runs, as {name: (value in A, value in B)}."""
@@ -78,4 +79,7 @@ def _final_outcome(run: RunReader, *, with_goods: bool) -> dict[str, Any]:
     held = run.frame(run.last_step).agents.holdings() if with_goods else {}
     for good, units in held.items():
         outcome[f"{good} held"] = int_if_whole(float(units.sum()))
-    return outcome
+    if clock := run.clock:
+        outcome[f"last {clock.title.lower()}"] = clock.format_time(float(clock.times[-1]))
+    means = means_over_time(run).items()
+    return outcome | {f"mean {name} over time": mean for name, mean in means}

@@ -1,0 +1,71 @@
+"""A run's series as whole arrays, and the means over time of those that are stocks."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from typing import NamedTuple
+
+import numpy as np
+
+from vmt_recorder.formats.vmtrec import model_numbers
+from vmt_recorder.model.records import StepSummary
+from vmt_recorder.model.values import Floats, Ints
+from vmt_recorder.run.reader import RunReader
+
+TOTALS = tuple(field.name for field in fields(StepSummary))[1:]
+"""The names of the totals that every run has for each step."""
+STOCK_TOTALS = ("avg_utility", "agent_count", "resource_count")
+"""The totals that describe a state, which lasts until the next step."""
+FLOW_TOTALS = tuple(name for name in TOTALS if name not in STOCK_TOTALS)
+"""The totals that describe what happened in a step, however long the state after it lasted."""
+
+
+class StepSeries(NamedTuple):
+    """The steps at which a series has a finite value, and those values."""
+
+    steps: Ints
+    values: Floats
+
+
+def finite_series(steps: Floats | Ints, values: Floats) -> StepSeries:
+    """Return a series without the steps at which its value is unknown or infinite."""
+    known = np.isfinite(values)
+    return StepSeries(steps[known].astype(np.int64), values[known])
+
+
+def read_totals(run: RunReader) -> dict[str, StepSeries]:
+    """Return the per-step totals that have any value, from the `.vmtrec`, where they are exact."""
+    if run.debug is None:
+        return {}
+    sql = f"SELECT step, {', '.join(TOTALS)} FROM steps ORDER BY step"
+    steps, *columns = model_numbers.read_table(run.debug.pages, sql, {}, 1 + len(TOTALS)).T
+    found = {name: finite_series(steps, each) for name, each in zip(TOTALS, columns, strict=True)}
+    return {name: series for name, series in found.items() if len(series.steps)}
+
+
+def read_own_series(run: RunReader, is_wanted: Callable[[str], bool]) -> dict[str, StepSeries]:
+    """Return the wanted metrics and numbers of the model, changing or not, but not its clock."""
+    if (debug := run.debug) is None or not run.has_frames:
+        return {}
+    pages, clock_name, found = debug.pages, run.clock and run.clock.name, {}
+    ranges = debug.recorded_steps()
+    steps = np.concatenate([np.zeros(0, np.int64), *(np.arange(a, b + 1) for a, b in ranges)])
+    for name in dict.fromkeys([*debug.metric_names(), *model_numbers.number_names(pages)]):
+        if name != clock_name and is_wanted(name):
+            sql = "SELECT step, value FROM metrics WHERE name = :name ORDER BY step"
+            if len(measured := model_numbers.read_table(pages, sql, {"name": name})):
+                found[name] = finite_series(*measured.T)
+            else:
+                changes = model_numbers.read_changes(pages, name, 0, run.last_step)
+                found[name] = finite_series(steps, model_numbers.values_at(changes, steps))
+    return {name: series for name, series in found.items() if len(series.steps)}
+
+
+def means_over_time(run: RunReader) -> dict[str, float]:
+    """Return the time-weighted mean of each series that the run charts. It needs a clock."""
+    if (clock := run.clock) is None:
+        return {}
+    own = read_own_series(run, set(run.series_names()).__contains__)
+    totals = read_totals(run)
+    varying = (n for n in STOCK_TOTALS if n in totals and np.ptp(totals[n].values) and n not in own)
+    series = own | {name: totals[name] for name in varying}
+    return {name: mean for name in series if (mean := clock.mean(*series[name])) is not None}
