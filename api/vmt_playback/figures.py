@@ -1,4 +1,4 @@
-"""`figure`: draw a diagram of a run as a matplotlib figure."""
+"""`figure`: draw a diagram of a run, or a series of a sweep, as a matplotlib figure."""
 
 import base64
 from collections.abc import Iterable
@@ -12,14 +12,15 @@ from matplotlib.figure import Figure
 from vmt_playback.run import Run
 from vmt_recorder.errors import print_to_stderr
 from vmt_recorder.run import as_reader, omissions_with_path
+from vmt_recorder.sweeps import SweepResult, is_sweep, open_sweep
 from vmt_view.figures.build import encode_figure, make_figure
 
 _CSS_PIXELS_PER_INCH = 96
 
 
 def figure(
-    run: str | Path | Run,
-    diagram: str,
+    run: str | Path | Run | SweepResult,
+    diagram: str | None = None,
     *,
     step: int | None = None,
     agents: Iterable[int] = (),
@@ -34,12 +35,17 @@ def figure(
     `compare` is a second run to draw beside the first. `size` is in pixels, 96 to the inch.
     `color_by` and `size_by` name agent attributes, for the world or a distribution. Anything
     missing from the recording is reported on stderr. Raises `RecordingError`.
+
+    For a sweep or its folder, `diagram` names a series, which is drawn with its band over seeds.
     """
+    source = open_sweep(run) if isinstance(run, str | Path) and is_sweep(Path(run)) else run
     with ExitStack() as stack:
-        runs = [stack.enter_context(as_reader(each)) for each in (run, compare) if each is not None]
+        sources = None if isinstance(source, SweepResult) else source, compare
+        runs = [stack.enter_context(as_reader(each)) for each in sources if each is not None]
         drawn = make_figure(
             runs,
             diagram,
+            sweep=source if isinstance(source, SweepResult) else None,
             step=step,
             agents=[*agents],
             theme=theme,

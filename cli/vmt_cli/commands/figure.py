@@ -10,19 +10,20 @@ from vmt_cli.terminal import (
     BadInputError,
     ColorByOption,
     ForceOption,
-    RunArgument,
     SizeByOption,
     parse_size,
     print_message,
     print_result,
 )
 
-_DIAGRAM_HELP = "The name of a diagram, such as price or edgeworth, or world."
+_RUN_HELP = "A .vmtplay, a .vmtrec or their stem, or the folder of a sweep."
+_DIAGRAM_HELP = "A diagram, such as price or edgeworth, or world. For a sweep, a series."
 
 
 def figure(
-    run: RunArgument,
-    diagram: Annotated[str, typer.Argument(metavar="DIAGRAM", help=_DIAGRAM_HELP)],
+    run: Annotated[Path, typer.Argument(metavar="RUN", help=_RUN_HELP)],
+    diagram: Annotated[str | None, typer.Argument(metavar="DIAGRAM", help=_DIAGRAM_HELP)] = None,
+    *,
     output: Annotated[
         Path,
         typer.Option("--output", "-o", metavar="FILE", help="The .svg, .pdf or .png to write."),
@@ -45,9 +46,10 @@ def figure(
     size_by: SizeByOption = None,
     force: ForceOption = False,
 ) -> None:
-    """Draw a diagram of a run, or its world, as a figure for a paper or a slide."""
+    """Draw a diagram of a run, or a series of a sweep, as a figure for a paper or a slide."""
     from vmt_recorder.replacing import write_atomically
     from vmt_recorder.run import omissions_with_path, open_reader
+    from vmt_recorder.sweeps import is_sweep, open_sweep
     from vmt_recorder.wording import format_file_size
     from vmt_view.figures.build import encode_figure, format_of, make_figure
 
@@ -55,10 +57,13 @@ def figure(
     if output.exists() and not force:
         raise BadInputError(f"{output} exists already. Choose another name, or add --force.")
     with ExitStack() as stack:
-        runs = [stack.enter_context(open_reader(path)) for path in filter(None, (run, compare))]
+        sweep = open_sweep(run) if is_sweep(run) else None
+        paths = filter(None, (None if sweep else run, compare))
+        runs = [stack.enter_context(open_reader(path)) for path in paths]
         drawn = make_figure(
             runs,
             diagram,
+            sweep=sweep,
             step=step,
             agents=agent or (),
             theme=theme,

@@ -14,7 +14,7 @@ from vmt_recorder.sweeps import (
     SettingSummary,
     Spread,
     SweepResult,
-    SweepRun,
+    describe_run,
 )
 from vmt_recorder.wording import format_command
 
@@ -51,7 +51,7 @@ def print_sweep_report(result: SweepResult) -> None:
         else:
             print_result("\nNo run stands out from its setting.")
     if failed:
-        entries = [f"{_format_setting_and_seed(run)}: {run.error}" for run in failed]
+        entries = [f"{describe_run(run)}: {run.error}" for run in failed]
         _print_truncated_list("Failed, and tried again by a rerun", entries)
     finished = f"{len(result.runs) - len(failed):,} of {len(result.runs):,} runs finished"
     earlier = f", {result.reused:,} of them earlier" if result.reused else ""
@@ -86,11 +86,6 @@ def _format_mean_and_deviation(spread: Spread | None) -> str:
     return f"{_format_number(spread.mean)} ± {_format_number(float(f'{spread.deviation:.2g}'))}"
 
 
-def _format_setting_and_seed(run: SweepRun) -> str:
-    parameters = {**run.setting, "seed": run.seed}
-    return ", ".join(f"{key} {value}" for key, value in parameters.items())
-
-
 def _describe_outlier(outlier: Outlier) -> str:
     """Return what is unusual about an outlier, and then the command that opens its run."""
     run, step = outlier.run, outlier.run.measures.get("freeze_step")
@@ -100,4 +95,4 @@ def _describe_outlier(outlier: Outlier) -> str:
         value, median = map(_format_number, (run.measures[outlier.measure], outlier.median))
         reason = f"{outlier.measure} is {value}, against a median of {median}"
     command = format_command("vmt-playback", run.file, *(() if step is None else ("--step", step)))
-    return f"{_format_setting_and_seed(run)}: {reason}\n    {command}"
+    return f"{describe_run(run)}: {reason}\n    {command}"

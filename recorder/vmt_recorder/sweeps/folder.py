@@ -16,7 +16,8 @@ from vmt_recorder.replacing import is_nonempty_file, move_into_place
 from vmt_recorder.signatures import PLAYBACK_SUFFIX
 from vmt_recorder.sweeps.fingerprint import FILE_PREFIX, Fingerprint
 from vmt_recorder.sweeps.jobs import SweepJob, table_value, value_label
-from vmt_recorder.sweeps.results import SweepRun, write_table
+from vmt_recorder.sweeps.measures import fill_in_constants
+from vmt_recorder.sweeps.results import TABLE_NAME, SweepRun, write_table
 from vmt_recorder.sweeps.worker import RECORDING_SUFFIXES, JobResult
 
 _DATABASE_NAME = ".sweep.db"
@@ -43,7 +44,7 @@ class SweepFolder:
     """
 
     def __init__(self, path: Path, database: sqlite3.Connection) -> None:
-        self.path, self.table, self.scratch = path, path / "results.csv", path / ".incoming"
+        self.path, self.table, self.scratch = path, path / TABLE_NAME, path / ".incoming"
         self.failures: list[tuple[SweepJob, JobResult]] = []
         """The runs that have failed while `is_replacing`."""
         self._database = database
@@ -132,6 +133,7 @@ class SweepFolder:
             if entry["error"] or sizes == entry["sizes"]:
                 file = self.path / f"{name}{PLAYBACK_SUFFIX}" if sizes[PLAYBACK_SUFFIX] else None
                 runs[name] = SweepRun(**{key: entry[key] for key in _RUN_FIELDS}, file=file)
+        fill_in_constants(run.measures for run in runs.values())
         return runs
 
     def unfinished_jobs(self, jobs: Sequence[SweepJob]) -> list[SweepJob]:

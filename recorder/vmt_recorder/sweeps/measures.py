@@ -1,13 +1,17 @@
 """Summarizing a finished run as one row of a sweep's results table."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from vmt_recorder.analysis.freeze import find_freezes
+from vmt_recorder.formats.vmtrec import model_numbers
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.model.world import metadata_goods
 from vmt_recorder.run.reader import RunReader
+from vmt_recorder.run.stocks import means_over_time
 
 Measures = dict[str, Any]
 """A run's values by column name. A value is None if the run does not record it."""
@@ -28,6 +32,27 @@ BUILT_IN_COLUMNS = (
 RESERVED_COLUMNS = frozenset((*BUILT_IN_COLUMNS, "seed", "file", "error"))
 """The columns that every table has."""
 STEP_COLUMNS = ("freeze_step", "lull_step")
+CONSTANTS_KEY = ""
+"""The key among a run's measures for the columns of the model's numbers that never changed.
+
+Most are parameters, so one becomes a measure only if it changes in another run of the sweep.
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class SweepRun:
+    """One run of a sweep, as a row of its results table. `file` is the run's `.vmtplay`."""
+
+    setting: Mapping[str, str | float]
+    seed: int
+    measures: Measures
+    error: str | None
+    file: Path | None
+
+
+def describe_run(run: SweepRun) -> str:
+    """Return a run's setting and seed, as in "sight 4, seed 7"."""
+    return ", ".join(f"{key} {value}" for key, value in {**run.setting, "seed": run.seed}.items())
 
 
 def measure_run(
@@ -42,7 +67,9 @@ def measure_run(
     for column, is_fault in (("freeze", True), ("lull", False)):
         first = next((finding for finding in findings if finding.is_fault == is_fault), None)
         measures |= {column: first and first.kind, f"{column}_step": first and first.first_step}
-    measures |= {**_last_series_values(debug), **metrics}
+    means = {f"mean.{name}": mean for name, mean in means_over_time(run).items()}
+    measures |= {**_last_series_values(debug), **metrics, **means}
+    measures[CONSTANTS_KEY] = _constant_values(run, debug)
     return {name: None if value != value else value for name, value in measures.items()}
 
 
@@ -74,9 +101,33 @@ def _last_series_values(recording: SimulationRecording) -> Measures:
     """Return the latest recorded value of each metric, which need not be at the last step."""
     names, values = recording.metric_names(), {}
     for name in names:
-        column = name
-        while column in RESERVED_COLUMNS or (column != name and column in names):
-            column = f"series.{column}"
         at_last_step = recording.metric_series(name, recording.last_step)
-        values[column] = (at_last_step or recording.metric_series(name))[-1][1]
+        values[_column_of(name, names)] = (at_last_step or recording.metric_series(name))[-1][1]
     return values
+
+
+def _constant_values(run: RunReader, recording: SimulationRecording) -> Measures:
+    """Return the last value, and with a clock the mean, of each model number that never changed."""
+    changing, values = recording.metric_names(), {}
+    for name in model_numbers.number_names(recording.pages):
+        if name not in changing:
+            value = float(model_numbers.read_changes(recording.pages, name, 0, run.last_step)[0, 1])
+            values[_column_of(name, changing)] = value
+            values |= {f"mean.{name}": value} if run.clock else {}
+    return values
+
+
+def _column_of(name: str, names: Sequence[str]) -> str:
+    """Return a series' column: its name, with a prefix if the table has that column already."""
+    column = name
+    while column in RESERVED_COLUMNS or (column != name and column in names):
+        column = f"series.{column}"
+    return column
+
+
+def fill_in_constants(runs: Iterable[Measures]) -> None:
+    """Give each run its constant value for any series that changes in another of these runs."""
+    constants = [(measures, measures.pop(CONSTANTS_KEY, {})) for measures in runs]
+    columns = {name for measures, _ in constants for name in measures}
+    for measures, own in constants:
+        measures |= {name: own[name] for name in own if name in columns and name not in measures}

@@ -2,30 +2,27 @@
 
 import math
 import statistics
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vmt_recorder.analysis.table_files import write_csv
 from vmt_recorder.errors import file_errors
 from vmt_recorder.replacing import move_into_place
-from vmt_recorder.sweeps.measures import BUILT_IN_COLUMNS, STEP_COLUMNS, Measures
+from vmt_recorder.sweeps.measures import BUILT_IN_COLUMNS, STEP_COLUMNS
+from vmt_recorder.sweeps.measures import SweepRun as SweepRun
+from vmt_recorder.sweeps.series import read_sweep_series
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+TABLE_NAME = "results.csv"
 MIN_RUNS_FOR_OUTLIERS = 5
 _OUTLIER_Z_SCORE = 3.5
 # These make each kind of deviation equal the standard deviation, for normal data.
 _MEDIAN_DEVIATION_SCALE, _MEAN_DEVIATION_SCALE = 1.4826, 1.2533
-
-
-@dataclass(frozen=True, slots=True)
-class SweepRun:
-    """One run of a sweep, as a row of its results table. `file` is the run's `.vmtplay`."""
-
-    setting: Mapping[str, str | float]
-    seed: int
-    measures: Measures
-    error: str | None
-    file: Path | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +77,18 @@ class SweepResult:
         for outlier in sorted(found, key=lambda outlier: -outlier.score):
             most_extreme.setdefault(outlier.run.file, outlier)
         return list(most_extreme.values())
+
+    def series(self, *names: str) -> "DataFrame":
+        """Return a row for each value of each run's series: setting, seed, step, name and value.
+
+        Without `names`, these are the step totals, the metrics and the model's changing numbers.
+        A name may also ask for an agent attribute, as in "total money" or "mean price of Firm".
+        Runs that failed or cannot be read have no rows, and a warning names them.
+        """
+        found = read_sweep_series(self.runs, names)
+        if notice := found.notice:
+            warnings.warn(notice, stacklevel=2)
+        return found.to_table()
 
     def _finished_runs_by_setting(self) -> list[list[SweepRun]]:
         groups: dict[str, list[SweepRun]] = {}

@@ -7,15 +7,19 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from vmt_assets.themes import Theme
 from vmt_recorder.errors import RecordingError, print_to_stderr
-from vmt_recorder.run import RunReader
+from vmt_recorder.run import RunReader, describe_step
+from vmt_recorder.sweeps import SweepResult, read_sweep_series, suggest_series
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.choices import parse_choice, parse_theme
 from vmt_view.comparison import RunComparison
 from vmt_view.diagram import Diagram, Subject
 from vmt_view.figures.page import METADATA, Pane, compose_figure
+from vmt_view.figures.sweep_bands import draw_sweep
 from vmt_view.looks import Looks
 from vmt_view.marks import omission_footnotes
+from vmt_view.plots import time_axis
 from vmt_view.summary import summary_with_verdict
 from vmt_view.world.map_diagram import WORLD
 
@@ -27,8 +31,9 @@ _COLUMNS = 5000
 
 def make_figure(
     runs: Sequence[RunReader],
-    name: str,
+    name: str | None,
     *,
+    sweep: SweepResult | None = None,
     step: int | None = None,
     agents: Sequence[int] = (),
     theme: str = "light",
@@ -36,23 +41,27 @@ def make_figure(
     color_by: str | None = None,
     size_by: str | None = None,
 ) -> Figure:
-    """Return a figure of one run or two, by default at the last step that both have reached."""
-    diagrams = DIAGRAMS | {WORLD.name: WORLD}
-    diagram, colors = diagrams[parse_choice("diagram", name, diagrams)], parse_theme(theme)
-    if size is not None and not all(_MIN_SIDE <= length <= _MAX_SIDE for length in size):
-        raise RecordingError(
-            f"A size of {size[0]}x{size[1]} is out of range. "
-            f"Choose from {_MIN_SIDE} to {_MAX_SIDE} each way."
-        )
+    """Return a figure of one run or two, by default at the last step that both have reached.
+
+    With a `sweep` in place of the runs, `name` is a series, and by default a few are drawn.
+    """
+    diagrams, colors = DIAGRAMS | {WORLD.name: WORLD}, parse_theme(theme)
+    _check_size(size)
+    if sweep is not None:
+        if runs or agents or step is not None or color_by or size_by:
+            raise RecordingError(
+                "A figure of a sweep takes only a series, a theme and a size. "
+                "For the other options, draw one of its runs."
+            )
+        return _sweep_figure(sweep, name, colors, size)
+    if name is None:
+        raise RecordingError(f"Name the diagram to draw: one of {', '.join(diagrams)}.")
+    diagram = diagrams[parse_choice("diagram", name, diagrams)]
     step = min(run.last_step for run in runs) if step is None else step
     looks = Looks(*runs).with_encoding(color_by, size_by)
     comparison = RunComparison.from_runs(*runs) if runs[1:] else None
     for run in runs:
-        run.check_step(step)
-        if (before := run.frame_steps[run.index_of(step)]) != step:
-            raise RecordingError(
-                f"Step {step:,} of {run.name} is not recorded. Choose another, such as {before:,}."
-            )
+        _check_step_recorded(run, step)
     frames = [run.frame_or_empty(step) for run in runs]
     subject = Subject(
         runs[0], looks, colors, frames[0], comparison=comparison, other_frame=frames[-1]
@@ -64,7 +73,35 @@ def make_figure(
     if comparison and comparison.problem:
         print_to_stderr(comparison.problem)
     caption = summary_with_verdict(comparison, looks) if comparison and comparison.is_fork else ""
-    return compose_figure(panes, step, colors, size, caption)
+    moment = describe_step(time_axis(*runs).clock, step).lower()
+    return compose_figure(panes, moment, colors, size, caption)
+
+
+def _check_size(size: tuple[int, int] | None) -> None:
+    if size is not None and not all(_MIN_SIDE <= length <= _MAX_SIDE for length in size):
+        raise RecordingError(
+            f"A size of {size[0]}x{size[1]} is out of range. "
+            f"Choose from {_MIN_SIDE} to {_MAX_SIDE} each way."
+        )
+
+
+def _check_step_recorded(run: RunReader, step: int) -> None:
+    run.check_step(step)
+    if (before := run.frame_steps[run.index_of(step)]) != step:
+        raise RecordingError(
+            f"Step {step:,} of {run.name} is not recorded. Choose another, such as {before:,}."
+        )
+
+
+def _sweep_figure(
+    sweep: SweepResult, name: str | None, theme: Theme, size: tuple[int, int] | None
+) -> Figure:
+    """Return a figure of one of a sweep's series, or of a few, with bands over the seeds."""
+    series = read_sweep_series(sweep.runs, suggest_series(sweep.runs) if name is None else [name])
+    if series.notice:
+        print_to_stderr(series.notice)
+    drawing, caption = draw_sweep(series, sweep.table.resolve().parent.name, theme)
+    return compose_figure([Pane(drawing)], "", theme, size, caption)
 
 
 def _draw_panes(
