@@ -78,20 +78,16 @@ class Axis:
 
     def fraction(self, values: Floats | float) -> Floats:
         """Return how far along the axis `values` lie, as fractions from 0 to 1."""
-        return self.fraction_of_position(self.position(values))
+        if self.log:
+            return np.asarray(np.log(values / self.start) / math.log(self.end / self.start))
+        first, last = self.limits
+        return np.asarray((self.position(values) - first) / (last - first))
 
     def value_at(self, fractions: Floats | float) -> Floats:
         """Return the values that lie these fractions of the way along a linear axis."""
         first, last = self.limits
         positions = first + np.asarray(fractions) * (last - first)
         return positions if self.clock is None else self.clock.step_at(positions)
-
-    def fraction_of_position(self, positions: Floats | float) -> Floats:
-        """Return how far along the axis these positions, such as those of ticks, lie."""
-        if self.log:
-            return np.asarray(np.log(positions / self.start) / math.log(self.end / self.start))
-        first, last = self.limits
-        return np.asarray((positions - first) / (last - first))
 
     def ticks(self, max_count: int) -> tuple[tuple[float, str], ...]:
         """Return round positions with their labels: at most `max_count`, but at least two."""
@@ -104,7 +100,8 @@ class Axis:
 @lru_cache(maxsize=128)
 def tick_fractions(axis: Axis, max_count: int) -> tuple[tuple[float, str], ...]:
     """Return an axis's ticks as fractions of the way along it, with their labels."""
-    return tuple((float(axis.fraction_of_position(at)), text) for at, text in axis.ticks(max_count))
+    scale = axis if axis.clock is None else Axis(*axis.limits)
+    return tuple((float(scale.fraction(at)), text) for at, text in axis.ticks(max_count))
 
 
 @lru_cache(maxsize=32)

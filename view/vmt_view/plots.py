@@ -108,7 +108,7 @@ def describe_mean(trace: Trace, clock: ModelClock | None) -> str:
 
     A series that never falls, such as a running total, has no level for a mean to describe.
     """
-    if clock is None or clock.is_regular or not (np.diff(trace.mean) < 0).any():
+    if clock is None or clock.is_regular or trace.is_sampled or not (np.diff(trace.mean) < 0).any():
         return ""
     mean = clock.mean(*trace.points())
     return "" if mean is None else f"mean {format_number(mean)}"
@@ -254,8 +254,10 @@ def _downsample_by_time(trace: Trace, x: Axis, count: int) -> tuple[bool, Ints, 
     assert x.clock is not None
     steps, values = trace.points()
     weights, (first, last) = x.clock.durations(steps), x.limits
-    after_gap = np.diff(steps, prepend=-np.inf) > (trace.span if trace.lookup else 1)
-    new_column = np.diff(np.floor(x.fraction(steps * 1.0) * count), prepend=-np.inf) > 0
+    spacing = trace.span if trace.lookup or trace.is_sampled else 1
+    after_gap = np.diff(steps, prepend=-np.inf) > spacing
+    columns = np.floor(x.fraction(steps.astype(np.float64)) * count)
+    new_column = np.diff(columns, prepend=-np.inf) > 0
     is_long = weights >= (last - first) / count
     starts = np.flatnonzero(new_column | is_long | (len(steps) <= count))
     low, high = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)

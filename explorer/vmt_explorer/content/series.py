@@ -127,7 +127,7 @@ def _weigh_by_time(
 
     Thinning may have dropped a state that lasts long enough to be seen, so those are added too.
     """
-    if clock is None or clock.is_regular:
+    if clock is None or clock.is_regular or trace.is_sampled:
         return points
     steps, values = trace.points()
     within = (steps >= first) & (steps <= last)

@@ -107,7 +107,7 @@ class ModelClock:
     def decimals(self) -> int:
         """The number of decimals that tell the times of typical steps apart."""
         typical = float(np.median(self._step_lengths[self._step_lengths > 0]))
-        enough = max(1 - math.floor(math.log10(typical)), 0)
+        enough = min(max(1 - math.floor(math.log10(typical)), 0), 20)
         exact = (n for n in range(enough) if np.allclose(self.times.round(n), self.times, 1e-13, 0))
         return next(exact, enough)
 
@@ -149,5 +149,5 @@ def describe_step(clock: ModelClock | None, step: int) -> str:
     """Return a step with its time: "Step 40 · Year 2030", or "Day 40" if days count the steps."""
     time = clock.describe(step) if clock else None
     if clock and time and clock.counts_steps:
-        return time
+        return f"Step {step:,}" if clock.title == "Time" else time
     return " · ".join(filter(None, (f"Step {step:,}", time)))

@@ -27,9 +27,7 @@ _MIN_RISES_OF_T = 3
 """A `t` that rises less often is more likely to be a tax rate."""
 _MAX_ZONE_SECONDS = 15 * 3600
 _MAX_TIMED_STEPS = 500
-_MAX_TIME = 1e200
-_DATE_RANGE = -62_135_000_000, 253_402_000_000
-"""The seconds since 1970 that `datetime` can show in any time zone."""
+_MAX_TIME = 1e20
 
 
 class ClockFinder:
@@ -44,10 +42,9 @@ class ClockFinder:
     ) -> ModelClock | None:
         """Return the best clock among the model's values up to `last_step`, or None."""
         names = [n for n in model_numbers.number_names(debug.pages) if _CLOCK_NAME.fullmatch(n)]
-        ranges = list(debug.recorded_steps().within(0, last_step)) if names else []
-        if not ranges:
+        if not names or not (ranges := debug.recorded_steps().within(0, last_step)):
             return None
-        steps = np.concatenate([np.arange(first, last + 1) for first, last in ranges])
+        steps = model_numbers.step_array(ranges)
         found = (_as_clock(name, steps, self._read_values(debug, name, steps)) for name in names)
         for clock in sorted(filter(None, found), key=_rank):
             if not _is_real_time(clock, debug, metadata):
@@ -90,10 +87,12 @@ def _rank(clock: ModelClock) -> tuple[bool, bool, bool, int]:
 
 def _with_dates(clock: ModelClock, first_text: str) -> ModelClock:
     """Return the clock as one of dates, if its first value is stored with a date's text."""
-    with suppress(ValueError):
+    with suppress(ValueError, OverflowError):
         zone = datetime.fromisoformat(first_text).tzinfo
-        if _DATE_RANGE[0] < clock.times[0] and clock.times[-1] < _DATE_RANGE[1]:
-            return replace(clock, title="Date", is_date=True, zone=zone)
+        dates = replace(clock, title="Date", is_date=True, zone=zone)
+        # This raises if a time is no date, as in a file that was edited.
+        if dates.local_date(clock.times[0]) <= dates.local_date(clock.times[-1]):
+            return dates
     return clock
 
 
@@ -102,7 +101,7 @@ def _is_real_time(
 ) -> bool:
     """Return whether a value follows the computer's clock, as a timestamp or a stopwatch does."""
     steps, rises = clock.steps[1:_MAX_TIMED_STEPS], np.diff(clock.times[:_MAX_TIMED_STEPS])
-    # Real time never advances by the same amount twice.
+    # Real time never advances by the same amount at every step.
     if len(rises) > 1 and np.allclose(rises[1:], rises[1], rtol=1e-6, atol=0) and rises[1]:
         return False
     with suppress(ValueError):
@@ -110,5 +109,7 @@ def _is_real_time(
         if abs(clock.times[0] - created) < _MAX_ZONE_SECONDS and np.median(rises) < 60:
             return True
     simulating, recording = model_numbers.read_step_seconds(debug.pages, steps[0], steps[-1]).T
-    as_long_as_step = (rises > simulating / 4) & (rises < 3 * (simulating + recording))
-    return bool(as_long_as_step.mean() > 0.8)
+    # A stopwatch either runs only inside each step, or all the time.
+    inside = (rises > simulating / 4) & (rises <= simulating)
+    throughout = (rises > (simulating + recording) / 2) & (rises < (simulating + recording) * 3)
+    return not clock.is_whole and bool(max(inside.mean(), throughout.mean()) > 0.75)

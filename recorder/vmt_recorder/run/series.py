@@ -78,6 +78,11 @@ class Trace:
         return np.array_equal(self.step, other.step) and np.array_equal(self.mean, other.mean)
 
     @property
+    def is_sampled(self) -> bool:
+        """Whether the series was measured at only one of each `span` steps."""
+        return self.span > 1 and not (self.count > 1).any()
+
+    @property
     def is_integral(self) -> bool:
         """Whether the values seem to be whole numbers, judging by each bucket's extremes."""
         return not ((self.low % 1).any() or (self.high % 1).any())

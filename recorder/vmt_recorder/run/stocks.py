@@ -1,17 +1,16 @@
 """A run's series as whole arrays, and the means over time of those that are stocks."""
 
 from collections.abc import Callable
-from dataclasses import fields
 from typing import NamedTuple
 
 import numpy as np
 
 from vmt_recorder.formats.vmtrec import model_numbers
-from vmt_recorder.model.records import StepSummary
+from vmt_recorder.formats.vmtrec.layout import STEP_COLUMNS
 from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.run.reader import RunReader
 
-TOTALS = tuple(field.name for field in fields(StepSummary))[1:]
+TOTALS = tuple(STEP_COLUMNS)[1:]
 """The names of the totals that every run has for each step."""
 STOCK_TOTALS = ("avg_utility", "agent_count", "resource_count")
 """The totals that describe a state, which lasts until the next step."""
@@ -36,8 +35,7 @@ def read_totals(run: RunReader) -> dict[str, StepSeries]:
     """Return the per-step totals that have any value, from the `.vmtrec`, where they are exact."""
     if run.debug is None:
         return {}
-    sql = f"SELECT step, {', '.join(TOTALS)} FROM steps ORDER BY step"
-    steps, *columns = model_numbers.read_table(run.debug.pages, sql, {}, 1 + len(TOTALS)).T
+    steps, *columns = model_numbers.read_step_totals(run.debug.pages, run.last_step).T
     found = {name: finite_series(steps, each) for name, each in zip(TOTALS, columns, strict=True)}
     return {name: series for name, series in found.items() if len(series.steps)}
 
@@ -47,12 +45,10 @@ def read_own_series(run: RunReader, is_wanted: Callable[[str], bool]) -> dict[st
     if (debug := run.debug) is None or not run.has_frames:
         return {}
     pages, clock_name, found = debug.pages, run.clock and run.clock.name, {}
-    ranges = debug.recorded_steps()
-    steps = np.concatenate([np.zeros(0, np.int64), *(np.arange(a, b + 1) for a, b in ranges)])
+    steps = model_numbers.step_array(debug.recorded_steps())
     for name in dict.fromkeys([*debug.metric_names(), *model_numbers.number_names(pages)]):
         if name != clock_name and is_wanted(name):
-            sql = "SELECT step, value FROM metrics WHERE name = :name ORDER BY step"
-            if len(measured := model_numbers.read_table(pages, sql, {"name": name})):
+            if len(measured := model_numbers.read_measured(pages, name, run.last_step)):
                 found[name] = finite_series(*measured.T)
             else:
                 changes = model_numbers.read_changes(pages, name, 0, run.last_step)

@@ -159,7 +159,8 @@ class Painter:
         points = np.where(np.isfinite(mark.points), mark.points, np.nan)
         if not len(points):
             return
-        points[:, 0] = chart.x.position(points[:, 0])
+        across = points[:, 0].copy()
+        points[:, 0] = chart.x.position(across)
         x, y, color = points[:, 0], points[:, 1], mark.color
         common: dict[str, Any] = {"gid": mark.layer, "zorder": z_order}
         if isinstance(mark, Line):
@@ -171,7 +172,7 @@ class Painter:
             seam = 0.3 if mark.layer == "ground" else 0
             axes.add_artist(PathPatch(path, color=(color, mark.opacity), linewidth=seam, **common))
         elif isinstance(mark, Points):
-            fractions = np.column_stack((chart.x.fraction_of_position(x), chart.y.fraction(y)))
+            fractions = np.column_stack((chart.x.fraction(across), chart.y.fraction(y)))
             seen = (np.abs(fractions - 0.5) <= 0.5 + 1e-9).all(axis=1)
             common |= {"zorder": z_order + 2, "clip_on": False, "in_layout": False}
             axes.plot(x[seen], y[seen], **self._point_style(mark), **common)

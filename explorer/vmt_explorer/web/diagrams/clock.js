@@ -35,8 +35,9 @@ export function describeTime(clock, step) {
  * @param {ModelClock | null | undefined} clock @param {number} step */
 export function describeStepAndTime(clock, step) {
   const time = describeTime(clock, step);
-  if (time && clock?.counts_steps) return time;
-  return `Step ${formatInteger(step)}${time ? ` · ${time}` : ""}`;
+  const plain = `Step ${formatInteger(step)}`;
+  if (time && clock?.counts_steps) return clock.title === "Time" ? plain : time;
+  return time ? `${plain} · ${time}` : plain;
 }
 
 /** Interpolate `ys` at `x`, taking the last of equal `xs`, and the nearest end outside them.
