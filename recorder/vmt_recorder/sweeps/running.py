@@ -1,6 +1,6 @@
 """Running a sweep, or resuming one that is partly done."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from numbers import Integral
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.adapter import HostAdapter
+from vmt_recorder.hosts.object_adapter import ObjectAdapter
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.progress import Progress
 from vmt_recorder.settings import RecordingSettings
@@ -34,6 +35,10 @@ def run_sweep(
     seeds: Iterable[int],
     vary: Mapping[str, Iterable[Any]] | None = None,
     metrics: Mapping[str, Callable[[Any], float]] | None = None,
+    step_method: str | None = None,
+    agents: Callable[[Any], Any] | None = None,
+    include: Collection[str] = (),
+    exclude: Collection[str] = (),
     adapter: Callable[[Any], HostAdapter] | None = None,
     level: RecordingLevel | str | None = None,
     executor: "Executor | None" = None,
@@ -45,13 +50,17 @@ def run_sweep(
     `steps` is a count, or a function `(simulation, seed)` that takes all the steps itself. The last
     value of each of `metrics` becomes a column of the table. Without an `executor`, each core gets
     a process. Runs that `folder` already holds are kept if the model still gives them. If it does
-    not, this raises `RecordingError`, unless `force` replaces them.
+    not, this raises `RecordingError`, unless `force` replaces them. `step_method`, `agents`,
+    `include`, `exclude` and `adapter` say how to read the simulation, as for `record`.
     """
     if not (callable(steps) or (isinstance(steps, Integral) and steps >= 0)):
         raise RecordingError(f"steps is {steps!r}. Give a count, or a function that takes them.")
     metrics = dict(metrics or {})
     if taken := sorted(metrics.keys() & RESERVED_COLUMNS):
         raise RecordingError(f"The table already has a column {taken[0]}. Rename that metric.")
+    adapter = _choose_adapter(
+        adapter, step_method=step_method, agents=agents, include=include, exclude=exclude
+    )
     seeds, settings = expand_grid(seeds, vary or {})
     level = RecordingSettings.from_environment(level=level).level
     values = {(key, value_label(each[key], key)): each[key] for each in settings for key in each}
@@ -83,6 +92,16 @@ def run_sweep(
         force=force,
         on_progress=on_progress,
     )
+
+
+def _choose_adapter(
+    adapter: Callable[[Any], HostAdapter] | None, **options: Any
+) -> Callable[[Any], HostAdapter] | None:
+    """Return the user's adapter, or one that reads plain objects with any `options` given."""
+    given = {name: value for name, value in options.items() if value}
+    if given and adapter is not None:
+        raise RecordingError(f"Give {next(iter(given))}= to the adapter, or leave out adapter=.")
+    return partial(ObjectAdapter, **given) if given else adapter
 
 
 def run_unfinished_jobs(
