@@ -81,7 +81,10 @@ def transfers_table(run: RunReader, first: int, last: int) -> Columns:
 def steps_table(run: RunReader, first: int, last: int) -> Columns:
     """Return columns with the totals and metrics of each step from `first` to `last`."""
     columns = _record_columns(StepSummary, run.exact_summaries(first, last))
-    names = run.debug.metric_names() if run.debug else metadata_names(run.metadata, "series")
+    if clock := run.clock:
+        times = clock.to_column(clock.recorded_times(columns["step"]))
+        columns = {"step": columns["step"], "time": times, **columns}
+    names = run.series_names() if run.debug else metadata_names(run.metadata, "series")
     metrics = {}
     for name in names:
         known = dict(run.debug.metric_series(name, first, last)) if run.debug else {}

@@ -29,7 +29,7 @@ from vmt_recorder.model import (
 )
 from vmt_recorder.remote import RemoteDebugRecorder
 from vmt_recorder.replay import SimulationReplay
-from vmt_recorder.sweeps import run_sweep
+from vmt_recorder.sweeps import open_sweep, run_sweep
 
 __all__ = [
     "ArrayAdapter",
@@ -64,6 +64,7 @@ __all__ = [
     "analyze_freeze",
     "auto_enable_recording",
     "finalize_recording",
+    "open_sweep",
     "record",
     "record_frames",
     "run_sweep",

@@ -16,7 +16,7 @@ from vmt_explorer.content.frame_data import (
 from vmt_explorer.content.json_values import Json
 from vmt_explorer.content.legend import LegendIndex
 from vmt_explorer.content.looks_data import AppearanceTables
-from vmt_explorer.content.series import HISTORY_LOCK
+from vmt_explorer.content.series import HISTORY_LOCK, clock_to_json
 from vmt_recorder.accounts import explain_not_recorded
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_RESOURCES
@@ -102,6 +102,7 @@ class FramePager:
             "first_step": first,
             "last_step": last,
             "steps": None if len(steps) == last - first + 1 else list(steps),
+            "clock": clock_to_json(run.clock, steps),
             "page_frames": self.page_frames,
             "phases": phases[:MAX_PHASES],
             "bookmarks": [

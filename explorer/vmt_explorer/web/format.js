@@ -3,7 +3,7 @@
 
 /** Create a function that formats a number, and rounds it as Python does.
  * @param {Intl.NumberFormatOptions} options */
-function createFormat(options) {
+export function createFormat(options) {
   const { format } = new Intl.NumberFormat("en", { ...options, roundingMode: "halfEven" });
   // Pass every digit: 2.675 is stored as slightly less, and Python rounds it down.
   return (/** @type {number} */ value) =>

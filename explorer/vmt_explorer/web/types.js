@@ -1,6 +1,6 @@
 /** Types of the data that Python sends. Agent ids are strings, since they have 64 bits. */
 
-/** @import { Diagram, DiagramRequest, Drawing } from "./diagrams/types.js" */
+/** @import { Diagram, DiagramRequest, Drawing, ModelClock } from "./diagrams/types.js" */
 /** @import { FrameLooks, Looks, WorldRules } from "./world/types.js" */
 
 /** @typedef {{step: number, name: string}} NamedStep */
@@ -24,6 +24,7 @@
  * @property {number} first_step
  * @property {number} last_step
  * @property {number[] | null} steps Every recorded step, or null if there are no gaps.
+ * @property {ModelClock | null} clock
  * @property {number} page_frames
  * @property {NamedStep[]} phases
  * @property {NamedStep[]} bookmarks
@@ -102,7 +103,9 @@
  * @typedef {{step: number | null, none: string | null}} EventResult */
 
 /** Values over time. A chart's line breaks before each step in `after_gaps`.
- * @typedef {{steps: number[], values: number[], thinned: boolean, after_gaps: number[]}} Series */
+ * A stock in a run with an irregular clock has its `mean` over time.
+ * @typedef {{steps: number[], values: number[], thinned: boolean, after_gaps: number[],
+ *   mean?: number | null}} Series */
 
 /** What an overlay counts, in order of step: rows of an x and a y, or of two traders' ids.
  * @typedef {{steps: number[], rows: (number | string)[][]}} OverlayHistory */

@@ -24,6 +24,7 @@ from vmt_recorder.replay.live_simulation import LiveSimulation
 from vmt_recorder.replay.simulation_replay import TOLERANCE
 from vmt_recorder.run.histories import MAX_METRICS
 from vmt_recorder.run.reader import RunReader, open_reader
+from vmt_recorder.run.stocks import means_over_time
 from vmt_recorder.sweeps.execution import Workers
 from vmt_recorder.sweeps.jobs import SweepJob
 from vmt_recorder.sweeps.measures import Measures
@@ -76,6 +77,7 @@ def run_repeats(
             _stack_measures(results, "series", len(steps)),
             _stack_measures(results, "ends", 1),
             classify_randomness(uses[:count], uses[count:]),
+            _stack_measures(results, "means", 1),
         )
         repeats.save(parent, fork_run)
     return repeats
@@ -119,6 +121,7 @@ class _RepeatRun:
         # A simulation that does not count its steps is recorded from 0.
         return {
             "series": _sample_series(run, run.first_step + self.steps - self.at),
+            "means": {MEASURE_NAMES.get(n, n): [mean] for n, mean in means_over_time(run).items()},
             "start": _agent_means(run.frame(run.first_step).agents),
             "ends": dict(_final_measures(run.frame(run.last_step).agents)),
             "streams": self._stream_use,
@@ -184,7 +187,7 @@ def _sample_series(run: RunReader, steps: Ints) -> dict[str, Floats]:
         if field == "trade_count":
             values = values.cumsum() - values[0]
         tables[name] = np.column_stack((recorded_steps, values))
-    for name in run.debug.metric_names()[:MAX_METRICS]:
+    for name in run.series_names()[:MAX_METRICS]:
         tables[name] = np.array(run.debug.metric_series(name))
     known = {name: table[np.isfinite(table[:, 1])] for name, table in tables.items()}
     return {

@@ -1,6 +1,7 @@
 """Reading a recording: its files, frames, time series and missing steps."""
 
 from vmt_recorder.run.bookmarks import Bookmarks, Marker
+from vmt_recorder.run.clock import ModelClock, describe_step
 from vmt_recorder.run.events import (
     MAX_TRADES_SHOWN,
     find_next_event,
@@ -28,3 +29,4 @@ from vmt_recorder.run.rule_changes import named_steps
 from vmt_recorder.run.run_folders import without_run_folders
 from vmt_recorder.run.series import Series, Trace
 from vmt_recorder.run.sources import as_reader
+from vmt_recorder.run.stocks import FLOW_TOTALS, STOCK_TOTALS

@@ -267,7 +267,7 @@ class MetricSeries(History):
         debug, first = self.run.debug, self.loaded_through + 1
         if debug is None or (last := debug.last_step) is None:
             return -1, {}
-        names = debug.metric_names()
+        names = self.run.series_names()
         names, self.left_out = names[:MAX_METRICS], names[MAX_METRICS:]
         last = min(last, last_step)
         if names and (steps := self.run.steps_between(first, last)[:_METRIC_STEPS_PER_BATCH]):

@@ -33,6 +33,8 @@ from vmt_recorder.model.values import Ints
 from vmt_recorder.model.world import World, metadata_goods
 from vmt_recorder.progress import Job, run_to_completion
 from vmt_recorder.run.bookmarks import Bookmarks
+from vmt_recorder.run.clock import ModelClock
+from vmt_recorder.run.clock_finder import ClockFinder
 from vmt_recorder.run.coverage import Coverage, find_coverage
 from vmt_recorder.run.files import RunFiles, file_metadata
 from vmt_recorder.run.names import AgentNames
@@ -64,6 +66,7 @@ class RunReader:
         """The time series collected from this run so far. See `History.for_run`."""
         self.is_live = is_being_recorded(self.path)
         """Whether the run was still being recorded at the last `refresh`."""
+        self._clock_finder = ClockFinder()
         self._source = (
             StoredFrames(main) if isinstance(main, PlaybackReader) else RebuiltFrames(main)
         )
@@ -139,6 +142,19 @@ class RunReader:
             return not self.has_playback or any(len(frame.edges) for frame in frames)
         tables = [table for frame in frames for table in (frame.agents, frame.resources)]
         return not any(map(len, tables)) or any(np.isfinite(table.x).any() for table in tables)
+
+    @cached_property
+    def clock(self) -> ModelClock | None:
+        """The model's own time at each step, or None if it keeps none or has no `.vmtrec`."""
+        with suppress(RecordingError):
+            if self.debug is not None:
+                return self._clock_finder.find(self.debug, self.metadata, self.last_step)
+        return None
+
+    def series_names(self) -> list[str]:
+        """Return the names of the metrics and of the model's changing numbers, except its clock."""
+        names = [] if self.debug is None else self.debug.metric_names()
+        return [name for name in names if self.clock is None or name != self.clock.name]
 
     @cached_property
     def phases(self) -> list[tuple[int, Phase]]:

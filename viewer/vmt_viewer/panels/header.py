@@ -3,7 +3,7 @@
 from pygame import Rect
 
 from vmt_assets.palette import mix_colors
-from vmt_recorder.run import Overview, without_run_folders
+from vmt_recorder.run import Overview, describe_step, without_run_folders
 from vmt_recorder.wording import format_count
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.playback.caches import Moment
@@ -37,8 +37,9 @@ def draw_header(
         right = _draw_tabs(canvas, rect, runs, view) - gap
     else:
         at, step = (rect.right - gap, rect.centery), run.step_at(view.clock.frame)
-        canvas.text(f"Step {step:,}", at, TITLE, bold=True, anchor="midright")
-        right = at[0] - canvas.text_width(f"Step {run.last_step:,}0", TITLE, bold=True) - gap
+        canvas.text(describe_step(run.clock, step), at, TITLE, bold=True, anchor="midright")
+        widest = f"{describe_step(run.clock, run.last_step)}0"
+        right = at[0] - canvas.text_width(widest, TITLE, bold=True) - gap
     phase = moment.frame.phase if moment and runs.fork_comparison is None else None
     words = (runs.compared is None and runs.titles[run]) or (phase.name if phase else "")
     name = canvas.metrics.wrap(words, canvas.px(170), SMALL, 1)
@@ -49,7 +50,8 @@ def draw_header(
         badge.left = x
         draw_pill(canvas, badge, name[0], theme.accent, mix_colors(theme.panel, theme.accent, 0.16))
         x = badge.right + gap
-    facts = _run_facts(runs, moment)
+    time = view.controls and run.clock and run.clock.describe(run.step_at(view.clock.frame))
+    facts = ([time] if time else []) + _run_facts(runs, moment)
     while facts and canvas.text_width("  ·  ".join(facts)) > right - x:
         facts.pop()
     canvas.text("  ·  ".join(facts), (x, rect.centery + canvas.px(1)), BODY, theme.muted)

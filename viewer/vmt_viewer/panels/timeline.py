@@ -8,7 +8,7 @@ from pygame import Rect
 
 from vmt_assets.palette import mix_colors
 from vmt_recorder.model import StepRanges
-from vmt_recorder.run import Overview
+from vmt_recorder.run import Overview, describe_step
 from vmt_view.playback.run_set import RunSet
 from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.plots import bar_strip, time_axis
@@ -35,7 +35,7 @@ def draw_timeline(canvas: Canvas, rect: Rect, runs: RunSet, view: ViewState) -> 
     step = axis.step_at(canvas.pointer[0]) if canvas.pointer else 0
     hit_area = names.union(strip).inflate(pad, 0)
     hit_area.height += canvas.px(5)
-    hovered = canvas.region(hit_area, axis, f"Step {step:,}")
+    hovered = canvas.region(hit_area, axis, describe_step(run.clock, step))
     _draw_activity_strip(canvas, strip, run, view.clock, axis)
     _draw_markers(canvas, names, strip, runs, axis)
     if hovered:

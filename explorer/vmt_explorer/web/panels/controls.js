@@ -1,5 +1,6 @@
 /** The page's header, its buttons, and the fields for typing a step or an agent id. */
 
+import { describeTime } from "../diagrams/clock.js";
 import { byId, element, onSubmit, showText } from "../dom.js";
 import { agentHeading, formatCount, formatInteger } from "../format.js";
 import { ACTIONS } from "../state/actions.js";
@@ -29,10 +30,11 @@ function showHeader({ run, store }) {
   showText(byId("seed"), run.seed && `seed ${run.seed}`);
   showText(byId("notice"), run.notice);
   showText(byId("excerpt"), run.excerpt);
-  store.watchFrames([], ({ frame: { phase, counts, problem } }) => {
+  store.watchFrames([], ({ frame: { step, phase, counts, problem } }) => {
     const trades = run.knows_trades ? ` · ${formatCount(counts.trades, "trade")} this step` : "";
     showText(byId("phase"), phase);
-    byId("counts").textContent = problem ? "" : formatCount(counts.agents, "agent") + trades;
+    const facts = [describeTime(run.clock, step), formatCount(counts.agents, "agent") + trades];
+    byId("counts").textContent = problem ? "" : facts.filter(Boolean).join(" · ");
   });
 }
 
