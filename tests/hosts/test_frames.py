@@ -1,9 +1,12 @@
 """`record_frames` records a bare loop, and an adapter may use text ids, links and transfers."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from decimal import Decimal
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from vmt_playback import (
@@ -77,6 +80,21 @@ def test_reported_records_belong_to_the_next_frame_and_name_agents_in_any_way():
         assert run.transfers()[["step", "receiver_id", "kind"]].values.tolist() == [[0, 0, "gift"]]
         assert 2 in run.frame(1).agents[1].attributes.values()
         assert "reported after this last frame" in run.omissions[0]
+
+
+@pytest.mark.parametrize(
+    ("start", "length", "last"),
+    [
+        (np.datetime64("2020-01-30"), np.timedelta64(1, "D"), pd.Timestamp("2020-02-01")),
+        (timedelta(0), timedelta(minutes=1), 120),
+    ],
+)
+def test_the_time_may_be_a_numpy_date_or_a_length_of_time(start, length, last):
+    with record_frames("run") as frames:
+        for n in range(3):
+            frames.add([Household(1)], time=start + n * length)
+    with open_run("run") as run:
+        assert run.steps().time.iloc[-1] == last
 
 
 def test_bad_use_is_refused_and_writes_nothing(capsys):

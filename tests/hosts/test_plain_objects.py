@@ -397,9 +397,12 @@ def test_frame_0_waits_for_agents_that_are_made_just_before_the_first_step():
 def test_a_model_with_no_agents_records_its_own_numbers_and_says_so(capsys):
     def grow(model):
         model.capital *= 2
+        model.accounts.append(SimpleNamespace(output=model.capital / 3))
 
-    with recorded(Model(grow, capital=1.5), 2) as run:
+    with recorded(Model(grow, capital=1.5, accounts=[]), 2) as run:
+        assert run.steps()["accounts.output"].tolist()[1:] == [1, 2]
         assert run.steps().capital.tolist() == [1.5, 3, 6]
+        assert run.metadata["parameters"] == {"capital": 1.5}
     assert "found no agents" in capsys.readouterr().err
 
 

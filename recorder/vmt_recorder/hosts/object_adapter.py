@@ -137,6 +137,9 @@ class ObjectReader(AdapterReader):
     def step_owner(self) -> Any:
         return self.model.step_owner(self.step_method)
 
+    def prepare_for_step(self) -> None:
+        self.model.has_stepped = True
+
     def set_up(self) -> None:
         self.model.set_up()
 

@@ -31,12 +31,12 @@ class SimPyCopier(ModelCopier):
         self._environment = find_environment(model)
         self._arguments: dict[str, Any] = {}
         self._owners: list[Any] = []
-        self._has_begun = False
+        self._first_event: Any = None
 
     def stored_values(self) -> Mapping[str, Any]:
         if self.model is not self._environment:
             return super().stored_values()
-        if not self._has_begun:
+        if self._first_event is None or not self._first_event.processed:
             self._read_process_arguments()
         return self._arguments
 
@@ -68,7 +68,6 @@ class SimPyCopier(ModelCopier):
             stops: list[Exception] = []
 
             def step(*args: Any, **kwargs: Any) -> Any:
-                self._has_begun = True
                 try:
                     return method(*args, **kwargs)
                 except Exception as error:
@@ -86,7 +85,9 @@ class SimPyCopier(ModelCopier):
     def _read_process_arguments(self) -> None:
         """Note the objects that the waiting processes were given, by their parameters' names."""
         self._arguments, owners = {}, {}
-        for *_, event in sorted(self._environment._queue, key=lambda entry: entry[:3]):
+        events = [entry[-1] for entry in sorted(self._environment._queue, key=lambda e: e[:3])]
+        self._first_event = events[0] if events else None
+        for event in events:
             for callback in event.callbacks or ():
                 generator = getattr(getattr(callback, "__self__", None), "_generator", None)
                 frame = getattr(generator, "gi_frame", None)

@@ -101,6 +101,7 @@ class AgentFinder:
         self._is_container_source: dict[str, bool] = {}
         """Whether each container held agents when something was last seen in it."""
         self._has_found_agents = False
+        """Whether a search has found agents, after which new classes are likely to be records."""
         self._nests: dict[type, list[str]] | None = None
         """The attributes of each agent class that hold further agents, such as `firm.workers`."""
 
@@ -156,7 +157,9 @@ class AgentFinder:
             return self._is_container_source.setdefault(name, False)
         key = name, type(example)
         if (holds := self._is_source.get(key)) is None:
-            is_initial = not self._has_found_agents and len(container) > 1
+            # One item may be the first entry of a log, if it is a dict or has just been added.
+            may_be_entry = type(example) is dict or name in self._is_container_source
+            is_initial = not self._has_found_agents and (len(container) > 1 or not may_be_entry)
             holds = self._is_source[key] = self._looks_like_agent(example, is_initial=is_initial)
             if holds:
                 self._learn_classes(_group(name, container).agents)
@@ -166,7 +169,7 @@ class AgentFinder:
     def _looks_like_agent(self, example: Any, *, is_initial: bool) -> bool:
         """Return whether an item of a container is an agent, rather than a record or a number.
 
-        `is_initial` means that the container held several items when the first agents were found.
+        `is_initial` means that the container is as old as the first agents, as a log is not.
         """
         cls = type(example)
         if self._is_framework_agent is not None:

@@ -2,7 +2,6 @@
 
 import inspect
 import io
-import logging
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
@@ -31,9 +30,18 @@ _LIBRARY_NAMES = (
 _LIBRARIES = frozenset(_LIBRARY_NAMES.split()) | sys.stdlib_module_names - {"__main__"}
 _TOOL_TYPES = (
     *(type, ModuleType, FunctionType, MethodType, type(len), io.IOBase, PurePath),
-    *(logging.Logger, Random),
+    Random,
 )
-_TOOL_MODULES = ("numpy.random", "matplotlib", "tqdm", "_thread", "threading", "_csv", "itertools")
+_TOOL_MODULES = (
+    "numpy.random",
+    "matplotlib",
+    "tqdm",
+    "logging",
+    "_thread",
+    "threading",
+    "_csv",
+    "itertools",
+)
 _BUILTIN_CONTAINERS = list, tuple, set, frozenset, deque
 _WEAK_CONTAINERS = WeakSet, WeakKeyDictionary, WeakValueDictionary
 

@@ -78,7 +78,7 @@ class ModelCopier:
         self._model_exclude = options.exclude.union(self.framework_model_names)
         self.own_values = OwnValueReader(self.attributes, self.ids, options.exclude, self.expand)
         self._parameters: dict[str, Any] = {}
-        self._has_parameters = False
+        self.has_stepped = False
         self.agent_attribute_names: set[str] = set()
         self._unstorable: set[str] = set()
         self._partial_groups: set[str] = set()
@@ -214,10 +214,10 @@ class ModelCopier:
         return dict(sorted((self._value_columns(table) | core).items()))
 
     def read_own_values(self) -> None:
-        """Read the model's own values. Those of the first frame with agents are its parameters."""
+        """Read the model's own values. Those before the first step are its parameters."""
         self.own_values.read(self.model, self.public_values(), self.sources)
-        if not self._has_parameters:
-            self._parameters, self._has_parameters = self.own_values.values, bool(self.ids.living)
+        if not self.has_stepped:
+            self._parameters = self.own_values.values
 
     def copy_core_fields(self) -> PackedTable:
         """Copy only the agents' ids, positions, goods and utility."""

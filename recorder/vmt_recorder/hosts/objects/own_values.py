@@ -1,8 +1,9 @@
 """Reading a model's own numbers and text, as opposed to those of its agents."""
 
 from collections.abc import Callable, Collection, Mapping
+from datetime import date, timedelta
 from enum import Enum
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from vmt_recorder.model.values import to_text
 
 MAX_MODEL_VALUES = 1_000
 
+_TIME_TYPES = np.datetime64, np.timedelta64, timedelta
 _MAX_DICT_KEYS = 64
 _MAX_VECTOR_LENGTH = 4
 
@@ -51,6 +53,8 @@ class OwnValueReader:
     def _add_all(self, prefix: str, values: Mapping[Any, Any], depth: int) -> None:
         for key, value in values.items():
             name = prefix + (key if type(key) is str else to_text(key))
+            if isinstance(value, _TIME_TYPES):
+                value = _date_or_seconds(value)
             shape = shape_of(type(value))
             if name in self._exclude or shape is Shape.NONE or shape is Shape.TOOL:
                 continue
@@ -106,6 +110,13 @@ class OwnValueReader:
             self._is_time_series[name] = grew_by_one and self._is_time_series.get(name, True)
             self.unread.discard(name)
         return self._is_time_series.get(name, False)
+
+
+def _date_or_seconds(value: Any) -> date | float | None:
+    """Return a NumPy date as a Python one, or a length of time in seconds."""
+    if isinstance(value, np.datetime64):
+        return cast(date | None, value.astype("datetime64[us]").item())
+    return float(np.timedelta64(value, "us") / np.timedelta64(1, "s"))
 
 
 def _is_short_vector(value: Any) -> bool:
