@@ -107,11 +107,12 @@ class AgentFinder:
 
     def find(self, values: Mapping[str, Any], model: Any = None) -> list[AgentGroup]:
         """Return the groups of agents among a model's attribute `values`, and inside its parts."""
-        if not self._classes:
+        had_classes, groups = bool(self._classes), self._search(values, model)
+        if self._classes and not had_classes:
             # Whether `model.bank` is an agent depends on the agents, which may be found after it.
-            self._search(values, model)
             self._is_source = {key: True for key, holds in self._is_source.items() if holds}
-        groups = self._search(values, model) or self._lone_objects(values)
+            groups = self._search(values, model)
+        groups = groups or self._lone_objects(values)
         self._has_found_agents |= bool(groups)
         return self._with_nested_agents(groups)
 
