@@ -1,0 +1,162 @@
+"""Loading a script and its modules so that chosen functions are reported as they are defined.
+
+Each chosen `def` is compiled with one more decorator, which reports the function and returns it
+unchanged. Nothing else is rewritten, no file is written, and other modules load as usual.
+"""
+
+import ast
+import hashlib
+import re
+import sys
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, Protocol
+
+from vmt_recorder.sweeps.user_code import is_user_file
+
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    """The place of a `def` statement."""
+
+    module: str
+    """The module's name or, for the script, its file name without the suffix."""
+    class_name: str | None
+    name: str
+    is_user_code: bool
+
+
+class FunctionWatcher(Protocol):
+    """Chooses the functions that a `SourceLoader` reports, and receives them."""
+
+    @property
+    def names(self) -> Collection[str]:
+        """The names of all functions that may be wanted."""
+
+    def searches_library(self, module: str, read_source: Callable[[], bytes]) -> bool:
+        """Return whether an installed module may define a wanted function."""
+
+    def wants(self, definition: Definition) -> bool: ...
+
+    def watch(self, function: FunctionType, definition: Definition) -> None:
+        """Receive a wanted function, when its `def` statement has run."""
+
+
+_wanted: list[tuple[FunctionWatcher, Definition]] = []
+
+
+def report_definition(index: int) -> Callable[[Any], Any]:
+    """Return the decorator that is added to the `def` statement number `index`."""
+
+    def report(decorated: Any) -> Any:
+        function = (
+            decorated.__func__ if type(decorated) in (staticmethod, classmethod) else decorated
+        )
+        # A worker process that was sent the code has no watcher.
+        if type(function) is FunctionType and index < len(_wanted):
+            watcher, definition = _wanted[index]
+            watcher.watch(function, definition)
+        return decorated
+
+    return report
+
+
+class SourceLoader:
+    """Compiles the script and, as an entry of `sys.meta_path`, the modules that it imports."""
+
+    def __init__(self, watcher: FunctionWatcher) -> None:
+        self.sources: dict[str, bytes] = {}
+        """The user's files as they were loaded, by their paths from where they were imported."""
+        self._watcher = watcher
+        names = "|".join(map(re.escape, watcher.names))
+        self._wanted_def = re.compile(rf"def\s+(?:{names})\b".encode())
+
+    def source_hashes(self) -> dict[str, str]:
+        """Return the SHA-256 of each of the user's files, whatever its line endings."""
+        return {
+            name: hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
+            for name, source in sorted(self.sources.items())
+        }
+
+    def compile_script(self, path: str) -> CodeType:
+        file = Path(path)
+        source = self.sources[file.name] = file.read_bytes()
+        return self._compile(source, path, file.stem, is_user_code=True)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        """Find a module as the other finders do, and take over its loading if that is needed."""
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        finders = (finder for finder in later if hasattr(finder, "find_spec"))
+        spec = next(filter(None, (each.find_spec(name, path, target) for each in finders)), None)
+        if spec is not None and spec.origin and type(spec.loader) is SourceFileLoader:
+            # The usual loader reports a file that cannot be read or compiled.
+            with suppress(OSError, SyntaxError, ValueError):
+                if (code := self._compile_module(name, spec.origin)) is not None:
+                    spec.loader = _CompiledLoader(name, spec.origin, code)
+        return spec
+
+    def _compile_module(self, module: str, path: str) -> CodeType | None:
+        """Compile a module if it may define a wanted function, and keep it if it is the user's."""
+        file, is_user_code = Path(path), is_user_file(module, path)
+        if not (is_user_code or self._watcher.searches_library(module, file.read_bytes)):
+            return None
+        source = file.read_bytes()
+        if is_user_code:
+            depth = module.count(".") + 1 + (file.stem == "__init__")
+            self.sources["/".join(file.parts[-depth:])] = source
+        if not self._wanted_def.search(source):
+            return None
+        return self._compile(source, path, module, is_user_code=is_user_code)
+
+    def _compile(self, source: bytes, path: str, module: str, *, is_user_code: bool) -> CodeType:
+        tree = ast.parse(source, path)
+        for node, class_name in find_functions(tree):
+            definition = Definition(module, class_name, node.name, is_user_code)
+            if node.name in self._watcher.names and self._watcher.wants(definition):
+                _wanted.append((self._watcher, definition))
+                _add_decorator(node, len(_wanted) - 1)
+        return compile(tree, path, "exec", dont_inherit=True)
+
+
+class _CompiledLoader(SourceFileLoader):
+    """Loads a module from code that is already compiled, and never from or to a `.pyc` file."""
+
+    def __init__(self, name: str, path: str, code: CodeType) -> None:
+        super().__init__(name, path)
+        self._code = code
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self._code
+
+
+def find_functions(
+    tree: ast.AST, class_name: str | None = None
+) -> Iterator[tuple[FunctionNode, str | None]]:
+    """Yield each function that `tree` defines, with the name of its class if it is a method."""
+    for node in ast.iter_child_nodes(tree):
+        if isinstance(node, FunctionNode):
+            yield node, class_name
+            yield from find_functions(node)
+        elif isinstance(node, ast.ClassDef):
+            # Numba compiles the methods of a `jitclass` from their code, which must stay as it is.
+            if not any("jitclass" in ast.unparse(each) for each in node.decorator_list):
+                yield from find_functions(node, node.name)
+        elif not isinstance(node, ast.expr):
+            yield from find_functions(node, class_name)
+
+
+def _add_decorator(node: FunctionNode, index: int) -> None:
+    """Put `report_definition` above a function's decorators, without moving any line."""
+    source = f"__import__({__name__!r}, fromlist=['*']).report_definition({index})"
+    decorator = ast.parse(source, mode="eval").body
+    for part in ast.walk(decorator):
+        ast.copy_location(part, node.decorator_list[0] if node.decorator_list else node)
+    node.decorator_list.insert(0, decorator)
