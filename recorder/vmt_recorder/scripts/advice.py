@@ -128,8 +128,8 @@ def _likely_steps(trees: list[ast.Module]) -> list[str]:
                 calls = [node.func for node in ast.walk(statement) if isinstance(node, ast.Call)]
                 called = (ast.unparse(call).rpartition(".")[2] for call in calls)
                 names += [name for name in called if name in defined]
-    methods = {name.rpartition(".")[2] for name in defined if "." in name}
-    return sorted(dict.fromkeys(names), key=methods.__contains__)
+    plain = {node.name for tree in trees for node, owner in find_functions(tree) if not owner}
+    return list(dict.fromkeys([name for name in names if name in plain] or names))
 
 
 def _is_counting_loop(node: ast.AST) -> TypeGuard[ast.For | ast.While]:

@@ -1,4 +1,4 @@
-"""Naming the files of the models that one script steps."""
+"""Naming the files of the runs that one script makes."""
 
 import itertools
 from contextlib import closing, suppress
@@ -14,10 +14,10 @@ from vmt_recorder.signatures import run_paths, strip_run_suffix
 
 
 class ScriptDestinations:
-    """Gives the first model `stem`, and later ones `stem-2`, `stem-3` and so on.
+    """Gives the first run `stem`, and later ones `stem-2`, `stem-3` and so on.
 
     Without a stem, each gets the first unused name after the script's, in the default folder. The
-    constructor raises `RecordingError` if the first model could not be written.
+    constructor raises `RecordingError` if the first run could not be written.
     """
 
     def __init__(self, script: Script, stem: Path | None, level: str | None, force: bool) -> None:
@@ -33,25 +33,25 @@ class ScriptDestinations:
         self._stem = stem and strip_run_suffix(stem).absolute()
         self._numbers = itertools.count(2)
 
-    def choose(self, model_number: int, *, claim: bool = True) -> Destination:
-        """Return the destination of the script's model number `model_number`, counting from 1."""
+    def choose(self, run_number: int, *, claim: bool = True) -> Destination:
+        """Return the destination of the script's run number `run_number`, counting from 1."""
         if self._stem is None:
             name = Path(self._script.path).stem
             return Destination.with_unused_name(name, self._settings, claim=claim)
-        if model_number == 1:
+        if run_number == 1:
             mode: WriteMode = "overwrite" if self._force else "create"
             return Destination.from_stem(self._stem, self._settings, mode)
         while True:
             stem = Path(f"{self._stem}-{next(self._numbers)}")
             if not any(path.exists() for path in run_paths(stem)):
                 return Destination.from_stem(stem, self._settings)
-            if self._force and self._holds_later_model(stem):
+            if self._force and self._holds_later_run(stem):
                 return Destination.from_stem(stem, self._settings, "overwrite")
 
-    def _holds_later_model(self, stem: Path) -> bool:
-        """Return whether an earlier run of this script, and not the user, gave `stem` its name."""
+    def _holds_later_run(self, stem: Path) -> bool:
+        """Return whether an earlier recording of this script, and not the user, gave `stem` its name."""
         with suppress(RecordingError), closing(RunFiles.open(stem)) as files:
             stored = file_metadata(files.main).get(SCRIPT_KEY)
             is_same_script = isinstance(stored, dict) and stored.get("name") == self._script.name
-            return is_same_script and stored.get("model_number", 1) != 1
+            return is_same_script and stored.get("run_number", 1) != 1
         return False

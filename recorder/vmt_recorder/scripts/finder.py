@@ -8,16 +8,33 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 from types import FrameType, FunctionType
-from typing import Any
+from typing import Any, Protocol
 
 from vmt_recorder.capture import session
 from vmt_recorder.hosts.interception import Undo
 from vmt_recorder.hosts.saved_methods import intercept_function
 from vmt_recorder.scripts.execution import is_own_frame
-from vmt_recorder.scripts.loading import Definition
 
-OnModel = Callable[[Any, str | None], None]
-"""Receives a model just before its first step, with the step method if the user has named it."""
+
+class RunListener(Protocol):
+    """Hears of each run of a model in a script."""
+
+    def begin_run(self, model: Any, step_method: str | None) -> None:
+        """Receive a model before its first step, with the step method if the user named it."""
+
+    def end_run(self, model: Any) -> None:
+        """Hear that a model is about to be reset, after which its steps are another run."""
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    """The place of a `def` statement."""
+
+    module: str
+    """The module's name or, for the script, its file name without the suffix."""
+    class_name: str | None
+    name: str
+    is_user_code: bool
 
 
 @dataclass(slots=True, eq=False)
@@ -63,13 +80,14 @@ class Call:
 
 
 class ModelFinder(ABC):
-    """Watches calls of a script's functions, and hands each model to `on_model` once."""
+    """Watches calls of a script's functions, and tells a listener of each model."""
 
-    def __init__(self, on_model: OnModel) -> None:
+    def __init__(self, listener: RunListener) -> None:
         self.watched: list[WatchedFunction] = []
-        self._on_model = on_model
+        self._listener = listener
         self._models: dict[int, Any] = {}
         """The models that need no more attention, by `id`. Holding them keeps their ids unique."""
+        self._handed_over: set[int] = set()
         self._lock = threading.RLock()
         self._is_stopped = False
         if hasattr(os, "register_at_fork"):
@@ -92,11 +110,13 @@ class ModelFinder(ABC):
         """Look for a model in `call`, then make the call and return its result."""
 
     def watch(self, function: FunctionType, definition: Definition) -> None:
+        """Start watching a wanted function, whose `def` statement has just run."""
         self.watched.append(watched := WatchedFunction(function, definition))
         self._start_watching(watched)
 
     def ignore(self, model: Any) -> None:
         """Never hand over `model`."""
+        self._handed_over.discard(id(model))
         self._models[id(model)] = model
 
     def stop(self) -> None:
@@ -112,8 +132,16 @@ class ModelFinder(ABC):
     def _hand_over(self, model: Any, step_method: str | None = None) -> None:
         with self._lock:
             if id(model) not in self._models:
-                self.ignore(model)
-                self._on_model(model, step_method)
+                self._models[id(model)] = model
+                self._handed_over.add(id(model))
+                self._listener.begin_run(model, step_method)
+
+    def _take_back(self, model: Any) -> None:
+        """End a model's run, if it has one, so that its next step hands it over again."""
+        with self._lock:
+            if id(model) in self._handed_over:
+                self._handed_over.remove(id(model))
+                self._listener.end_run(self._models.pop(id(model)))
 
     def _start_watching(self, watched: WatchedFunction) -> None:
         if watched.undo is None and not self._is_stopped:

@@ -8,47 +8,22 @@ import ast
 import hashlib
 import re
 import sys
-from collections.abc import Callable, Collection, Iterator, Sequence
+import sysconfig
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import cache
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, Protocol
+from typing import Any
 
+from vmt_recorder.scripts.finder import Definition, ModelFinder
 from vmt_recorder.sweeps.user_code import is_user_file
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 
 
-@dataclass(frozen=True, slots=True)
-class Definition:
-    """The place of a `def` statement."""
-
-    module: str
-    """The module's name or, for the script, its file name without the suffix."""
-    class_name: str | None
-    name: str
-    is_user_code: bool
-
-
-class FunctionWatcher(Protocol):
-    """Chooses the functions that a `SourceLoader` reports, and receives them."""
-
-    @property
-    def names(self) -> Collection[str]:
-        """The names of all functions that may be wanted."""
-
-    def searches_library(self, module: str, read_source: Callable[[], bytes]) -> bool:
-        """Return whether an installed module may define a wanted function."""
-
-    def wants(self, definition: Definition) -> bool: ...
-
-    def watch(self, function: FunctionType, definition: Definition) -> None:
-        """Receive a wanted function, when its `def` statement has run."""
-
-
-_wanted: list[tuple[FunctionWatcher, Definition]] = []
+_wanted: list[tuple[ModelFinder, Definition]] = []
 
 
 def report_definition(index: int) -> Callable[[Any], Any]:
@@ -58,10 +33,10 @@ def report_definition(index: int) -> Callable[[Any], Any]:
         function = (
             decorated.__func__ if type(decorated) in (staticmethod, classmethod) else decorated
         )
-        # A worker process that was sent the code has no watcher.
+        # A worker process that was sent the code has no finder.
         if type(function) is FunctionType and index < len(_wanted):
-            watcher, definition = _wanted[index]
-            watcher.watch(function, definition)
+            finder, definition = _wanted[index]
+            finder.watch(function, definition)
         return decorated
 
     return report
@@ -70,12 +45,14 @@ def report_definition(index: int) -> Callable[[Any], Any]:
 class SourceLoader:
     """Compiles the script and, as an entry of `sys.meta_path`, the modules that it imports."""
 
-    def __init__(self, watcher: FunctionWatcher) -> None:
+    def __init__(self, finder: ModelFinder) -> None:
         self.sources: dict[str, bytes] = {}
         """The user's files as they were loaded, by their paths from where they were imported."""
-        self._watcher = watcher
-        names = "|".join(map(re.escape, watcher.names))
+        self._finder = finder
+        names = "|".join(map(re.escape, finder.names))
         self._wanted_def = re.compile(rf"def\s+(?:{names})\b".encode())
+        # Telling the user's files from the standard library must not itself import a module.
+        sysconfig.get_paths()
 
     def source_hashes(self) -> dict[str, str]:
         """Return the SHA-256 of each of the user's files, whatever its line endings."""
@@ -94,8 +71,8 @@ class SourceLoader:
     ) -> ModuleSpec | None:
         """Find a module as the other finders do, and take over its loading if that is needed."""
         later = sys.meta_path[sys.meta_path.index(self) + 1 :]
-        finders = (finder for finder in later if hasattr(finder, "find_spec"))
-        spec = next(filter(None, (each.find_spec(name, path, target) for each in finders)), None)
+        specs = (each.find_spec(name, path, target) for each in later if hasattr(each, "find_spec"))
+        spec = next(filter(None, specs), None)
         if spec is not None and spec.origin and type(spec.loader) is SourceFileLoader:
             # The usual loader reports a file that cannot be read or compiled.
             with suppress(OSError, SyntaxError, ValueError):
@@ -105,13 +82,15 @@ class SourceLoader:
 
     def _compile_module(self, module: str, path: str) -> CodeType | None:
         """Compile a module if it may define a wanted function, and keep it if it is the user's."""
-        file, is_user_code = Path(path), is_user_file(module, path)
-        if not (is_user_code or self._watcher.searches_library(module, file.read_bytes)):
+        file = Path(path)
+        depth = module.count(".") + 1 + (file.stem == "__init__")
+        root = Path(*file.parts[:-depth])
+        is_user_code = is_user_file(module, path) and not _is_install_folder(root)
+        if not (is_user_code or self._finder.searches_library(module, file.read_bytes)):
             return None
         source = file.read_bytes()
         if is_user_code:
-            depth = module.count(".") + 1 + (file.stem == "__init__")
-            self.sources["/".join(file.parts[-depth:])] = source
+            self.sources[file.relative_to(root).as_posix()] = source
         if not self._wanted_def.search(source):
             return None
         return self._compile(source, path, module, is_user_code=is_user_code)
@@ -120,8 +99,8 @@ class SourceLoader:
         tree = ast.parse(source, path)
         for node, class_name in find_functions(tree):
             definition = Definition(module, class_name, node.name, is_user_code)
-            if node.name in self._watcher.names and self._watcher.wants(definition):
-                _wanted.append((self._watcher, definition))
+            if node.name in self._finder.names and self._finder.wants(definition):
+                _wanted.append((self._finder, definition))
                 _add_decorator(node, len(_wanted) - 1)
         return compile(tree, path, "exec", dont_inherit=True)
 
@@ -135,6 +114,12 @@ class _CompiledLoader(SourceFileLoader):
 
     def get_code(self, fullname: str) -> CodeType:
         return self._code
+
+
+@cache
+def _is_install_folder(folder: Path) -> bool:
+    """Return whether pip has installed packages in a folder that is not the script's own."""
+    return str(folder) != sys.path[0] and any(folder.glob("*.dist-info"))
 
 
 def find_functions(

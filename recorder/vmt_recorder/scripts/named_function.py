@@ -10,21 +10,20 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.objects import Variables, has_agents
 from vmt_recorder.scripts.finder import (
     Call,
+    Definition,
     ModelFinder,
-    OnModel,
-    calling_frame,
+    RunListener,
     is_inside_recorded_step,
 )
-from vmt_recorder.scripts.loading import Definition
 from vmt_recorder.scripts.variables import CallVariables, PopulationTracker
 
 
 class NamedFunctionFinder(ModelFinder):
-    """Finds the model of `--every FUNCTION`: the method's object, or else the variables in reach."""
+    """Finds the model of `--every FUNCTION`: a method's object, or the variables in reach."""
 
-    def __init__(self, on_model: OnModel, function: str, title: str) -> None:
+    def __init__(self, listener: RunListener, function: str, title: str) -> None:
         """`function` is `name`, `Class.name` or `module.name`. `title` names a run of variables."""
-        super().__init__(on_model)
+        super().__init__(listener)
         function = function.removesuffix("()")
         if not all(part.isidentifier() for part in function.replace("-", "_").split(".")):
             raise RecordingError(
@@ -96,8 +95,8 @@ class NamedFunctionFinder(ModelFinder):
 
     def _step_variables(self, call: Call) -> Any:
         """Make the call, and then record the variables around it as a frame."""
-        in_reach = CallVariables(calling_frame(), call.original, call.args, call.kwargs)
-        before = in_reach.before()
+        in_reach = CallVariables(call)
+        before = in_reach.before
         if self._variables is None or self._population.was_replaced(before):
             self._variables, self._population = Variables(self._title), PopulationTracker(before)
             self._variables.update(before)

@@ -4,7 +4,7 @@ import atexit
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from types import FunctionType
@@ -33,7 +33,7 @@ from vmt_recorder.scripts.step_methods import StepMethodFinder
 from vmt_recorder.signatures import strip_run_suffix
 from vmt_recorder.wording import describe_saved_recording, format_command
 
-MAX_MODELS = 10
+MAX_RUNS = 10
 
 
 class ScriptRecorder:
@@ -51,34 +51,36 @@ class ScriptRecorder:
         """Receives each recording when it has its first frame."""
         self._script, self._description = script, script.describe()
         self._finder: ModelFinder = (
-            StepMethodFinder(self._record)
+            StepMethodFinder(self)
             if script.every is None
-            else NamedFunctionFinder(self._record, script.every, Path(script.path).stem)
+            else NamedFunctionFinder(self, script.every, Path(script.path).stem)
         )
         self._loader = SourceLoader(self._finder)
-        self._recordings: dict[int, tuple[SimulationObserver, int]] = {}
-        """Each recording and the number of its model, by the model's `id`."""
-        self._model_count = 0
+        self._recordings: list[SimulationObserver] = []
+        self._open: dict[int, tuple[SimulationObserver, int]] = {}
+        """Each open recording and the number of its run, by the model's `id`."""
+        self._run_count = 0
+        self._undo = ExitStack()
         self._has_failed = self._records_itself = False
         self._pid, self._folder, self._stderr = os.getpid(), Path.cwd(), sys.stderr
 
     def run(self) -> None:
         """Run the script, and let its exception through. The recordings end with the process."""
+        fix_chance(self._script.seed)
         self._give_way_to_own_recordings()
         # Registered before the script's exit handlers, this runs after them.
         atexit.register(self._finish)
         sys.meta_path.insert(0, self._loader)
-        fix_chance(self._script.seed)
         try:
             run_as_main(self._script, self._loader.compile_script)
         except BaseException as error:
             self._has_failed = not (isinstance(error, SystemExit) and not error.code)
             raise
 
-    def _record(self, model: Any, step_method: str | None) -> None:
+    def begin_run(self, model: Any, step_method: str | None) -> None:
         """Start recording a model. A failure is reported, and never reaches the script."""
-        self._model_count = number = self._model_count + 1
-        if number > MAX_MODELS:
+        self._run_count = number = self._run_count + 1
+        if number > MAX_RUNS:
             self._finder.stop()
             return
         chosen = []
@@ -97,21 +99,30 @@ class ScriptRecorder:
                 each.release_claim()
             self._say(f"Error: {error}")
             return
-        self._recordings[id(model)] = observer, number
+        self._recordings.append(observer)
+        self._open[id(model)] = observer, number
         self.on_recording(observer)
 
-    def _metadata(self, model_number: int | None) -> dict[str, Any]:
+    def end_run(self, model: Any) -> None:
+        """Finish a model's recording, if it has an open one."""
+        if id(model) in self._open:
+            observer, number = self._open.pop(id(model))
+            if observer.recording_enabled:
+                # The script may have imported more of its modules since the first step.
+                observer_output(observer).update_metadata(self._metadata(number))
+            observer.recording_close()
+
+    def _metadata(self, run_number: int | None) -> dict[str, Any]:
         sources = self._loader.source_hashes()
-        return {SCRIPT_KEY: self._description | {"model_number": model_number, "sources": sources}}
+        return {SCRIPT_KEY: self._description | {"run_number": run_number, "sources": sources}}
 
     def _give_way_to_own_recordings(self) -> None:
-        """Leave a model to the script when it calls `record` itself, and store the seed there too."""
+        """Leave a model to a script that calls `record` itself, and store the seed there too."""
 
         def before_lookup(find: Callable[..., Any], args: Any, kwargs: Any) -> Any:
             model = unwrap_host(*args, *kwargs.values())
             self._finder.ignore(model)
-            if id(model) in self._recordings:
-                self._close(*self._recordings[id(model)])
+            self.end_run(model)
             return find(*args, **kwargs)
 
         def start(start: Callable[..., Any], args: Any, kwargs: Any) -> Any:
@@ -121,42 +132,35 @@ class ScriptRecorder:
                 kwargs = kwargs | {"about": {**about, **self._metadata(None)}}
             return start(*args, **kwargs)
 
-        intercept_function(cast(FunctionType, find_observer), before_lookup)
-        intercept_function(cast(FunctionType, start_recording), start)
-
-    def _close(self, observer: SimulationObserver, model_number: int) -> None:
-        if observer.recording_enabled:
-            # The script may have imported more of its modules since the first step.
-            observer_output(observer).update_metadata(self._metadata(model_number))
-        observer.recording_close()
+        for function, interceptor in ((find_observer, before_lookup), (start_recording, start)):
+            self._undo.callback(intercept_function(cast(FunctionType, function), interceptor))
 
     def _finish(self) -> None:
         if self._pid != os.getpid():
             return
         self._finder.stop()
+        self._undo.close()
         # The script's last words come first, also where both streams go to one file.
         with suppress(OSError, ValueError, AttributeError):
             sys.stdout.flush()
-        saved = []
-        for observer, number in self._recordings.values():
-            self._close(observer, number)
-            saved += saved_files(observer)
-        with suppress(OSError):
-            os.chdir(self._folder)
-        for message in self._closing_messages([self._shorten(path) for path in saved]):
+        for observer in self._recordings:
+            self.end_run(observer.coordinator)
+        saved = [path for observer in self._recordings for path in saved_files(observer)]
+        for message in self._closing_messages(saved):
             self._say(message)
 
     def _closing_messages(self, saved: list[Path]) -> Iterator[str]:
-        script, count = self._script, self._model_count
-        yield from map(describe_saved_recording, saved)
-        if count > MAX_MODELS:
+        script, count = self._script, self._run_count
+        for path in saved:
+            yield describe_saved_recording(path).replace(str(path), str(self._shorten(path)), 1)
+        if count > MAX_RUNS:
             yield (
-                f"{script.name} stepped more than {MAX_MODELS} models, and only the first "
-                f"{MAX_MODELS} were recorded. To choose others, put `vmt_playback.record(model)` "
+                f"{script.name} made more than {MAX_RUNS} runs, and only the first "
+                f"{MAX_RUNS} were recorded. To choose others, put `vmt_playback.record(model)` "
                 "around their steps."
             )
         elif count > 1:
-            yield f"{script.name} stepped {count} models. Each has its own recording, in that order."
+            yield f"{script.name} made {count} runs. They are recorded apart, in that order."
         if saved:
             yield from describe_missed_steps(self._finder)
         if self._records_itself:
@@ -169,7 +173,7 @@ class ScriptRecorder:
         if saved or self._records_itself:
             yield f"To repeat this run, add: --seed {script.seed}"
         if saved:
-            yield f"To watch it: {format_command('vmt-playback', strip_run_suffix(saved[0]))}"
+            yield f"To watch it: {format_command('vmt-playback', strip_run_suffix(self._shorten(saved[0])))}"
 
     def _shorten(self, path: Path) -> Path:
         return path.relative_to(self._folder) if path.is_relative_to(self._folder) else path

@@ -4,11 +4,17 @@ import gc
 import re
 from collections import Counter, deque
 from collections.abc import Callable, Collection
+from itertools import chain
 from typing import Any
 
 from vmt_recorder.hosts.objects import STEP_METHOD_NAMES, find_step_method, has_agents
-from vmt_recorder.scripts.finder import Call, ModelFinder, OnModel, is_inside_recorded_step
-from vmt_recorder.scripts.loading import Definition
+from vmt_recorder.scripts.finder import (
+    Call,
+    Definition,
+    ModelFinder,
+    RunListener,
+    is_inside_recorded_step,
+)
 
 _MESA_SIMULATORS = "mesa.experimental.devs.simulator"
 _FRAMEWORK_METHODS = {
@@ -19,6 +25,7 @@ _FRAMEWORK_METHODS = {
 }
 """The methods, by module, through which a framework's time passes."""
 
+_USER_METHODS = (*STEP_METHOD_NAMES, "reset")
 _MODEL_CLASS = r"\w*(Model|Economy|Simulation|Simulator|Sim|World|Coordinator)\b"
 _MAX_CALLS_WITHOUT_AGENTS = 100
 _MIN_AGENTS_IN_TUPLE = 5
@@ -31,8 +38,8 @@ class StepMethodFinder(ModelFinder):
     A method that turns out to be an agent's is watched no longer, so it runs at full speed.
     """
 
-    def __init__(self, on_model: OnModel) -> None:
-        super().__init__(on_model)
+    def __init__(self, listener: RunListener) -> None:
+        super().__init__(listener)
         self.agent_methods: dict[str, None] = {}
         """The methods of agents, such as `Firm.step`, that the script called outside any model."""
         self.other_methods: dict[str, None] = {}
@@ -45,10 +52,7 @@ class StepMethodFinder(ModelFinder):
 
     @property
     def names(self) -> Collection[str]:
-        return {
-            *STEP_METHOD_NAMES,
-            *(name for each in _FRAMEWORK_METHODS.values() for name in each),
-        }
+        return {*_USER_METHODS, *chain.from_iterable(_FRAMEWORK_METHODS.values())}
 
     def searches_library(self, module: str, read_source: Callable[[], bytes]) -> bool:
         if module in _FRAMEWORK_METHODS:
@@ -62,11 +66,13 @@ class StepMethodFinder(ModelFinder):
         if definition.module in _FRAMEWORK_METHODS:
             return definition.name in _FRAMEWORK_METHODS[definition.module]
         if definition.is_user_code:
-            return definition.name in STEP_METHOD_NAMES
+            return definition.name in _USER_METHODS
         return definition.name == "step" and _is_named_as_model(definition.class_name)
 
     def _handle(self, call: Call) -> Any:
         module, model = call.watched.definition.module, call.receiver
+        if call.watched.definition.name == "reset":
+            return self._handle_reset(call)
         if module == _MESA_SIMULATORS:
             model = model.model
         if model is None or id(model) in self._models:
@@ -85,6 +91,14 @@ class StepMethodFinder(ModelFinder):
         self._model_classes.add(model.__class__)
         self._hand_over(model)
         return call.proceed_through_recorder()
+
+    def _handle_reset(self, call: Call) -> Any:
+        """End the run of a model that the script resets, so that two runs never share a file."""
+        if call.receiver.__class__ not in self._model_classes:
+            self._stop_watching_in_time(call)
+        elif not is_inside_recorded_step():
+            self._take_back(call.receiver)
+        return call.proceed()
 
     def _is_model(self, call: Call) -> bool:
         """Return whether a call is a model's step. If not, note why, and stop watching it."""
