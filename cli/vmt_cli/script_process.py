@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from vmt_recorder import SimulationObserver
 
 _EXIT_BAD_INPUT = 2
+_SERVE = f"from {__name__} import serve; serve()"
+_PLAY = f"from vmt_cli.main import run_program; from {__name__} import play; run_program(play)"
 
 
 class ScriptRequest(NamedTuple):
@@ -37,7 +39,7 @@ def hand_over_to_script(request: ScriptRequest, arguments: list[str]) -> NoRetur
     # A script that is always run with its own hash seed must give the results that it always gave.
     if not environment.get("PYTHONHASHSEED", "").isdecimal():
         environment["PYTHONHASHSEED"] = str(request.seed)
-    command = _python_command("serve", json.dumps(request), *arguments)
+    command = _python_command(_SERVE, json.dumps(request), *arguments)
     if os.name == "posix":
         # In this process's place, the script gets each signal once, and cannot be orphaned.
         os.execve(sys.executable, command, environment)
@@ -84,7 +86,7 @@ class _LiveWindow:
     def open_once(self, recording: "SimulationObserver") -> None:
         if self._process is None:
             self._process = subprocess.Popen(
-                _python_command("play", str(recording.playback_filepath)),
+                _python_command(_PLAY, str(recording.playback_filepath)),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 env=self._environment,
@@ -98,13 +100,11 @@ class _LiveWindow:
 
 def play() -> None:
     """Play the growing recording that the command line names, in the window's process."""
-    from vmt_cli.main import run_program
     from vmt_cli.playback import play_from_start
 
-    run_program(lambda: play_from_start(Path(sys.argv[1])))
+    play_from_start(Path(sys.argv[1]))
 
 
-def _python_command(function: str, *arguments: str) -> list[str]:
+def _python_command(program: str, *arguments: str) -> list[str]:
     # -P keeps a user's own files in the working folder from shadowing our imports.
-    program = f"from {__name__} import {function}; {function}()"
     return [sys.executable, "-P", "-c", program, *arguments]

@@ -84,7 +84,7 @@ def test_a_script_sees_and_prints_what_it_does_under_python():
     ours = run_program("vmt", "record", "code/model.py", "-o", "run", "--", "-o", "a b", **options)
     assert (ours.returncode, ours.stdout) == (plain.returncode, plain.stdout)
     assert plain.stdout.endswith("bye\n")
-    assert plain.stderr.count("TypeError") == 2
+    assert plain.stderr.count("ExceptionGroup: several") == 2
     assert plain.stderr in ours.stderr
     # The two failed steps paid the people too, and the exit handler took one more step.
     assert total_money() == [0, 2, 8]

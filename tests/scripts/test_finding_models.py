@@ -129,7 +129,7 @@ def test_models_that_step_in_turn_get_a_recording_each(record_script):
         """)
     )
     assert (total_money("run"), total_money("run-2")) == ([0, 2, 4], [200, 202, 204])
-    assert "made 2 runs" in said
+    assert "run-2: Town, 2 steps" in said
 
 
 def test_a_reset_starts_another_recording(record_script):
@@ -151,7 +151,7 @@ def test_only_so_many_models_are_recorded_and_the_script_goes_on(record_script, 
     monkeypatch.setattr("vmt_recorder.scripts.recording.MAX_RUNS", 2)
     said = record_script(with_town("for n in range(5): Town(n).step()\nopen('done', 'w').close()"))
     assert recorded_stems() == ["run", "run-2"]
-    assert "only the first 2 were recorded" in said
+    assert "Only the first 2 runs were recorded" in said
     assert Path("done").exists()
 
 

@@ -2,3 +2,5 @@
 
 from vmt_recorder.scripts.recording import ScriptRecorder
 from vmt_recorder.scripts.script import Script
+
+__all__ = ["Script", "ScriptRecorder"]

@@ -56,7 +56,7 @@ class _Entropy:
             return random.SystemRandom().getrandbits(bits)
         self._draws_by_module[module] += 1
         key = f"{self._seed} {module} {self._draws_by_module[module]}".encode()
-        return int.from_bytes(hashlib.shake_256(key).digest(bits // 8 + 1)) % 2**bits
+        return int.from_bytes(hashlib.shake_256(key).digest(bits // 8 + 1)) % (1 << bits)
 
 
 def _keep_forked_workers_apart() -> None:
@@ -65,12 +65,10 @@ def _keep_forked_workers_apart() -> None:
     Workers that import NumPy for themselves each get their own draws under `python`. Here it is
     already imported, so they would inherit one state.
     """
-    state: Any = np.random.get_state()
-    np.random.set_state((*state[:-1], _NOT_SEEDED_BY_SCRIPT))
+    np.random.set_state(np.random.get_state(legacy=False) | {"gauss": _NOT_SEEDED_BY_SCRIPT})
 
     def reseed() -> None:
-        state: Any = np.random.get_state(legacy=False)
-        if state["gauss"] == _NOT_SEEDED_BY_SCRIPT:
+        if np.random.get_state(legacy=False)["gauss"] == _NOT_SEEDED_BY_SCRIPT:
             np.random.seed()
 
     os.register_at_fork(after_in_child=reseed)

@@ -49,9 +49,9 @@ class ScriptDestinations:
                 return Destination.from_stem(stem, self._settings, "overwrite")
 
     def _holds_later_run(self, stem: Path) -> bool:
-        """Return whether an earlier recording of this script, and not the user, gave `stem` its name."""
+        """Return whether `stem` was named by recording this script before, and not by the user."""
         with suppress(RecordingError), closing(RunFiles.open(stem)) as files:
             stored = file_metadata(files.main).get(SCRIPT_KEY)
-            is_same_script = isinstance(stored, dict) and stored.get("name") == self._script.name
-            return is_same_script and stored.get("run_number", 1) != 1
+            if isinstance(stored, dict) and stored.get("name") == self._script.name:
+                return stored.get("run_number") not in (1, None)
         return False

@@ -15,6 +15,8 @@ from vmt_recorder.hosts.interception import Undo
 from vmt_recorder.hosts.saved_methods import intercept_function
 from vmt_recorder.scripts.execution import is_own_frame
 
+_MAX_FRUITLESS_CALLS = 100
+
 
 class RunListener(Protocol):
     """Hears of each run of a model in a script."""
@@ -44,6 +46,8 @@ class WatchedFunction:
     function: FunctionType
     definition: Definition
     calls: int = 0
+    is_step: bool = False
+    """Whether a call of it has been taken for a step, so that it must stay watched."""
     undo: Undo | None = None
     """Gives the function its own code back. None while its calls are not being watched."""
 
@@ -146,6 +150,16 @@ class ModelFinder(ABC):
     def _start_watching(self, watched: WatchedFunction) -> None:
         if watched.undo is None and not self._is_stopped:
             watched.undo = intercept_function(watched.function, partial(self._intercept, watched))
+
+    def _dismiss(self, watched: WatchedFunction) -> None:
+        """Let a function run at full speed again, unless it is some model's step."""
+        if not watched.is_step:
+            self._stop_watching(watched)
+
+    def _dismiss_in_time(self, watched: WatchedFunction) -> None:
+        """Dismiss a function that might still lead to a model, if it is called too often."""
+        if watched.calls >= _MAX_FRUITLESS_CALLS:
+            self._dismiss(watched)
 
     def _stop_watching(self, watched: WatchedFunction) -> None:
         undo, watched.undo = watched.undo, None

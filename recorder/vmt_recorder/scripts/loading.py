@@ -6,6 +6,7 @@ unchanged. Nothing else is rewritten, no file is written, and other modules load
 
 import ast
 import hashlib
+import os
 import re
 import sys
 import sysconfig
@@ -82,21 +83,21 @@ class SourceLoader:
 
     def _compile_module(self, module: str, path: str) -> CodeType | None:
         """Compile a module if it may define a wanted function, and keep it if it is the user's."""
-        file = Path(path)
-        depth = module.count(".") + 1 + (file.stem == "__init__")
-        root = Path(*file.parts[:-depth])
-        is_user_code = is_user_file(module, path) and not _is_install_folder(root)
-        if not (is_user_code or self._finder.searches_library(module, file.read_bytes)):
+        depth = module.count(".") + 1 + path.endswith("__init__.py")
+        folder, *relative = path.rsplit(os.sep, depth)
+        is_user_code = _is_user_package(module.partition(".")[0], folder)
+        if not (is_user_code or self._finder.searches_library(module, Path(path).read_bytes)):
             return None
-        source = file.read_bytes()
+        source = Path(path).read_bytes()
         if is_user_code:
-            self.sources[file.relative_to(root).as_posix()] = source
+            self.sources["/".join(relative)] = source
         if not self._wanted_def.search(source):
             return None
         return self._compile(source, path, module, is_user_code=is_user_code)
 
     def _compile(self, source: bytes, path: str, module: str, *, is_user_code: bool) -> CodeType:
-        tree = ast.parse(source, path)
+        # `ast.parse` would add its own frame to the traceback of a syntax error.
+        tree: Any = compile(source, path, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
         for node, class_name in find_functions(tree):
             definition = Definition(module, class_name, node.name, is_user_code)
             if node.name in self._finder.names and self._finder.wants(definition):
@@ -117,9 +118,12 @@ class _CompiledLoader(SourceFileLoader):
 
 
 @cache
-def _is_install_folder(folder: Path) -> bool:
-    """Return whether pip has installed packages in a folder that is not the script's own."""
-    return str(folder) != sys.path[0] and any(folder.glob("*.dist-info"))
+def _is_user_package(package: str, folder: str) -> bool:
+    """Return whether a top-level module or package, imported from `folder`, is the user's own."""
+    if not is_user_file(package, folder):
+        return False
+    # `pip install --target` puts libraries in a folder of any name.
+    return folder == sys.path[0] or not any(Path(folder).glob("*.dist-info"))
 
 
 def find_functions(

@@ -55,10 +55,11 @@ class NamedFunctionFinder(ModelFinder):
 
     def _handle(self, call: Call) -> Any:
         thread, receiver = threading.get_ident(), call.receiver
-        if thread in self._threads_in_call or id(receiver) in self._models:
+        is_nested = thread in self._threads_in_call or id(receiver) in self._models
+        if is_nested or not self._is_named(call) or is_inside_recorded_step():
+            self._dismiss_in_time(call.watched)
             return call.proceed()
-        if not self._is_named(call) or is_inside_recorded_step():
-            return call.proceed()
+        call.watched.is_step = True
         if receiver is not None and self._is_model(call):
             self._hand_over(receiver, self._name)
             return call.proceed_through_recorder()

@@ -4,7 +4,7 @@ import atexit
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
 from types import FunctionType
@@ -21,6 +21,8 @@ from vmt_recorder.enabling import start_recording
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.hosts.object_adapter import ObjectAdapter
 from vmt_recorder.hosts.saved_methods import intercept_function
+from vmt_recorder.run.files import RunFiles
+from vmt_recorder.run.reader import RunReader
 from vmt_recorder.scripts.advice import describe_missed_steps, explain_no_model
 from vmt_recorder.scripts.chance import fix_chance
 from vmt_recorder.scripts.destinations import ScriptDestinations
@@ -31,7 +33,7 @@ from vmt_recorder.scripts.named_function import NamedFunctionFinder
 from vmt_recorder.scripts.script import SCRIPT_KEY, Script
 from vmt_recorder.scripts.step_methods import StepMethodFinder
 from vmt_recorder.signatures import strip_run_suffix
-from vmt_recorder.wording import describe_saved_recording, format_command
+from vmt_recorder.wording import describe_saved_recording, format_command, format_count
 
 MAX_RUNS = 10
 
@@ -73,8 +75,8 @@ class ScriptRecorder:
         sys.meta_path.insert(0, self._loader)
         try:
             run_as_main(self._script, self._loader.compile_script)
-        except BaseException as error:
-            self._has_failed = not (isinstance(error, SystemExit) and not error.code)
+        except (Exception, SystemExit) as error:
+            self._has_failed = not isinstance(error, SystemExit) or bool(error.code)
             raise
 
     def begin_run(self, model: Any, step_method: str | None) -> None:
@@ -94,7 +96,7 @@ class ScriptRecorder:
             observer = start_recording(
                 model, destination, adapter, about=self._metadata(number), quiet=number > 1
             )
-        except RecordingError as error:
+        except (RecordingError, OSError) as error:
             for each in chosen:
                 each.release_claim()
             self._say(f"Error: {error}")
@@ -145,35 +147,46 @@ class ScriptRecorder:
             sys.stdout.flush()
         for observer in self._recordings:
             self.end_run(observer.coordinator)
-        saved = [path for observer in self._recordings for path in saved_files(observer)]
-        for message in self._closing_messages(saved):
+        runs = [files for observer in self._recordings if (files := saved_files(observer))]
+        for message in (*self._list_files(runs), *self._advise(runs)):
             self._say(message)
 
-    def _closing_messages(self, saved: list[Path]) -> Iterator[str]:
-        script, count = self._script, self._run_count
-        for path in saved:
-            yield describe_saved_recording(path).replace(str(path), str(self._shorten(path)), 1)
-        if count > MAX_RUNS:
+    def _list_files(self, runs: list[list[Path]]) -> Iterator[str]:
+        """Yield the lines that say what was saved, given the files of each run."""
+        if len(runs) > 1:
+            yield f"{self._script.name} made several runs. Each has its own .vmtplay and .vmtrec:"
+            yield from (f"  {self._stem(files)}: {_summarize(files[0])}" for files in runs)
+        elif runs:
+            for path in runs[0]:
+                yield describe_saved_recording(path).replace(str(path), str(self._shorten(path)), 1)
+        if self._run_count > MAX_RUNS:
             yield (
-                f"{script.name} made more than {MAX_RUNS} runs, and only the first "
-                f"{MAX_RUNS} were recorded. To choose others, put `vmt_playback.record(model)` "
-                "around their steps."
+                f"Only the first {MAX_RUNS} runs were recorded. To choose others, put "
+                "`vmt_playback.record(model)` around their steps."
             )
-        elif count > 1:
-            yield f"{script.name} made {count} runs. They are recorded apart, in that order."
-        if saved:
-            yield from describe_missed_steps(self._finder)
+
+    def _advise(self, runs: list[list[Path]]) -> Iterator[str]:
+        """Yield the lines that say what was not recorded, and what the user can do next."""
+        name = self._script.name
         if self._records_itself:
-            yield f"{script.name} records a model itself, which goes to the files that it names."
-        elif not count and self._has_failed:
-            yield f"Nothing was recorded: {script.name} stopped before the first step."
-        elif not count:
-            sources = self._loader.sources
-            yield f"Nothing was recorded: {explain_no_model(script, self._finder, sources)}"
-        if saved or self._records_itself:
-            yield f"To repeat this run, add: --seed {script.seed}"
-        if saved:
-            yield f"To watch it: {format_command('vmt-playback', strip_run_suffix(self._shorten(saved[0])))}"
+            yield f"{name} records a model itself, which goes to the files that it names."
+        elif not runs:
+            yield f"Nothing was recorded: {self._explain_no_recording()}"
+        if runs or self._records_itself:
+            yield from describe_missed_steps(self._finder)
+            yield f"To repeat this run, add: --seed {self._script.seed}"
+        if runs:
+            yield f"To watch it: {format_command('vmt-playback', self._stem(runs[0]))}"
+
+    def _explain_no_recording(self) -> str:
+        if self._run_count:
+            return "see the message above."
+        if self._has_failed:
+            return f"{self._script.name} stopped before the first step."
+        return explain_no_model(self._script, self._finder, self._loader.sources)
+
+    def _stem(self, files: list[Path]) -> Path:
+        return strip_run_suffix(self._shorten(files[0]))
 
     def _shorten(self, path: Path) -> Path:
         return path.relative_to(self._folder) if path.is_relative_to(self._folder) else path
@@ -182,6 +195,14 @@ class ScriptRecorder:
         """Print on the real stderr, which the script may have replaced or closed."""
         with suppress(OSError, ValueError):
             print(message, file=self._stderr, flush=True)
+
+
+def _summarize(path: Path) -> str:
+    """Return a run's model and length, which tell a warm-up from the run that matters."""
+    with closing(RunFiles.open(path)) as files:
+        run = RunReader(files)
+        steps = format_count(run.last_step - run.first_step, "step")
+        return f"{run.metadata.get('scenario_name')}, {steps}"
 
 
 def _check_runnable(path: Path) -> None:

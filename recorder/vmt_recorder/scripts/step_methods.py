@@ -27,7 +27,6 @@ _FRAMEWORK_METHODS = {
 
 _USER_METHODS = (*STEP_METHOD_NAMES, "reset")
 _MODEL_CLASS = r"\w*(Model|Economy|Simulation|Simulator|Sim|World|Coordinator)\b"
-_MAX_CALLS_WITHOUT_AGENTS = 100
 _MIN_AGENTS_IN_TUPLE = 5
 """A shorter tuple is more likely to be a loop's, as in `for model in (baseline, reform)`."""
 
@@ -49,6 +48,8 @@ class StepMethodFinder(ModelFinder):
         self.missed_calls: dict[str, int] = {}
         """Those of them whose object became a model later, when it had agents."""
         self._model_classes: set[type] = set()
+        self._steps: set[tuple[type, str]] = set()
+        """The class and the step method's name of each model."""
 
     @property
     def names(self) -> Collection[str]:
@@ -70,24 +71,25 @@ class StepMethodFinder(ModelFinder):
         return definition.name == "step" and _is_named_as_model(definition.class_name)
 
     def _handle(self, call: Call) -> Any:
-        module, model = call.watched.definition.module, call.receiver
-        if call.watched.definition.name == "reset":
+        definition, model = call.watched.definition, call.receiver
+        if definition.name == "reset":
             return self._handle_reset(call)
-        if module == _MESA_SIMULATORS:
+        if definition.module == _MESA_SIMULATORS:
             model = model.model
-        if model is None or id(model) in self._models:
+        is_framework = definition.module in _FRAMEWORK_METHODS
+        if model is None or id(model) in self._models or is_inside_recorded_step():
+            if not is_framework and (model.__class__, definition.name) not in self._steps:
+                self._dismiss(call.watched)
             return call.proceed()
-        if is_inside_recorded_step():
-            if module not in _FRAMEWORK_METHODS and model.__class__ not in self._model_classes:
-                self._stop_watching(call.watched)
-            return call.proceed()
-        if module not in _FRAMEWORK_METHODS and not self._is_model(call):
+        if not (is_framework or self._is_model(call)):
             return call.proceed()
         if not self._model_classes:
             # What the script called while it built the model may yet be called in its loop.
             self.agent_methods.clear()
             for watched in self.watched:
                 self._start_watching(watched)
+        call.watched.is_step = True
+        self._steps.add((model.__class__, definition.name))
         self._model_classes.add(model.__class__)
         self._hand_over(model)
         return call.proceed_through_recorder()
@@ -95,7 +97,7 @@ class StepMethodFinder(ModelFinder):
     def _handle_reset(self, call: Call) -> Any:
         """End the run of a model that the script resets, so that two runs never share a file."""
         if call.receiver.__class__ not in self._model_classes:
-            self._stop_watching_in_time(call)
+            self._dismiss_in_time(call.watched)
         elif not is_inside_recorded_step():
             self._take_back(call.receiver)
         return call.proceed()
@@ -105,7 +107,7 @@ class StepMethodFinder(ModelFinder):
         candidate, name = call.receiver, call.watched.definition.name
         cls = candidate.__class__
         if not call.is_outermost_override:
-            self._stop_watching_in_time(call)
+            self._dismiss_in_time(call.watched)
             return False
         label, is_step = f"{cls.__name__}.{name}", find_step_method(candidate) == name
         is_named, earlier_calls = (
@@ -120,7 +122,7 @@ class StepMethodFinder(ModelFinder):
         elif not has_agents(candidate):
             # Its agents may be about to be born.
             self.methods_without_agents[label] += 1
-            self._stop_watching_in_time(call)
+            self._dismiss_in_time(call.watched)
             return False
         elif is_step:
             if earlier_calls:
@@ -128,12 +130,8 @@ class StepMethodFinder(ModelFinder):
             return True
         else:
             self.other_methods[label] = None
-        self._stop_watching(call.watched)
+        self._dismiss(call.watched)
         return False
-
-    def _stop_watching_in_time(self, call: Call) -> None:
-        if call.watched.calls >= _MAX_CALLS_WITHOUT_AGENTS:
-            self._stop_watching(call.watched)
 
 
 def _is_named_as_model(class_name: str) -> bool:

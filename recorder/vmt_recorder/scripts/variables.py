@@ -113,7 +113,7 @@ class PopulationTracker:
 
 def _members(variables: Mapping[str, Any], path: list[str]) -> Iterator[Any]:
     """Iterate over any container at a path of attributes, such as `world.firms`."""
-    value = variables.get(path[0])
+    value: Any = variables.get(path[0])
     for name in path[1:]:
         value = stored_values(value).get(name)
     if shape_of(type(value)) is not Shape.CONTAINER:
