@@ -162,9 +162,9 @@ def test_a_missing_script_is_bad_input():
     assert result.stderr.startswith("Error: Cannot read nowhere.py")
 
 
-def test_mesa_models_are_recorded_however_their_time_passes():
+def test_a_frameworks_model_is_recorded_however_its_time_passes():
     write("""
-import mesa
+import agentpy, mesa, simpy, vmt_sim
 from mesa.experimental.devs import ABMSimulator
 
 class Saver(mesa.Agent):
@@ -185,9 +185,34 @@ Savers().run_model()
 simulator = ABMSimulator()
 simulator.setup(Savers())
 simulator.run_for(3)
+
+class Club(agentpy.Model):
+    def setup(self):
+        self.agents = agentpy.AgentList(self, 1)
+        self.agents.money = 5
+
+    def step(self):
+        self.agents.money += 1
+
+    def update(self):
+        self.agents.money *= 2
+
+Club({"steps": 2}).run(display=False)
+
+def wait(environment):
+    yield environment.timeout(2.5)
+
+environment = simpy.Environment()
+environment.process(wait(environment))
+environment.run()
+
+vmt_sim.SimulationCoordinator.from_config(vmt_sim.load_scenario("edgeworth")).step()
 """)
-    run_program("vmt", "record", "model.py", "-o", "run", "--seed", 9)
-    assert [total_money(stem) for stem in recorded_stems()] == [[0, 1], [0, 1, 2], [0, 1, 2, 3]]
+    said = run_program("vmt", "record", "model.py", "-o", "run", "--seed", 9).stderr
+    totals = [total_money(stem) for stem in recorded_stems()[:4]]
+    assert totals == [[0, 1], [0, 1, 2], [0, 1, 2, 3], [10, 22, 46]]
+    # SimPy's events are the start of the process, its timeout and its end.
+    assert re.search(r"run-5: Environment, 3 steps\n  run-6: .*, 1 step\n", said)
     assert (metadata()["seed"], metadata()["script"]["seed"]) == (4, 9)
 
 
