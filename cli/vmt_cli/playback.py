@@ -127,6 +127,13 @@ def require_display_to_watch() -> None:
     )
 
 
+def play_from_start(run: Path) -> None:
+    """Open a window that plays a run, which may still be growing."""
+    from vmt_viewer import PlaybackViewer
+
+    PlaybackViewer(run)._run_in(_new_viewer_app(), playing=True)
+
+
 def play_beside_fork(parent: Path, fork: Path, step: int) -> None:
     """Open a window that plays a run beside its changed rerun, from the step where they part."""
     from vmt_viewer import PlaybackViewer

@@ -11,6 +11,7 @@ import pygame
 import pytest
 
 from tests.runs import installed
+from tests.scripts.models import TOWN
 from vmt_recorder import PlaybackReader, RecordingError
 from vmt_sim import scenario_names
 from vmt_view.playback.run_set import RunSet
@@ -104,6 +105,14 @@ def test_real_keys_and_clicks_play_step_scrub_and_inspect(launch, send, screensh
         screenshot_until(lambda _, image: image == pygame.image.tobytes(expected, "RGB"))
         send("key", "ctrl+q")
         assert viewer.wait(20) == 0
+
+
+def test_a_watched_script_plays_and_keeps_its_status(launch, send, screenshot_until, tmp_path):
+    (tmp_path / "model.py").write_text(f"{TOWN}town = Town()\ntown.step(), town.step(), exit(3)")
+    with launch("vmt", "record", "model.py", "--watch") as command:
+        screenshot_until(lambda step, _: step == 2)
+        send("key", "ctrl+q")
+        assert command.wait(20) == 3
 
 
 def recorded_to_the_end(folder):

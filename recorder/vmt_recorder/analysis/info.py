@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from vmt_recorder.model.world import metadata_names
 from vmt_recorder.run.lineage import read_forks
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.run.stocks import means_over_time
-from vmt_recorder.wording import format_file_size
+from vmt_recorder.wording import format_command, format_file_size
 
-_METADATA_KEYS = ("run_id", "scenario_name", "title", "seed", "host", "created")
+_METADATA_KEYS = ("run_id", "scenario_name", "title", "seed", "host", "created", "script")
 _WORLD_KEYS = ("grid_width", "grid_height", "num_agents", "goods", "parameters")
 _ACTIVITY_KEYS = ("first_step", "last_step", "trades", "active_share")
 _DEBUG_FILE_KEYS = ("level", "host_seconds", "recorder_seconds")
@@ -70,6 +71,10 @@ def _fact_lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
     """Yield (label, text) for each line that `vmt info` prints about a run."""
     yield "Scenario", facts["title"] or facts["scenario_name"]
     yield "Seed", facts["seed"]
+    if isinstance(script := facts["script"], dict):
+        arguments = metadata_names(script, "arguments")
+        command = format_command(script.get("name"), *arguments)
+        yield "Script", f"{command} (vmt record --seed {script.get('seed')})"
     yield "Simulator", facts["host"]
     yield "Recorded", facts["created"]
     if facts["grid_width"] and facts["grid_height"]:
