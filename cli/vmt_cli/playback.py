@@ -13,6 +13,8 @@ from vmt_cli.terminal import (
     PanelOption,
     SizeByOption,
     ThemeOption,
+    XOption,
+    YOption,
     parse_size,
     print_message,
     print_result,
@@ -50,6 +52,8 @@ def playback(
     theme: ThemeOption = None,
     color_by: ColorByOption = None,
     size_by: SizeByOption = None,
+    x: XOption = None,
+    y: YOption = None,
     scene: Annotated[
         int | None, typer.Option(metavar="N", help="Open a lesson at this scene.")
     ] = None,
@@ -69,7 +73,7 @@ def playback(
     if run is None or lesson:
         given: dict[str, object] = {"--debug": debug, "--step": step, "--agent": agent}
         given |= {"--compare": compare, "--screenshot": screenshot, "--panel": panel}
-        given |= {"--color-by": color_by, "--size-by": size_by}
+        given |= {"--color-by": color_by, "--size-by": size_by, "--x": x, "--y": y}
         for option in (option for option, value in given.items() if value is not None):
             raise BadInputError(f"{option} needs a recording: vmt-playback RUN {option} …")
         pixels = pixels and check_size(pixels)
@@ -93,6 +97,8 @@ def playback(
         theme=theme or "dark",
         color_by=color_by,
         size_by=size_by,
+        x=x,
+        y=y,
     )
     if screenshot is None:
         viewer._run_in(_new_viewer_app(allow_outside_files))

@@ -10,7 +10,7 @@ from vmt_view.screen import SMALL, ScreenMetrics
 from vmt_view.side_panel import resolve_view
 from vmt_view.state.view import NOTICES, ViewState
 from vmt_view.world.layout import locate_agents
-from vmt_view.world.pane import lay_out_pane
+from vmt_view.world.pane import lay_out_pane, world_views
 
 MAX_BAND_LINES = 3
 BAND_BUTTON_WIDTH = 92
@@ -111,8 +111,9 @@ def is_in_view(
     """
     if not (boxes := world_boxes(runs, view, size)):
         return False
-    run_view = runs.views(resolve_view(runs, view))[side]
-    agents = locate_agents(run_view, boxes[side], ScreenMetrics.for_view(size, view).scale)
+    metrics = ScreenMetrics.for_view(size, view)
+    run_view = world_views(runs, resolve_view(runs, view), metrics)[side]
+    agents = locate_agents(run_view, boxes[side], metrics.scale)
     if agents is None:
         return False
     if not isinstance(target, int):

@@ -95,6 +95,34 @@ class ArcRules:
 
 
 @dataclass(frozen=True, slots=True)
+class GroupRules:
+    """The panels, clusters and axes around agents that stand at invented places."""
+
+    heading_height: float = 28
+    axis_title_height: int = 22
+    cluster_opacity: float = 0.11
+    min_text_scale: float = 0.8
+    max_trades: int = 4
+    """The most trades in a step that get labels and halos. More are drawn only as payments."""
+
+
+@dataclass(frozen=True, slots=True)
+class LinkRules:
+    """How many links and payments are drawn, and how. A bend is a fraction of a curve's length."""
+
+    max_drawn: int = 1500
+    max_payments: int = 120
+    max_arrows: int = 40
+    """The most curves that are drawn boldly."""
+    incoming_opacity: float = 0.5
+    dimmed_opacity: float = 0.45
+    """The opacity of other links, while those of one agent are shown."""
+    payment_bend: float = 0.18
+    payment_opacities: tuple[float, float] = 0.8, 0.4
+    """The opacity of payments' arrows where they are few, and where they are many."""
+
+
+@dataclass(frozen=True, slots=True)
 class WorldRules:
     """The constants of the world's layout, shared with the web pages."""
 
@@ -110,6 +138,8 @@ class WorldRules:
     fan: Fan = Fan()
     arc: ArcRules = ArcRules()
     labels: LabelRules = LabelRules()
+    groups: GroupRules = GroupRules()
+    links: LinkRules = LinkRules()
 
     dart: Offsets = ((0.55, 0), (-0.45, 0.38), (-0.22, 0), (-0.45, -0.38))
     """The outline of an agent that heads along x, in token widths."""

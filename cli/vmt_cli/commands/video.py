@@ -19,14 +19,14 @@ _STORYBOARD = "Write one .png with a picture of each scene, in place of a video.
 _OUTPUT = "Ends in .mp4, .webm, .gif, or .png for numbered pictures."
 _PANEL = "The side panel: a diagram, such as price, or none."
 _OVERLAY = (
-    "Give it once for each, in place of the usual three: targets, partners, homes, trails, ids, "
-    "sight, visits, trade-map, network, differences or none."
+    "Give it once for each, in place of the usual four: targets, partners, homes, payments, links, "
+    "trails, ids, sight, visits, trade-map, network, differences or none."
 )
 
 
-def _for_runs(metavar: str, text: str) -> object:
+def _for_runs(metavar: str, text: str, *names: str) -> object:
     """Return a command-line option that --help lists under "For a run"."""
-    return typer.Option(metavar=metavar, help=text, rich_help_panel=_FOR_RUNS)
+    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel=_FOR_RUNS)
 
 
 def _for_lessons(name: str, text: str, metavar: str | None = None) -> object:
@@ -55,6 +55,12 @@ def video(
     panel: Annotated[str | None, _for_runs("NAME", _PANEL)] = None,
     color_by: Annotated[str | None, _for_runs("NAME", "Colour agents by this.")] = None,
     size_by: Annotated[str | None, _for_runs("NAME", "Size agents by this.")] = None,
+    x: Annotated[
+        str | None, _for_runs("NAME", "Place agents left to right by this.", "--x")
+    ] = None,
+    y: Annotated[
+        str | None, _for_runs("NAME", "Place agents bottom to top by this.", "--y")
+    ] = None,
     scene: Annotated[str | None, _for_lessons("--scene", "Only these scenes.", "N[..M]")] = None,
     storyboard: Annotated[bool, _for_lessons("--storyboard", _STORYBOARD)] = False,
     voice: Annotated[bool, _for_lessons("--voice", "Narrate it with an offline voice.")] = False,
@@ -80,6 +86,7 @@ def video(
         with _clean_up_on_sigterm(), RunSet.open(source, compare=compare) as runs:
             ends, encoding = videos.clip_ends(runs, start, end), (color_by, size_by)
             view = videos.clip_view(runs, ends[0], colors, overlay, follow, panel, encoding)
+            view = runs.with_axes(view, x, y)
             videos.write_clip(
                 Clip.from_range(runs, view, ends, seconds=duration, speed=speed), target
             )
@@ -87,7 +94,7 @@ def video(
     reason = "is for a run. A lesson sets that in its scenes."
     _reject_options(reason, start=start, end=end, duration=duration, speed=speed)
     _reject_options(reason, overlay=overlay or None, follow=follow, compare=compare, panel=panel)
-    _reject_options(reason, color_by=color_by, size_by=size_by)
+    _reject_options(reason, color_by=color_by, size_by=size_by, x=x, y=y)
     scenarios = BundledScenarios()
     opening = open_lesson(lesson, scenarios, theme=colors, allow_outside_files=allow_outside_files)
     with _clean_up_on_sigterm():

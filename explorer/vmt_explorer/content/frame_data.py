@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from vmt_explorer.content.arrangement_data import connections_to_json, groups_to_json
 from vmt_explorer.content.json_values import (
     Json,
     column_to_json,
@@ -14,6 +15,7 @@ from vmt_recorder.accounts import describe_trade, trade_gains
 from vmt_recorder.model import AgentColumns, FrameColumns, TradeRecord, id_values
 from vmt_recorder.run import MAX_TRADES_SHOWN, AgentNames
 from vmt_recorder.wording import format_number
+from vmt_view.arrangement.base import Arrangement
 from vmt_view.world_rules import edge_opacity
 
 MAX_PAGE_AGENTS = 50_000
@@ -39,7 +41,8 @@ def truncate_frame(frame: FrameColumns) -> FrameColumns:
 
 
 def frame_to_json(
-    uncut: FrameColumns,
+    recorded: FrameColumns,
+    arrangement: Arrangement,
     names: AgentNames,
     legend: LegendIndex,
     appearance: AppearanceTables,
@@ -49,12 +52,15 @@ def frame_to_json(
 
     `legend` numbers the groups and goods, and `appearance` gives the agents' colours and sizes.
     """
-    frame = truncate_frame(uncut)
+    frame = truncate_frame(uncut := arrangement.place(recorded))
     resources = frame.resources
     return {
         "step": frame.step,
         "counts": {name: len(getattr(uncut, name)) for name in ("agents", "resources", "trades")},
         "cut": _describe_truncation(frame, uncut),
+        "left_out": arrangement.describe_left_out(recorded),
+        **groups_to_json(frame),
+        **connections_to_json(frame, arrangement, legend),
         "phase": frame.phase and frame.phase.name,
         "agents": _agents_to_json(frame.agents, legend, position_digits),
         "resources": {

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import lru_cache
 
 import numpy as np
 
+from vmt_explorer.content.arrangement_data import world_to_json
 from vmt_explorer.content.diagrams import diagram_menu
 from vmt_explorer.content.frame_data import (
     MAX_PAGE_AGENTS,
@@ -22,11 +24,12 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_RESOURCES
 from vmt_recorder.model import Floats, FrameColumns, PlaybackFrame, StepRanges, SummaryColumns
 from vmt_recorder.run import MAX_TRADES_SHOWN, RedactedRun, RunReader, named_steps
+from vmt_view.arrangement.arranger import Arranger
 from vmt_view.comparison import RunComparison
+from vmt_view.links import count_links
 from vmt_view.looks import Looks
-from vmt_view.plane import plane_of
 from vmt_view.plots import price_title
-from vmt_view.world_rules import RULES, max_zoom
+from vmt_view.world_rules import RULES
 
 MAX_PAGE_FRAMES = 64
 MAX_PHASES = 500
@@ -41,13 +44,28 @@ class FramePager:
     """Serves a run as JSON: a summary (`outline`), and batches of frames (`frame_page`).
 
     The batch size is fixed from the frames recorded so far. `looks`, the colours and shapes to draw
-    with, defaults to the run's own.
+    with, defaults to the run's own. With `x` or `y`, the world is a scatter of those features;
+    a name that the run does not have raises `RecordingError`.
     """
 
-    def __init__(self, run: RunReader, looks: Looks | None = None) -> None:
-        self.run, samples, world = run, run.sample_frames(), run.world
-        self._whole_run = run
-        self.looks = looks or Looks(run)
+    def __init__(
+        self,
+        run: RunReader,
+        looks: Looks | None = None,
+        *,
+        x: str | None = None,
+        y: str | None = None,
+    ) -> None:
+        self.run, samples = run, run.sample_frames()
+        self._whole_run, self._own_looks = run, looks or Looks(run)
+        self._arranger = arranger = Arranger(self._own_looks, run)
+        self.axes = arranger.match_axes(x, y)
+        self.looks, self._arrangement = (
+            arranger.looks(self.axes),
+            arranger.arrangement(run, self.axes),
+        )
+        self._scatters = lru_cache(4)(lambda x, y: FramePager(run, self._own_looks, x=x, y=y))
+        world = self._arrangement.world
         self._appearance = AppearanceTables(self.looks)
         self.color_choices = [each.color_by for each in self._appearance.colors]
         self.size_choices = [each.size_by for each in self._appearance.sizes]
@@ -58,6 +76,7 @@ class FramePager:
         agents, resources, trades = _largest_counts(run, samples)
         self.overcrowded = agents > MAX_PAGE_AGENTS or resources > MAX_PAGE_RESOURCES
         edges = max((len(frame.edges) for frame in samples), default=0)
+        edges += max((count_links(frame.agents) for frame in samples), default=0) // 4
         rows = agents * 4 + resources + edges + min(trades, MAX_TRADES_SHOWN)
         limit = MAX_PAGE_FRAMES if run.has_playback else _MAX_REBUILT_PAGE_FRAMES
         self.page_frames = min(max(_ROWS_PER_PAGE // (rows + 1), 1), limit)
@@ -70,9 +89,13 @@ class FramePager:
         """Return a `FramePager` of the run cut off at `last_step`, so that it has no later data."""
         shortened = RedactedRun(self.run.files)
         shortened.frame_steps = self.run.steps_between(self.run.first_step, last_step)
-        pager = FramePager(shortened)
+        pager = FramePager(shortened, x=self.axes.x, y=self.axes.y)
         pager._whole_run = self._whole_run
         return pager
+
+    def with_axes(self, x: str | None, y: str | None) -> "FramePager":
+        """Return a pager of the same run as a scatter, or this one if no feature is named."""
+        return self if x is None and y is None else self._scatters(x, y)
 
     def outline(self, steps: Sequence[int], comparison: RunComparison | None = None) -> Json:
         """Return what the page needs before it loads any frame: title, world, phases and so on."""
@@ -89,8 +112,8 @@ class FramePager:
             "notice": _describe_missing_file(run),
             "excerpt": _describe_excerpt(self._whole_run, first, last),
             "omissions": list(run.omissions),
-            "world": asdict(run.world)
-            | {"max_zoom": max_zoom(run.world), "plane": asdict(plane_of(run.world))},
+            "world": world_to_json(self._arrangement),
+            "axes": self.axes._asdict() | {"choices": self._arranger.choices},
             "looks": self._appearance.outline(),
             "diagrams": diagrams,
             "is_economy": self.looks.is_economy,
@@ -132,7 +155,8 @@ class FramePager:
             frame, problem = self.run.frame(step), None
         except RecordingError as error:
             frame, problem = FrameColumns.from_frame(PlaybackFrame(step, [], [])), str(error)
-        data = frame_to_json(frame, self.run.names, legend, self._appearance, self._position_digits)
+        arrangement, digits = self._arrangement, self._position_digits
+        data = frame_to_json(frame, arrangement, self.run.names, legend, self._appearance, digits)
         return data | {"problem": problem}
 
 

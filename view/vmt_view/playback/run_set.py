@@ -10,6 +10,8 @@ from vmt_assets.themes import Theme
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model import Categorical, FrameColumns, metadata_names
 from vmt_recorder.run import Overview, RunFiles, RunReader
+from vmt_view.arrangement.arranger import DEFAULT_SIZE, Arranger, AxisNames
+from vmt_view.arrangement.base import Arrangement, Size
 from vmt_view.comparison import RunComparison
 from vmt_view.looks import Looks
 from vmt_view.playback.caches import Moment
@@ -26,6 +28,15 @@ class RunView:
     run: ViewedRun
     looks: Looks
     view: ViewState
+    arranger: Arranger
+    world_size: Size = DEFAULT_SIZE
+    """The design pixels that the world fills, if its places are invented."""
+
+    @property
+    def arrangement(self) -> Arrangement:
+        """Where the run's agents are drawn."""
+        axes = AxisNames(self.view.x, self.view.y)
+        return self.arranger.arrangement(self.run, axes, self.world_size)
 
     @property
     def moment(self) -> Moment | None:
@@ -46,6 +57,7 @@ class RunSet:
     """
 
     looks: Looks
+    arranger: Arranger
 
     def __init__(
         self,
@@ -143,16 +155,16 @@ class RunSet:
             self._summary = key, summarise_fork(comparison, self.looks)
         return self._summary[1]
 
-    def views(self, view: ViewState) -> list[RunView]:
+    def views(self, view: ViewState, world_size: Size = DEFAULT_SIZE) -> list[RunView]:
         """Return each run at the view's step. A run without that step shows its nearest one."""
         looks = self.looks_for(view)
-        main = RunView(self.main, looks, view)
+        main = RunView(self.main, looks, view, self.arranger, world_size)
         if self.compared is None:
             return [main]
         clock, step = view.clock, self.main.step_at(view.clock.frame)
         index = self.compared.index_of(step)
         remaining = clock.frame - clock.position if self.compared.step_at(index) == step else 0
-        return [main, RunView(self.compared, looks, view.at(max(index - remaining, 0)))]
+        return [main, replace(main, run=self.compared, view=view.at(max(index - remaining, 0)))]
 
     def focused_side(self, view: ViewState) -> int:
         """Return the index of the run that the side panel describes."""
@@ -161,9 +173,10 @@ class RunSet:
     def looks_for(self, view: ViewState) -> Looks:
         """Return the agents' colours, shapes and sizes as the view chooses, or the defaults."""
         # A live run's looks are recomputed as it grows, and may then lack the chosen feature.
+        looks = self.arranger.looks(AxisNames(view.x, view.y))
         with suppress(RecordingError):
-            return self.looks.with_encoding(view.color_by, view.size_by)
-        return self.looks
+            return looks.with_encoding(view.color_by, view.size_by)
+        return looks
 
     def with_encoding(
         self, view: ViewState, color_by: str | None, size_by: str | None
@@ -171,6 +184,11 @@ class RunSet:
         """Return `view` coloured and sized by the named features. Raises `RecordingError`."""
         looks = self.looks.with_encoding(color_by, size_by)
         return replace(view, color_by=looks.color_by, size_by=looks.size_by)
+
+    def with_axes(self, view: ViewState, x: str | None, y: str | None) -> ViewState:
+        """Return `view` as a scatter of the named features, if any. Raises `RecordingError`."""
+        axes = self.arranger.match_axes(x, y)
+        return replace(view, x=axes.x, y=axes.y)
 
     def has_agent(self, agent_id: int, near_step: int) -> bool:
         """Return True if either run ever has this agent. `near_step` is where to look first."""
@@ -209,6 +227,7 @@ class RunSet:
     def _choose_looks(self) -> None:
         """Choose colours, shapes and sizes for the runs, and update what depends on them."""
         self.looks = Looks(*self._runs)
+        self.arranger = Arranger(self.looks, *self._runs)
         self._non_ascii_words = {run: _non_ascii_words(run, self.looks) for run in self}
         for run in self:
             run.resize_frame_cache(self.looks.population)

@@ -67,10 +67,12 @@ GROUPS = {
         Action("heat", ("7",), "Heat map: visits, trades"),
         Action("network", ("8",), "Trade network"),
         Action("differences", ("9",), "Agents that a fork changed"),
+        Action("links", ("I",), "All links"),
+        Action("payments", ("Y",), "Payments"),
     ),
     "Window": (
         Action("overlays", ("O",), "Choose overlays"),
-        Action("looks", ("M",), "Colour and size agents by…"),
+        Action("looks", ("M",), "Colour, size and axes…"),
         Action("panel", ("E",), "Next side panel, or none"),
         Action("theme", ("T",), "Light or dark theme"),
         Action("larger_text", ("A",), "Larger text"),

@@ -5,6 +5,9 @@ from typing import Literal
 
 from vmt_view.marks import Show as Show
 
+Channel = Literal["color_by", "size_by", "x", "y"]
+"""A field of the view state that names a feature of the agents."""
+
 
 @dataclass(frozen=True, slots=True)
 class Press:
@@ -43,10 +46,10 @@ class Choose:
 
 @dataclass(frozen=True, slots=True)
 class SetEncoding:
-    """A command to colour and size agents by the named features. None means the default."""
+    """A command to show the named feature as colour, size or an axis. None means the default."""
 
-    color_by: str | None
-    size_by: str | None
+    channel: Channel
+    name: str | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,8 +24,11 @@ OVERLAYS = (
     "trade-map",
     "network",
     "differences",
+    "links",
+    "payments",
 )
-DEFAULT_OVERLAYS = frozenset({"targets", "partners", "homes"})
+HEAT_MAPS = frozenset({"visits", "trade-map"})
+DEFAULT_OVERLAYS = frozenset({"targets", "partners", "homes", "payments"})
 TEXT_SIZES = 0.8, 2.0
 """The minimum and maximum of `ViewState.text_size`."""
 
@@ -51,8 +54,8 @@ class ViewState:
     the bundled font lacks. A `caption` gets a band under the world; an empty one keeps the band
     free. `pointer` is the mouse position, and `scroll` how far the side panel is scrolled. `side`
     is the index, 0 or 1, of the compared run that the panel describes. `panel` names a diagram, and
-    `attribute` is what the Agent tab plots. `text_size` scales all text and whatever holds it. Only
-    a lesson's view has a `staging`.
+    `attribute` is what the Agent tab plots. `x` and `y` name the features on the axes of a scatter.
+    `text_size` scales all text and whatever holds it. Only a lesson's view has a `staging`.
     """
 
     clock: Clock = field(default_factory=Clock)
@@ -70,6 +73,8 @@ class ViewState:
     attribute: str | None = None
     color_by: str | None = None
     size_by: str | None = None
+    x: str | None = None
+    y: str | None = None
     text_size: float = 1
     staging: Staging | None = None
 

@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 
 from vmt_recorder.model import AgentColumns, Floats, Ints, Mask
+from vmt_view.arrangement.base import ArrangedFrame, Arrangement
 from vmt_view.box import Point
 from vmt_view.looks import Looks
 from vmt_view.playback.caches import Moment
@@ -20,14 +21,24 @@ _FAN_OFFSETS = np.array([*chain.from_iterable(RULES.fan.rings), *RULES.fan.spira
 class AgentLayout:
     """The pixel position (`x`, `y`) and `size` of every agent, as arrays with a row for each.
 
-    `scale` is the factor by which the whole picture is enlarged.
+    `scale` is the factor by which the whole picture is enlarged. The frames of `moment` are those
+    that `arrangement` has placed.
     """
 
-    def __init__(self, viewport: Viewport, moment: Moment, scale: float, looks: Looks) -> None:
+    def __init__(
+        self,
+        viewport: Viewport,
+        moment: Moment,
+        scale: float,
+        looks: Looks,
+        arrangement: Arrangement,
+    ) -> None:
         self.viewport, self.moment, self.scale, self.looks = viewport, moment, scale, looks
-        self.agents = agents = moment.frame.agents
-        self.token_size = token_size(viewport, scale, looks.walker_count)
+        self.arrangement, self.agents = arrangement, (agents := moment.frame.agents)
+        self.token_size = token_size(viewport, scale, looks.walker_count, arrangement)
         """The width in pixels of an agent that has its place to itself."""
+        self.scales = moment.frame.scales if isinstance(moment.frame, ArrangedFrame) else None
+        """The factor by which its group enlarges or shrinks each agent, if it is in a group."""
         self.size: Floats = np.broadcast_to(self.token_size, len(agents))
         self.stack_count: Ints = np.broadcast_to(np.int64(1), len(agents))
         """How many agents are drawn at exactly this agent's position."""
@@ -52,6 +63,8 @@ class AgentLayout:
         """Whether agents are too small or too many for sprites. Dots are not fanned out."""
         if not self.as_dots:
             self._fan_out(starts, (x, y), remaining)
+        if self.scales is not None:
+            self.size = self.size * self.scales
 
     def _fan_out(self, starts: _Pixels, ends: _Pixels, remaining: float) -> None:
         """Spread the agents that share a place, blending the step's first and last arrangement."""
@@ -66,7 +79,7 @@ class AgentLayout:
         self.x[rows] += fan[0]
         self.y[rows] += fan[1]
         self.size[rows] = fan[2]
-        if self.looks.size_by is not None:
+        if self.looks.size_channel is not None:
             self.size[rows] *= size_factors(self.looks, self.agents)[rows]
 
     def is_visible(self, row: int) -> bool:
@@ -108,6 +121,9 @@ class AgentLayout:
     def ids_at(self, pixel: Point) -> list[int]:
         """Return the ids of the agents at or near a pixel, with any that fills the cell last."""
         ids = self._nearest_ids(self.rows, pixel, max(self.token_size * 0.65, 9))
+        if self.scales is not None:
+            is_under = np.hypot(self.x - pixel[0], self.y - pixel[1]) <= self.size / 2
+            ids = self._nearest_ids(np.flatnonzero(is_under), pixel, math.inf) or ids
         tile_radius = max(self.viewport.cell_size * 0.71, 2)
         return ids + self._nearest_ids(self.tile_rows, pixel, tile_radius)
 
@@ -127,8 +143,15 @@ def size_factors(looks: Looks, agents: AgentColumns) -> Floats:
     return np.array([each.size for each in sizes.names])[sizes.codes]
 
 
-def token_size(viewport: Viewport, scale: float, population: int) -> float:
+def token_size(
+    viewport: Viewport, scale: float, population: int, arrangement: Arrangement
+) -> float:
     """Return the width in pixels of an agent's sprite, in a world with this many agents."""
+    if arrangement.token_width is not None:
+        # Zooming into a scatter should part its points.
+        shrinkage = math.sqrt(viewport.zoom) if arrangement.rulers else 1
+        size = arrangement.token_width * viewport.cell_size / shrinkage
+        return min(size, RULES.in_space.max_size * scale)
     (width, height), is_continuous = viewport.extent, viewport.world.continuous
     rule = RULES.in_space if is_continuous else RULES.on_grid
     by_density = math.sqrt(width * height / max(population, 1)) * rule.of_room

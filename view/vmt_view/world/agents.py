@@ -14,7 +14,7 @@ from vmt_view.encoding import Style
 from vmt_view.looks import Looks
 from vmt_view.screen import ScreenMetrics
 from vmt_view.state.view import ViewState
-from vmt_view.world.agent_layout import AgentLayout
+from vmt_view.world.agent_layout import AgentLayout, size_factors
 from vmt_view.world.shapes import Disc, Dots, Icon, Polygon, Ring, Shape, Stamps
 from vmt_view.world_rules import RULES
 
@@ -22,7 +22,9 @@ from vmt_view.world_rules import RULES
 def agent_shapes(layout: AgentLayout, theme: Theme, only: Mask | None = None) -> Iterator[Shape]:
     """Yield the shapes of the agents in view, or `only` some, except those drawn as whole cells."""
     rows = layout.rows if only is None else layout.rows[only[layout.rows]]
-    if layout.as_dots:
+    if layout.as_dots and layout.scales is not None:
+        yield from _scaled_dot_shapes(layout, theme, rows)
+    elif layout.as_dots:
         yield from _dot_shapes(layout, theme, rows, is_subset=only is not None)
     elif len(rows):
         yield from _sprite_shapes(layout, theme, rows[::-1], layout.size[rows[::-1]])
@@ -120,6 +122,21 @@ def _dot_shapes(layout: AgentLayout, theme: Theme, rows: Ints, is_subset: bool) 
             ahead = _screen_directions(layout, agents.heading[group])
             for back in range(1, math.ceil(width * RULES.tail) + 1):
                 yield Dots(x - ahead.real * back, y - ahead.imag * back, codes, colors, width / 4)
+
+
+def _scaled_dot_shapes(layout: AgentLayout, theme: Theme, rows: Ints) -> Iterator[Shape]:
+    """Yield dots whose sizes differ by group. Hubs keep their sprites if they are large enough."""
+    looks, agents, widths = layout.looks, layout.agents, layout.size
+    styles, sizes = looks.styles(agents), looks.agent_sizes(agents)
+    is_sprite = (widths[rows] > layout.token_size) & (widths[rows] >= RULES.min_token)
+    widths, dots = widths * size_factors(looks, agents), rows[~is_sprite]
+    is_hollow = np.array([size.hollow for size in sizes.names])[sizes.codes[dots]]
+    kinds = widths[dots].round().clip(1).astype(np.int64) * 2 + is_hollow
+    for kind in np.flatnonzero(np.bincount(kinds)).tolist():
+        group, colors = dots[kinds == kind], _dot_colors(styles.names, theme, bool(kind % 2))
+        yield Dots(layout.x[group], layout.y[group], styles.codes[group], colors, kind // 2)
+    if is_sprite.any():
+        yield from _sprite_shapes(layout, theme, rows[is_sprite], widths[rows[is_sprite]])
 
 
 @lru_cache(maxsize=8)

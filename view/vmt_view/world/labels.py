@@ -19,13 +19,14 @@ from vmt_view.box import Box
 from vmt_view.screen import SMALL, ScreenMetrics
 from vmt_view.world.agent_layout import AgentLayout
 from vmt_view.world.agents import selection_colors, selection_ring_size
+from vmt_view.world.link_sets import LinkLabel
 from vmt_view.world.placement import LabelPlacer, LabelRequest, PlacedLabel
 from vmt_view.world.shapes import Disc, Label, LabelText, Shape, Stroke
 from vmt_view.world.trades import VisibleTrade, trade_arc, visible_trades
 from vmt_view.world_rules import RULES
 from vmt_view.zones_and_quotes import agent_quotes
 
-MAX_LABEL_TEXT_WIDTH = 120
+_MAX_LINK_NAME_WIDTH = 220
 _UP, _DOWN, _UP_RIGHT = -math.pi / 2, math.pi / 2, -math.pi / 4
 
 
@@ -40,12 +41,15 @@ class LabelOptions(NamedTuple):
     is_fast: bool
     names_everyone: bool
     names_selection: bool
+    links: tuple[LinkLabel, ...] = ()
 
 
 def needs_labels(layout: AgentLayout, options: LabelOptions) -> bool:
     """Return False if a step has nothing to label, which spares a crowd the cost of a search."""
     has_trades = layout.moment.frame.trades and not options.is_fast and not layout.as_dots
-    has_names = options.selection or _shows_names(layout, options) or _shows_quotes(layout)
+    has_names = (
+        options.selection or options.links or _shows_names(layout, options) or _shows_quotes(layout)
+    )
     return bool(has_names or has_trades or layout.counted_stacks(layout.scale))
 
 
@@ -73,6 +77,7 @@ class StepLabels:
         self._add_trades(trades[:own_count])
         if options.names_selection:
             self._label_selected_agents()
+        self._add_link_names()
         self._add_stack_counts()
         self._add_trades(trades[own_count:])
         if _shows_quotes(end) and not options.is_fast:
@@ -91,6 +96,15 @@ class StepLabels:
                 content = LabelText(self._agent_name_or_id(agent_id), self._theme.background, color)
                 request = self._request(content, row, self._angle_from_partner(row), important=True)
                 any(place(request) for place in attempts)
+
+    def _add_link_names(self) -> None:
+        placer, theme = self._placer, self._theme
+        for row, text, color in self._options.links:
+            if self._end.is_visible(row):
+                fill = getattr(theme, color)
+                content = LabelText(text, theme.background, fill, None, _MAX_LINK_NAME_WIDTH)
+                request = self._request(content, row, _UP)._replace(important=True)
+                any(place(request) for place in (placer.place_nearby, placer.place_in_margin))
 
     def _add_stack_counts(self) -> None:
         """Add a count, such as "×3", beside each pile of agents drawn at one position."""
@@ -198,7 +212,7 @@ def _shows_quotes(layout: AgentLayout) -> bool:
 def label_size(content: LabelText, metrics: ScreenMetrics) -> tuple[int, int]:
     """Return a label's width and height in pixels."""
     px = metrics.px
-    width = metrics.text_width(content.text, SMALL, bold=True, max_width=px(MAX_LABEL_TEXT_WIDTH))
+    width = metrics.text_width(content.text, SMALL, bold=True, max_width=px(content.max_text_width))
     icon_width = px(14) if content.good and content.text else 0
     return max(width + px(12) + icon_width, px(19)), px(19)
 

@@ -8,10 +8,12 @@ from vmt_assets.palette import mix_colors
 from vmt_assets.themes import Theme
 from vmt_recorder.model import FrameColumns
 from vmt_view import key
+from vmt_view.arrangement.base import Arrangement
 from vmt_view.box import Box
 from vmt_view.looks import Looks
 from vmt_view.screen import SMALL, ScreenMetrics
-from vmt_view.state.view import ViewState
+from vmt_view.state.view import HEAT_MAPS, ViewState
+from vmt_view.world.link_sets import link_legend
 from vmt_view.world.overlays import target_color
 from vmt_view.world.shapes import ColorStrip, Disc, Fill, Icon, Shape, Stamp, TextLine
 
@@ -39,21 +41,28 @@ _LegendRow = list[tuple[LegendItem, int]]
 
 
 def lay_out_legend(
-    looks: Looks, view: ViewState, frames: Sequence[FrameColumns], box: Box, metrics: ScreenMetrics
+    looks: Looks,
+    arrangement: Arrangement,
+    view: ViewState,
+    frames: Sequence[FrameColumns],
+    box: Box,
+    metrics: ScreenMetrics,
 ) -> tuple[list[Shape], int]:
     """Return the shapes of a legend along the bottom of `box`, and its height.
 
     Entries for what only these `frames` hold are squeezed in, so the height is the same all run.
     """
     extras = dict.fromkeys(each for frame in frames for each in _cached_frame_entries(looks, frame))
-    overlays = frozenset(view.overlays)
-    return _lay_out_entries(looks, overlays, tuple(extras), view.theme, box, metrics)
+    overlays = frozenset(view.overlays - (HEAT_MAPS if arrangement.is_invented else set()))
+    links = tuple(link_legend(arrangement, shows_all="links" in overlays).items())
+    return _lay_out_entries(looks, overlays, links, tuple(extras), view.theme, box, metrics)
 
 
 @lru_cache(maxsize=4)
 def _lay_out_entries(
     looks: Looks,
     overlays: frozenset[str],
+    links: tuple[tuple[str, str], ...],
     extras: tuple[key.LegendEntry, ...],
     theme: Theme,
     box: Box,
@@ -62,7 +71,10 @@ def _lay_out_entries(
     """Return a legend's shapes and height. `extras` are entries for the current frame only."""
     px, text_limit = metrics.px, metrics.px(_MAX_TEXT_WIDTH)
     items = [_item_for(entry, theme, metrics) for entry in key.run_entries(looks)]
-    items += _overlay_items(looks, overlays, theme, px(_SAMPLE_SIZE))
+    items += _overlay_items(looks, overlays, theme, size := px(_SAMPLE_SIZE))
+    for name, color in links:
+        icon = Icon("icon-minus", size, getattr(theme, color))
+        items.append(LegendItem(name, icon, (size, size)))
     row_count = min(len(_break_into_rows(items, box.width, text_limit, metrics)), _MAX_ROWS)
     row_height = px(_ROW_HEIGHT + (_TICKS_HEIGHT if any(item.ticks for item in items) else 0))
     items += [_item_for(entry, theme, metrics) for entry in extras]

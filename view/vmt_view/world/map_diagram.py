@@ -1,70 +1,159 @@
 """The world as a vector map, for printed figures. Agents stand where the viewer puts them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from vmt_assets.palette import hex_to_rgb, mix_colors
 from vmt_recorder.model import Floats, World
 from vmt_view import key
+from vmt_view.arrangement.arranger import Arranger, AxisNames
+from vmt_view.arrangement.base import Arrangement
+from vmt_view.arrangement.scatter import Scatter
 from vmt_view.axes import Axis
 from vmt_view.box import Box
 from vmt_view.cell_layers import cell_layers
 from vmt_view.diagram import NEEDS_AGENTS, Diagram, Subject
 from vmt_view.encoding import Style
 from vmt_view.features import distinct_texts
-from vmt_view.marks import Area, Chart, Drawing, Line, Mark, Points, Text, box_outlines, join_pieces
+from vmt_view.marks import (
+    Area,
+    Chart,
+    Drawing,
+    Footnote,
+    Line,
+    Mark,
+    Points,
+    Text,
+    box_outlines,
+    join_pieces,
+)
 from vmt_view.plane import plane_of
 from vmt_view.playback.caches import Moment
 from vmt_view.state.view import Camera
+from vmt_view.world import connections, link_sets
 from vmt_view.world.agent_layout import AgentLayout, size_factors
 from vmt_view.world.agents import heading_outlines
+from vmt_view.world.group_marks import group_marks
 from vmt_view.world.viewport import Viewport
 from vmt_view.world_rules import edge_opacity
 
+WORLD = "world"
 MAP_SIZE = 720, 480
 """The most pixels that a map takes in a figure of natural size, across and down."""
 _SCALE = 0.5
 """Print allows smaller agents than a projector does."""
 _MARKER_FILL = 0.8
 """A plain marker fills more of its square than a sprite does, so it is drawn smaller."""
+_SCATTER_MARKER_FILL = 0.5
 _MIN_MARKER_SIZE = 2
 _DART_SCALE = 1.4
 _COUNT_SCALE = 2
 """A stack's count is written on top of it, so it needs a wider cell than in the window."""
 
 
-def _draw_world_map(subject: Subject) -> Drawing:
-    world, looks, frame, theme = subject.run.world, subject.looks, subject.frame, subject.theme
-    agents, edges = frame.agents, frame.edges
+def world_diagram(arranger: Arranger, axes: AxisNames) -> Diagram:
+    """Return the diagram of the worlds that `arranger` lays out, as a scatter if given `axes`."""
+    return Diagram(
+        name=WORLD,
+        title="World",
+        about="Where the agents and the resources are",
+        layers=("ground", "resources", "edges", "homes", "agents", "names", "partners", "links"),
+        draw=lambda each: _draw_world_map(each, arranger.arrangement(each.run, axes, MAP_SIZE)),
+        needs=NEEDS_AGENTS,
+        agents=None,
+    )
+
+
+def _draw_world_map(subject: Subject, arrangement: Arrangement) -> Drawing:
+    left_out = arrangement.describe_left_out(subject.frame)
+    subject = replace(subject, frame=arrangement.place(subject.frame))
+    world, looks, frame, theme = arrangement.world, subject.looks, subject.frame, subject.theme
     viewport = Viewport.fit(Box(0, 0, *MAP_SIZE), world, Camera())
-    layout = AgentLayout(viewport, Moment(0, frame, frame, 1), _SCALE, looks)
+    layout = AgentLayout(viewport, Moment(0, frame, frame, 1), _SCALE, looks, arrangement)
     size = max(layout.token_size * _MARKER_FILL, _MIN_MARKER_SIZE)
-    homes = _project(world, agents.home_x, agents.home_y)
-    ends = np.stack((_project(world, edges.x, edges.y), _project(world, edges.to_x, edges.to_y)), 1)
-    edge_color = mix_colors(theme.ground, theme.muted, edge_opacity(len(edges)))
     marks = [
-        *_zone_marks(subject),
-        *_ground_marks(subject),
-        *_resource_marks(subject, size * 0.55),
-        Line("edges", join_pieces(list(ends)), edge_color, 1),
-        Points("homes", homes, theme.muted, size, opacity=0.25, sprite="home", label="homes"),
+        *(
+            group_marks(frame, world, theme)
+            if arrangement.is_invented
+            else _space_marks(subject, size)
+        ),
+        *_connection_marks(subject, layout),
         Line("partners", _partner_lines(layout), theme.second, label="partners"),
         *_agent_marks(subject, layout),
+        *_label_marks(subject, layout, size),
     ]
+    title = subject.run.title
+    if "resources" not in subject.run.exact_fields(frame.step) and not arrangement.is_invented:
+        title += " (with the nearest snapshot’s resources)"
+    if isinstance(arrangement, Scatter):
+        chart = Chart(arrangement.x.axis, arrangement.y.axis, marks)
+    else:
+        without_ticks = looks.laid_out or arrangement.is_invented
+        chart = Chart(*_map_axes(world, without_ticks=without_ticks), marks, shape="map")
+    notes = left_out, *connections.describe_limits(arrangement, frame, {"payments"}).values()
+    texts = [Footnote(text, is_omission=True) for text in notes if text]
+    legend = [*key.run_entries(looks), *key.frame_entries(looks, frame)]
+    return Drawing(title, [chart], texts, legend)
+
+
+def _space_marks(subject: Subject, size: float) -> Iterator[Mark]:
+    """Yield what lies in a model's own space, under agents whose markers have this `size`."""
+    world, theme, agents, edges = (
+        subject.run.world,
+        subject.theme,
+        subject.frame.agents,
+        subject.frame.edges,
+    )
+    yield from _zone_marks(subject)
+    yield from _ground_marks(subject)
+    yield from _resource_marks(subject, size * 0.55)
+    ends = np.stack((_project(world, edges.x, edges.y), _project(world, edges.to_x, edges.to_y)), 1)
+    edge_color = mix_colors(theme.ground, theme.muted, edge_opacity(len(edges)))
+    yield Line("edges", join_pieces(list(ends)), edge_color, 1)
+    homes = _project(world, agents.home_x, agents.home_y)
+    yield Points("homes", homes, theme.muted, size, opacity=0.25, sprite="home", label="homes")
+
+
+def _connection_marks(subject: Subject, layout: AgentLayout) -> Iterator[Mark]:
+    """Yield the quiet link, the step's payments, and all links of the agents that are named."""
+    arrangement, agents, theme = layout.arrangement, layout.agents, subject.theme
+    rows = [row for row in map(layout.row_of, subject.agents) if row is not None]
+    sets = link_sets.quiet_links(arrangement, agents)
+    sets += [each for row in rows for each in link_sets.own_links(arrangement, agents, row)]
+    listed = link_sets.link_legend(arrangement, shows_all=False)
+    for name, sources, targets, color, bend, opacity, _ in sets:
+        curves = _from_pixels(layout, connections.curves_between(layout, sources, targets, bend))
+        label = name if color != "muted" or name in listed else ""
+        color = mix_colors(theme.ground, getattr(theme, color), opacity)
+        yield Line("links", join_pieces(list(curves)), color, 0.6 + opacity, label=label)
+    payments = connections.shown_payments(arrangement, subject.frame, rows)
+    arrows = _with_arrowheads(connections.payment_curves(layout, payments))
+    for good in dict.fromkeys(each.good for each in payments):
+        curves = _from_pixels(layout, arrows[[each.good == good for each in payments]])
+        color = subject.looks.good_look(good).color
+        yield Line("links", join_pieces(list(curves)), color, 0.9, label=f"{good} paid")
+
+
+def _with_arrowheads(curves: Floats) -> Floats:
+    """Extend curves, given in pixels, with the strokes of an arrowhead at the end of each."""
+    before, tips = (curves[:, -2:] @ (1, 1j)).T
+    back = 6 * np.exp(1j * np.angle(before - tips))[:, None]
+    heads = tips[:, None] + back * np.array([1 + 0.45j, 0, 1 - 0.45j])
+    return np.concatenate((curves, np.stack((heads.real, heads.imag), axis=2)), axis=1)
+
+
+def _label_marks(subject: Subject, layout: AgentLayout, size: float) -> Iterator[Mark]:
+    """Yield the count of each stack of agents, and the names of the agents that were asked for."""
+    theme, agents = subject.theme, layout.agents
     for position, row in layout.counted_stacks(_COUNT_SCALE).items():
         count = f"×{layout.stack_count[row]:,}"
-        point = _from_pixels(viewport, np.array(position))
-        marks.append(Text("agents", point, theme.text, count, 0))
+        yield Text("agents", _from_pixels(layout, np.array(position)), theme.text, count, 0)
     for agent in map(subject.agent_state, subject.agents):
         pixels = np.column_stack((layout.x, layout.y))[agents.id == agent.id]
-        name = subject.run.names.title(agent.id)
-        marks.append(Text("names", _from_pixels(viewport, pixels), theme.text, name, size / 2 + 22))
-    title = subject.run.title
-    if "resources" not in subject.run.exact_fields(frame.step):
-        title += " (with the nearest snapshot’s resources)"
-    chart = Chart(*_map_axes(world, without_ticks=looks.laid_out), marks, shape="map")
-    return Drawing(title, [chart], key=[*key.run_entries(looks), *key.frame_entries(looks, frame)])
+        name, pixels = subject.run.names.title(agent.id), pixels[np.isfinite(pixels).all(axis=1)]
+        yield Text("names", _from_pixels(layout, pixels), theme.text, name, size / 2 + 22)
 
 
 def _map_axes(world: World, *, without_ticks: bool) -> tuple[Axis, Axis]:
@@ -84,9 +173,13 @@ def _project(world: World, x: Floats, y: Floats) -> Floats:
     return np.asarray(np.column_stack(plane.project(x, y)) - plane.start)
 
 
-def _from_pixels(viewport: Viewport, pixels: Floats) -> Floats:
+def _from_pixels(layout: AgentLayout, pixels: Floats) -> Floats:
     """Convert pixels, with x and y along the last dimension, to points on the map's axes."""
-    on_plane = np.stack(viewport.to_plane(pixels[..., 0], pixels[..., 1]), axis=-1)
+    viewport, arrangement = layout.viewport, layout.arrangement
+    x, y = viewport.to_plane(pixels[..., 0], pixels[..., 1])
+    if isinstance(arrangement, Scatter):
+        return np.stack((arrangement.values_at(0, x), arrangement.values_at(1, y)), axis=-1)
+    on_plane = np.stack((x, y), axis=-1)
     # Rounding removes the error of the trip through pixels.
     return np.asarray(on_plane - viewport.plane.start).round(9)
 
@@ -96,9 +189,10 @@ def _agent_marks(subject: Subject, layout: AgentLayout) -> Iterator[Mark]:
     looks, agents, theme, viewport = subject.looks, layout.agents, subject.theme, layout.viewport
     styles, encoded = looks.styles(agents), looks.agent_sizes(agents)
     is_tile, factors = looks.tile_mask(agents), size_factors(looks, agents)
-    sizes = max(layout.token_size, _MIN_MARKER_SIZE) * factors if layout.as_dots else layout.size
-    marker_sizes = np.where(is_tile, viewport.cell_size * factors, sizes * _MARKER_FILL)
-    points = _from_pixels(viewport, np.column_stack((layout.x, layout.y)))
+    sizes = np.maximum(layout.size, _MIN_MARKER_SIZE) * factors if layout.as_dots else layout.size
+    fill = _SCATTER_MARKER_FILL if layout.arrangement.rulers else _MARKER_FILL
+    marker_sizes = np.where(is_tile, viewport.cell_size * factors, sizes * fill)
+    points = _from_pixels(layout, np.column_stack((layout.x, layout.y)))
     rows = np.flatnonzero(~is_tile | looks.sizes_tiles)
     kinds = np.column_stack((~is_tile, styles.codes, encoded.codes, marker_sizes))[rows]
     for kind in np.unique(kinds, axis=0):
@@ -107,7 +201,7 @@ def _agent_marks(subject: Subject, layout: AgentLayout) -> Iterator[Mark]:
         has_heading = np.isfinite(agents.heading[group]) & looks.has_headings
         headed = group[has_heading]
         darts = heading_outlines(layout, headed, sizes[headed] * _DART_SCALE)
-        outlines = join_pieces(list(_from_pixels(viewport, darts)))
+        outlines = join_pieces(list(_from_pixels(layout, darts)))
         yield Area("agents", outlines, style.flat_color(theme))
         color = style.color if style.sprite else mix_colors(theme.line, style.color, style.opacity)
         markers = points[group[~has_heading] if looks.has_darts else group]
@@ -119,7 +213,7 @@ def _partner_lines(layout: AgentLayout) -> Floats:
     """Return the points of a line from each agent to its trading partner, split by NaN rows."""
     partner_rows = enumerate(layout.agents.rows_of(layout.agents.partner).tolist())
     segments = [layout.segment(row, partner) for row, partner in partner_rows if partner >= 0]
-    return join_pieces(list(_from_pixels(layout.viewport, np.array(segments).reshape(-1, 2, 2))))
+    return join_pieces(list(_from_pixels(layout, np.array(segments).reshape(-1, 2, 2))))
 
 
 def _resource_marks(subject: Subject, size: float) -> Iterator[Mark]:
@@ -165,14 +259,3 @@ def _ground_marks(subject: Subject) -> Iterator[Mark]:
     yield Area("ground", whole_world, names[-1])
     for name in sorted(set(names.tolist()) - {names[-1]}):
         yield Area("ground", join_pieces(list(outlines[names[:-1] == name])), name)
-
-
-WORLD = Diagram(
-    name="world",
-    title="World",
-    about="Where the agents and the resources are",
-    layers=("ground", "resources", "edges", "homes", "agents", "names", "partners"),
-    draw=_draw_world_map,
-    needs=NEEDS_AGENTS,
-    agents=None,
-)

@@ -64,7 +64,8 @@ def trail_shapes(run_view: RunView, layout: AgentLayout) -> Iterator[Shape]:
     """Yield a fading line through each agent's last few positions."""
     run, view, theme = run_view.run, run_view.view, run_view.view.theme
     rows = _rows_with_lines(layout, view.selection)
-    if not len(rows):
+    # A seat in a group means nothing, and so neither does a change of seats.
+    if not len(rows) or layout.scales is not None:
         return
     ids, viewport = layout.agents.id[rows], layout.viewport
     positions, index = [(layout.x[rows], layout.y[rows])], min(view.clock.frame, run.last_position)
@@ -72,6 +73,7 @@ def trail_shapes(run_view: RunView, layout: AgentLayout) -> Iterator[Shape]:
         frame = run.frame_at(index - back)
         if frame is None or not len(frame.agents) or frame.step != run.step_at(index) - back:
             break
+        frame = layout.arrangement.place(frame)
         old_rows = frame.agents.rows_of(ids)
         x = np.where(old_rows < 0, np.nan, frame.agents.x[old_rows])
         positions.append(viewport.pixels(x, frame.agents.y[old_rows]))
@@ -198,6 +200,8 @@ def option_shapes(layout: AgentLayout, theme: Theme, row: int, option: OptionRec
     partner_row = None if option.partner_id is None else layout.row_of(option.partner_id)
     if partner_row is not None:
         end = layout.position(partner_row)
+    elif layout.arrangement.is_invented:
+        return []
     elif option.x is not None and option.y is not None and math.isfinite(option.x + option.y):
         end = layout.viewport.pixel(option.x, option.y)
     else:

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from vmt_recorder.analysis import differing_agents
-from vmt_recorder.model import Ints, OptionRecord
+from vmt_recorder.model import Ints, OptionRecord, World
 from vmt_recorder.wording import describe_differing_agents
 from vmt_view.box import Box
 from vmt_view.playback.run_set import RunSet, RunView
-from vmt_view.screen import BODY, ScreenMetrics
+from vmt_view.screen import BODY, SMALL, ScreenMetrics
 from vmt_view.state.view import ViewState
 from vmt_view.world.agent_layout import AgentLayout
+from vmt_view.world.connections import describe_limits
 from vmt_view.world.ground import ground_frame
 from vmt_view.world.layout import WorldLayout, lay_out_world
 from vmt_view.world.legend import lay_out_legend
@@ -23,7 +24,10 @@ from vmt_view.world.shapes import Clipped, Disc, Dots, Shape, TextLine
 from vmt_view.world_rules import RULES
 
 _HEADING_HEIGHT = 26
-_GAP_NOTICE_HEIGHT = 24
+_GAP_NOTICE_HEIGHT, _NOTE_HEIGHT = 24, 16
+_PANEL_WIDTH, _PANE_MARGIN, _BARS_HEIGHT, _BARS_HEIGHT_WITHOUT_CONTROLS = 350, 24, 220, 128
+"""About how many design pixels the usual side panel, and the bars and legend, take from a world."""
+_SIZE_STEP = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,19 +46,25 @@ class WorldPane:
 
 def lay_out_pane(runs: RunSet, view: ViewState, box: Box, metrics: ScreenMetrics) -> WorldPane:
     """Divide `box` among the legend, any notice of unrecorded steps, and each run's world."""
-    run_views = runs.views(view)
-    looks, frames = run_views[0].looks, []
-    for moment in filter(None, (each.moment for each in run_views)):
+    run_views = world_views(runs, view, metrics)
+    looks, arrangement, frames = run_views[0].looks, run_views[0].arrangement, []
+    for moment in filter(None, (each.arrangement.moment(each.moment) for each in run_views)):
         frames += [moment.frame, ground_frame(looks, moment)]
     box = box.inflate(-3 * metrics.unit, -2 * metrics.unit).move(0, metrics.px(4))
-    legend, legend_height = lay_out_legend(looks, view, frames, box, metrics)
-    box = above_legend = box.trim_bottom(legend_height + metrics.unit)
+    legend, legend_height = lay_out_legend(looks, arrangement, view, frames, box, metrics)
+    box = box.trim_bottom(legend_height + metrics.unit)
+    if note := "   ".join(runs.prefix_for(v.run) + text for v in run_views if (text := _note(v))):
+        at = box.center[0], box.bottom - metrics.px(_NOTE_HEIGHT) // 2 + metrics.px(4)
+        legend = [*legend, TextLine(note, at, SMALL, view.theme.muted, False, "center", box.width)]
+    if any(each.arrangement.has_notes or each.arrangement.draws_payments for each in run_views):
+        box = box.trim_bottom(metrics.px(_NOTE_HEIGHT))
+    above_legend = box
     notices = []
     # The room is kept at every step, so that the world does not change size near a gap.
     if any(run.coverage.gaps or run.coverage.skipped for run in runs):
         box = box.trim_bottom(metrics.px(_GAP_NOTICE_HEIGHT))
         notices = [runs.prefix_for(v.run) + text for v in run_views if (text := _gap_notice(v))]
-    world_boxes = _split_box(runs, box, metrics) if runs.compared else [box]
+    world_boxes = _split_box(runs, arrangement.world, box, metrics) if runs.compared else [box]
     return WorldPane(legend, above_legend, "   ".join(notices), world_boxes)
 
 
@@ -70,12 +80,35 @@ def lay_out_worlds(
     `option`, a choice that an agent considered, is pointed out in the side panel's run.
     """
     worlds = []
-    for side, run_view in enumerate(runs.views(view)):
+    for side, run_view in enumerate(world_views(runs, view, metrics)):
         own_option = option if side == runs.focused_side(view) else None
         worlds.append(lay_out_world(run_view, boxes[side], metrics, own_option))
     if runs.compared:
         _add_comparison(runs, view, worlds, metrics)
     return worlds
+
+
+def world_views(runs: RunSet, view: ViewState, metrics: ScreenMetrics) -> list[RunView]:
+    """Return each run's view, with about the room that its world has in a picture of this size.
+
+    The room ignores which side panel is open, so that groups stay as they are when that changes.
+    """
+    width, height = (length / metrics.scale for length in metrics.size)
+    width -= _PANE_MARGIN + (0 if view.panel is None else min(_PANEL_WIDTH, width / 2))
+    height -= _BARS_HEIGHT if view.controls else _BARS_HEIGHT_WITHOUT_CONTROLS
+    if runs.compared:
+        width, height = width / 2, height - _HEADING_HEIGHT - 60 * bool(runs.fork_comparison)
+    across, down = (max(round(length / _SIZE_STEP), 10) * _SIZE_STEP for length in (width, height))
+    return runs.views(view, (across, down))
+
+
+def _note(run_view: RunView) -> str:
+    """Return sentences on the agents, links and payments of this step that are not drawn."""
+    arrangement, overlays = run_view.arrangement, run_view.view.overlays
+    if (frame := run_view.frame) is None:
+        return ""
+    limits = describe_limits(arrangement, arrangement.place(frame), overlays)
+    return " ".join(filter(None, (arrangement.describe_left_out(frame), *limits.values())))
 
 
 def _gap_notice(run_view: RunView) -> str | None:
@@ -87,9 +120,9 @@ def _gap_notice(run_view: RunView) -> str | None:
     return f"Not recorded just after this: {gap}" if gap else None
 
 
-def _split_box(runs: RunSet, box: Box, metrics: ScreenMetrics) -> list[Box]:
+def _split_box(runs: RunSet, world: World, box: Box, metrics: ScreenMetrics) -> list[Box]:
     """Return boxes for two worlds under headings: side by side, unless stacked is much larger."""
-    gap, world, heading = 2 * metrics.unit, runs.main.world, metrics.px(_HEADING_HEIGHT)
+    gap, heading = 2 * metrics.unit, metrics.px(_HEADING_HEIGHT)
     left = Box(box.left, box.top + heading, (box.width - gap) // 2, box.height - heading)
     upper = Box(box.left, left.top, box.width, (box.height - gap // 2) // 2 - heading)
 
@@ -120,6 +153,8 @@ def _add_comparison(
             status = frame.phase.name if frame and frame.phase else ""
 
         ground = world.agents.viewport.ground if world.agents else world.box
+        if run_views[side].arrangement.rulers:
+            ground = ground.move(0, -metrics.px(RULES.groups.axis_title_height))
         height = metrics.px(_HEADING_HEIGHT)
         y, room = ground.top - height + height // 2, ground.width - metrics.unit
         max_width = max(room - metrics.text_width(name, bold=True), ground.width // 2)

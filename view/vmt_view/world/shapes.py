@@ -30,6 +30,21 @@ class Stroke(NamedTuple):
     width: float | None
 
 
+class Plate(NamedTuple):
+    """A rectangle of one colour, with round corners."""
+
+    box: Box
+    color: str
+
+
+class Curves(NamedTuple):
+    """Lines of one colour. `points[n]` has rows of x and y along the n-th. See `Stroke.width`."""
+
+    points: Floats
+    color: str
+    width: float | None
+
+
 class Arrow(NamedTuple):
     """A straight arrow, whose head grows with its `width` and with the picture's `scale`."""
 
@@ -119,6 +134,7 @@ class LabelText(NamedTuple):
     color: str
     fill: str
     good: Look | None = None
+    max_text_width: int = 120
 
 
 class Label(NamedTuple):
@@ -180,6 +196,6 @@ class Backdrop:
     shapes: Sequence["Shape"]
 
 
-_Figure = Fill | Stroke | Arrow | Polygon | Disc | Dots | Shade
+_Figure = Fill | Plate | Stroke | Curves | Arrow | Polygon | Disc | Dots | Shade
 _Image = Stamp | Stamps | ColorStrip | CellImage | EdgeMesh
 Shape = _Figure | _Image | TextLine | Label | Clipped | Backdrop

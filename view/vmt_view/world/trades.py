@@ -46,7 +46,13 @@ def visible_trades(layout: AgentLayout, selection: Sequence[int]) -> list[Visibl
     trades = layout.moment.frame.trades
     own = [t for t in trades if t.agent1_id in selection or t.agent2_id in selection]
     marked = own = own[:_MAX_MARKED_TRADES]
-    if not (layout.as_dots or any({t.agent1_id, t.agent2_id} == set(selection) for t in own)):
+    # Traders at invented places are far apart, and many such trades would be a tangle.
+    is_tangle = layout.arrangement.is_invented and len(trades) > RULES.groups.max_trades
+    if not (
+        layout.as_dots
+        or is_tangle
+        or any({t.agent1_id, t.agent2_id} == set(selection) for t in own)
+    ):
         marked = own + [t for t in trades[:_MAX_MARKED_TRADES] if t not in own]
     if not marked:
         return []

@@ -1,11 +1,12 @@
-"""The menu of what agents can be coloured and sized by."""
+"""The menu of what agents can be coloured, sized and placed by."""
+
+from typing import NamedTuple
 
 from pygame import Rect
 
 from vmt_view.box import Box
-from vmt_view.looks import Looks
 from vmt_view.screen import BODY, SMALL
-from vmt_view.state.commands import SetEncoding
+from vmt_view.state.commands import Channel, SetEncoding
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.sprites import disc
 from vmt_viewer.paint.widgets import Column
@@ -13,72 +14,83 @@ from vmt_viewer.window.player import Player
 from vmt_viewer.window.popups import draw_menu_box
 
 MENU_KEYS = ("↑", "↓", "←", "→", "Enter")
-_TITLES = "Colour by", "Size by"
 _MAX_ROWS = 12
-_ROW_HEIGHT, _LIST_WIDTH = 27, 190
+_ROW_HEIGHT, _LIST_WIDTH = 27, 180
+
+
+class _ChoiceList(NamedTuple):
+    """The features that one channel can show. `names` begin with None, which reads as `default`."""
+
+    channel: Channel
+    title: str
+    default: str
+    names: list[str | None]
+    chosen: str | None
 
 
 class LooksMenu:
-    """A menu of two scrollable lists, for colour and size. Arrow keys act on the `active` one."""
+    """A menu of scrollable lists for colour, size and axes. Arrow keys act on the `active` one."""
 
     def __init__(self) -> None:
         self.active = 0
-        self._first_rows = [0, 0]
+        self._first_rows = [0, 0, 0, 0]
 
     def press(self, key: str, player: Player) -> bool:
         """Handle one of `MENU_KEYS`. Return False if the menu should close."""
-        looks = player.runs.looks_for(player.view)
+        lists = _choice_lists(player)
         if key in ("←", "→"):
-            self.active = int(key == "→")
+            self.active = min(max(self.active + (1 if key == "→" else -1), 0), len(lists) - 1)
         elif key != "Enter":
-            names = _choices(looks)[self.active]
-            index = names.index((looks.color_by, looks.size_by)[self.active])
+            channel, _, _, names, chosen = lists[self.active]
+            index = names.index(chosen) if chosen in names else 0
             index = (index + (1 if key == "↓" else -1)) % len(names)
             top = self._first_rows[self.active]
             self._first_rows[self.active] = min(max(top, index - _MAX_ROWS + 1), index)
-            player.do(_command_for(looks, self.active, names[index]))
+            player.do(SetEncoding(channel, names[index]))
         return key != "Enter"
 
     def scroll(self, notches: int) -> None:
         self._first_rows = [top - notches for top in self._first_rows]
 
     def draw(self, canvas: Canvas, above: Box, player: Player) -> None:
-        theme, looks = canvas.theme, player.runs.looks_for(player.view)
-        rows = min(len(_choices(looks)[0]), _MAX_ROWS)
+        lists = _choice_lists(player)
+        rows = min(max(len(each.names) for each in lists), _MAX_ROWS)
         height = canvas.px(_ROW_HEIGHT) * rows + canvas.px(68)
-        rect = draw_menu_box(canvas, above, (2 * canvas.px(_LIST_WIDTH + 12), height))
-        for side, names in enumerate(_choices(looks)):
-            left = rect.left + canvas.px(12 + side * _LIST_WIDTH)
+        rect = draw_menu_box(canvas, above, (canvas.px(len(lists) * _LIST_WIDTH + 24), height))
+        for index, choices in enumerate(lists):
+            left = rect.left + canvas.px(12 + index * _LIST_WIDTH)
             area = Rect(left, rect.top + canvas.px(4), canvas.px(_LIST_WIDTH - 6), 0)
-            self._draw_list(Column(canvas, area), side, names, looks)
+            self._draw_list(Column(canvas, area), index, choices)
         at = rect.left + canvas.px(20), rect.bottom - canvas.px(16)
-        canvas.text("Arrow keys choose. Enter closes.", at, SMALL, theme.muted)
+        canvas.text("Arrow keys choose. Enter closes.", at, SMALL, canvas.theme.muted)
 
-    def _draw_list(self, column: Column, side: int, names: list[str | None], looks: Looks) -> None:
-        """Draw the list of what to colour agents by (side 0) or to size them by (side 1)."""
+    def _draw_list(self, column: Column, index: int, choices: _ChoiceList) -> None:
         canvas, theme, heading = column.canvas, column.canvas.theme, column.row(32)
-        top = self._first_rows[side] = max(min(self._first_rows[side], len(names) - _MAX_ROWS), 0)
+        channel, title, default, names, chosen = choices
+        top = self._first_rows[index] = max(min(self._first_rows[index], len(names) - _MAX_ROWS), 0)
         shown = names[top : top + _MAX_ROWS]
-        color = theme.accent if side == self.active else theme.muted
-        canvas.text(_TITLES[side], heading.move(canvas.unit, 0).midleft, SMALL, color, bold=True)
+        color = theme.accent if index == self.active else theme.muted
+        canvas.text(title, heading.move(canvas.unit, 0).midleft, SMALL, color, bold=True)
         if len(shown) < len(names):
             span = f"{top + 1}–{top + len(shown)} of {len(names)}"
             canvas.text(span, heading.midright, SMALL, theme.muted, anchor="midright")
         for name in shown:
-            row, is_on = column.row(_ROW_HEIGHT), name == (looks.color_by, looks.size_by)[side]
-            if canvas.region(row, _command_for(looks, side, name)):
+            if canvas.region(row := column.row(_ROW_HEIGHT), SetEncoding(channel, name)):
                 canvas.box(row, theme.raised)
             size = canvas.px(12)
-            mark = disc(size, theme.accent) if is_on else disc(size, theme.muted, 1)
+            mark = disc(size, theme.accent) if name == chosen else disc(size, theme.muted, 1)
             left = canvas.stamp(mark, (row.left + canvas.px(14), row.centery)).right + canvas.unit
-            canvas.text(name or "Automatic", (left, row.centery), BODY, width=row.right - left)
+            canvas.text(name or default, (left, row.centery), BODY, width=row.right - left)
 
 
-def _choices(looks: Looks) -> list[list[str | None]]:
-    """Return the names to colour agents by, and those to size them by. None is automatic."""
-    return [[None, *looks.color_choices], [None, *looks.size_choices]]
-
-
-def _command_for(looks: Looks, side: int, name: str | None) -> SetEncoding:
-    """Return the command that picks `name` in the colour list (side 0) or the size list."""
-    return SetEncoding(looks.color_by, name) if side else SetEncoding(name, looks.size_by)
+def _choice_lists(player: Player) -> list[_ChoiceList]:
+    view, looks = player.view, player.runs.looks_for(player.view)
+    features: list[str | None] = [None, *player.runs.arranger.choices]
+    return [
+        _ChoiceList(
+            "color_by", "Colour by", "Automatic", [None, *looks.color_choices], looks.color_by
+        ),
+        _ChoiceList("size_by", "Size by", "Automatic", [None, *looks.size_choices], looks.size_by),
+        _ChoiceList("x", "X axis", "None", features, view.x),
+        _ChoiceList("y", "Y axis", "None", features, view.y),
+    ]

@@ -17,7 +17,7 @@ from vmt_view.playback.run_set import RunSet
 from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.side_panel import current_panel, panel_for_selection
 from vmt_view.state.commands import Command, Press, Scrub, SetEncoding, Show
-from vmt_view.state.view import OVERLAYS, TEXT_SIZES, Camera, ViewState
+from vmt_view.state.view import HEAT_MAPS, OVERLAYS, TEXT_SIZES, Camera, ViewState
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.panels.notices import all_tabs
 from vmt_viewer.picture import Picture, draw
@@ -72,7 +72,9 @@ class Player:
         if isinstance(command, Press):
             self._actions[command.action]()
         elif isinstance(command, SetEncoding):
-            self.change(color_by=command.color_by, size_by=command.size_by)
+            self.change(**{command.channel: command.name})
+            if command.channel in ("x", "y"):
+                self.change(camera=Camera())
         elif isinstance(command, Show):
             if command.step is not None:
                 self.go_to(command.step)
@@ -352,11 +354,16 @@ class Player:
             self.shell.say("Select an agent to see how far it sees.")
         elif overlay == "differences" and self.runs.fork_comparison is None:
             self.shell.say("These rings are for a run beside its fork. W makes one.")
+        elif overlay == "links" and not self.runs.views(self.view)[0].arrangement.links.names:
+            self.shell.say("The agents of this run have no links.")
 
     def _next_heat_map(self) -> None:
+        if self.runs.views(self.view)[0].arrangement.is_invented:
+            self.shell.say("A heat map needs the agents’ own positions, and these are not.")
+            return
         overlays = self.view.overlays
         after = {"trade-map"} if "visits" in overlays else {"visits"}
-        others = overlays - {"visits", "trade-map"}
+        others = overlays - HEAT_MAPS
         self.change(overlays=others if "trade-map" in overlays else others | after)
 
     def _next_panel(self) -> None:

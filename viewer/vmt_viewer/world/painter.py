@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,6 @@ from vmt_view.box import Box
 from vmt_view.screen import SMALL, ScreenMetrics
 from vmt_view.text import shorten
 from vmt_view.world import shapes
-from vmt_view.world.labels import MAX_LABEL_TEXT_WIDTH
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.fonts import Face, render_text
 from vmt_viewer.paint.sprites import clear_surface, disc, icon_image, sprite
@@ -47,6 +47,18 @@ def _color_strip_image(strip: shapes.ColorStrip, theme: Theme) -> pygame.Surface
     return image
 
 
+def _paint_curves(canvas: Canvas, curves: shapes.Curves) -> None:
+    (points, color, width), clip = curves, canvas.surface.get_clip()
+    overlaps = (points.max(axis=1) >= clip.topleft) & (points.min(axis=1) <= clip.bottomright)
+    mapped = pygame.Color(color)
+    for curve in points[overlaps.all(axis=1)].tolist():
+        if width is None:
+            pygame.draw.aalines(canvas.surface, mapped, False, curve)
+        else:
+            for start, end in pairwise(curve):
+                canvas.stroke(start, end, color, width)
+
+
 def _paint_text(canvas: Canvas, line: shapes.TextLine) -> None:
     text, position, size, color, bold, anchor, max_width = line
     canvas.text(text, position, size, color, bold=bold, anchor=anchor, width=max_width)
@@ -65,7 +77,7 @@ def _label_image(
     face = Face(font_file, metrics.font(SMALL).pixels, bold=True)
     px, good, (width, height) = metrics.px, content.good, size
     image = _pill_image(size, good.color if good else content.fill)
-    text = shorten(content.text, face, px(MAX_LABEL_TEXT_WIDTH))
+    text = shorten(content.text, face, px(content.max_text_width))
     text_image = render_text(text, face, content.color)
     rect = text_image.get_rect(center=image.get_rect().center)
     if good:
@@ -184,6 +196,8 @@ def _image_painter(render: Callable[[Any, Theme], pygame.Surface]) -> _Painter:
 _PAINTERS: dict[type, _Painter] = {
     shapes.Fill: lambda canvas, fill: canvas.fill(*fill),
     shapes.Stroke: lambda canvas, stroke: canvas.stroke(*stroke),
+    shapes.Plate: lambda canvas, plate: canvas.box(Rect(plate.box), plate.color),
+    shapes.Curves: _paint_curves,
     shapes.Arrow: lambda canvas, arrow: canvas.arrow(*arrow),
     shapes.Polygon: lambda canvas, polygon: canvas.polygon(*polygon),
     shapes.Disc: lambda canvas, circle: canvas.stamp(disc(*circle[1:]), circle.center),

@@ -56,7 +56,7 @@ export const ACTION_GROUPS = {
     zoomOut: action(["-"], "Zoom out", (p) => zoomBy(p, 1 / 1.4)),
     fit: action(["0"], "Fit the world", (p) => p.store.update({ camera: FIT_WORLD_CAMERA })),
     overlays: action(["O"], "Choose overlays", () => toggleMenu("overlays")),
-    looks: action(["M"], "Colour and size agents by…", () => toggleMenu("appearance-menu")),
+    looks: action(["M"], "Colour, size and axes…", () => toggleMenu("appearance-menu")),
     theme: action(["T"], "Light or dark theme", (p) => switchTheme(p.store)),
     help: action(["?"], "Help", () => /** @type {HTMLDialogElement} */ (byId("help")).showModal()),
   },
@@ -69,6 +69,8 @@ export const ACTION_GROUPS = {
     sight: overlayAction("6", "sight", "Selected agent’s sight"),
     heat: { ...action(["7"], "Heat map: visits, trades", showNextHeatMap), overlays: HEAT_MAPS },
     network: overlayAction("8", "network", "Trade network"),
+    links: overlayAction("I", "links", "All links"),
+    payments: overlayAction("Y", "payments", "Payments"),
   },
 };
 
@@ -139,7 +141,9 @@ function toggleOverlay({ store }, name) {
 
 /** Switch from no heat map to that of visits, then that of trades, and back.
  * @param {Player} player */
-function showNextHeatMap({ store }) {
+function showNextHeatMap({ store, run }) {
+  if (run.world.is_invented)
+    return showMessage("A heat map needs the agents’ own positions, and these are not.");
   const { overlays } = store.state;
   const next = HEAT_MAPS[HEAT_MAPS.findIndex((name) => overlays.includes(name)) + 1] ?? [];
   store.update({ overlays: overlays.filter((name) => !HEAT_MAPS.includes(name)).concat(next) });

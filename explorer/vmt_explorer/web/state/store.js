@@ -19,13 +19,15 @@ export function initialState() {
     /** Frame indices: none, the loop's start, or its start and end. */
     loop: /** @type {number[]} */ ([]),
     agent: /** @type {string | null} */ (null),
+    /** The agent under the pointer. */
+    hovered: /** @type {string | null} */ (null),
     view: "world",
     /** The chosen diagram's name, or null for the run's first. */
     diagram: /** @type {string | null} */ (null),
     /** Set only in a lesson's scene. */
     highlight: /** @type {import("../world/agents.js").Highlight | null} */ (null),
     theme: initialTheme(),
-    overlays: ["targets", "partners", "homes"],
+    overlays: ["targets", "partners", "homes", "payments"],
     colorBy: /** @type {string | null} */ (null),
     sizeBy: /** @type {string | null} */ (null),
     camera: FIT_WORLD_CAMERA,

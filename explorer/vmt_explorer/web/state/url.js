@@ -1,4 +1,4 @@
-/** Keeps the step, agent, tab, colour and size in the URL, so that a link restores the view. */
+/** Keeps the step, agent, tab, colour, size and axes in the URL, so that a link restores them. */
 
 /** How a lesson starts a player. `urlPrefix` begins the URL's fragment, and `opening` overrides the
  * step and state that the URL names.
@@ -29,11 +29,18 @@ export function parseAgent(text) {
   return BigInt(digits.replace("-", "")) < 2n ** 63n ? String(BigInt(digits)) : null;
 }
 
+/** Return the features that the URL names as the axes of a scatter. */
+export function axesInUrl() {
+  const parameters = new URLSearchParams(location.hash.slice(1));
+  return { x: parameters.get("x"), y: parameters.get("y") };
+}
+
 /** @param {Player} player */
 export function writeUrl(player) {
+  const { x, y } = player.run.axes;
   const { agent, view, colorBy, sizeBy } = player.store.state;
   const diagram = view === "diagrams" ? player.store.state.diagram : null;
-  const looks = Object.entries({ diagram, "color-by": colorBy, "size-by": sizeBy })
+  const looks = Object.entries({ diagram, "color-by": colorBy, "size-by": sizeBy, x, y })
     .filter(([, name]) => name !== null)
     .map(([key, name]) => `&${new URLSearchParams({ [key]: name ?? "" })}`);
   const link = linkTo(player.step, agent, view) + looks.join("");

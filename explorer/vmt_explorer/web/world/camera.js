@@ -13,6 +13,7 @@ export const FIT_WORLD_CAMERA = { x: 0.5, y: 0.5, zoom: 1, follow: false };
 
 /** The space between the canvas's edge and a world that fits it. */
 export const MARGIN_PIXELS = 14;
+const AXIS_TITLE_PIXELS = 22;
 
 /** @param {Camera} camera @param {number} factor @param {World} world @returns {Camera} */
 export function zoomCamera(camera, factor, world) {
@@ -60,7 +61,11 @@ export function nearestCopy({ torus, plane }, from, to) {
 export class Projection {
   /** @param {World} world @param {Camera} camera @param {{width: number, height: number}} box */
   constructor(world, camera, box) {
-    const [across, down] = [box.width, box.height].map((n) => Math.max(n - 2 * MARGIN_PIXELS, 1));
+    const [bottom, left] = world.rulers?.map(({ margin }) => margin) ?? [0, 0];
+    const top = world.rulers ? AXIS_TITLE_PIXELS : 0;
+    const [across, down] = [box.width - left, box.height - top - bottom].map((length) =>
+      Math.max(length - 2 * MARGIN_PIXELS, 1),
+    );
     const [width, height] = world.plane.size;
     const zoom = clamp(camera.zoom, 1, world.max_zoom);
     this.world = world;
@@ -73,8 +78,15 @@ export class Projection {
     const y = clampCenter(camera.y, down / this.height);
     /** The camera, clamped so that the world never slides out of view. */
     this.camera = { x, y, zoom, follow: camera.follow };
-    this.left = roundHalfEven(box.width / 2 - x * this.width);
-    this.top = roundHalfEven(box.height / 2 - y * this.height);
+    this.left = roundHalfEven((box.width + left) / 2 - x * this.width);
+    this.top = roundHalfEven((box.height + top - bottom) / 2 - y * this.height);
+    /** The part of the canvas that the world covers, less the margins of any axes. */
+    this.ground = {
+      left: Math.max(this.left, MARGIN_PIXELS + left),
+      top: Math.max(this.top, MARGIN_PIXELS + top),
+      width: Math.min(this.width, across),
+      height: Math.min(this.height, down),
+    };
   }
 
   /** @param {Point} spot @returns {Point} */

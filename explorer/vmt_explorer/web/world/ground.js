@@ -3,6 +3,7 @@
 import { themeColor } from "../canvas.js";
 import { isHexagonal, worldPoint } from "./camera.js";
 import { addCellOutline, drawInWorldUnits, paintCells } from "./cells.js";
+import { paintGuides } from "./guides.js";
 import { paintHeatMap } from "./history.js";
 import { tintSprite } from "./looks.js";
 import { circles, drawDot, drawSprite, setPen } from "./scene.js";
@@ -13,6 +14,7 @@ const MAX_OUTLINED_HEXAGONS = 20_000;
  * @param {WorldScene} scene @param {import("../types.js").OverlayHistory | null} heat */
 export function paintGround(scene, heat) {
   const { ctx, view, moment, rules, encoding } = scene;
+  if (scene.world.is_invented) return paintGuides(scene);
   // The ground changes only when moving agents have nearly arrived.
   const lags = encoding.looks.ground_lags && moment.progress <= rules.collected_at;
   const frame = lags && moment.page.frames.includes(moment.before) ? moment.before : moment.frame;

@@ -103,6 +103,14 @@ export class StepLabels {
     }
   }
 
+  /** @param {import("./connections.js").LinkLabel[]} names */
+  addLinkNames(names) {
+    for (const { row, text, color } of names) {
+      const badge = { text, color: "background", fill: color };
+      this.#add(this.#end.moment.frame.agents.id[row], badge, { angle: UP, important: true });
+    }
+  }
+
   /** Label each stack of agents with its count. Of small agents, only the largest stacks
    * get one. */
   addStackCounts() {

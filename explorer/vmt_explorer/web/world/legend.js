@@ -1,8 +1,10 @@
-/** The legend under the world, and the menu that chooses agents' colour and size. */
+/** The legend under the world, and the menu that chooses agents' colour, size and axes. */
 
 /** @import { LegendEntry } from "./types.js" */
 import { byId, element, noticeParagraph, setChildren, spriteImage } from "../dom.js";
 import { updateChildren } from "../panels/updates.js";
+import { writeUrl } from "../state/url.js";
+import { HEAT_MAPS } from "./history.js";
 import { AgentEncoding } from "./looks.js";
 
 /** @param {Player} player */
@@ -17,17 +19,25 @@ export function legendItems({ store: { state }, run }) {
   if (!state.moment) return [];
   const encoding = new AgentEncoding(run.looks, state);
   const entries = encoding.legendEntries(state.moment.frame);
-  const symbols = run.looks.symbols.filter(({ name }) =>
-    [...state.overlays, "ring"].includes(name),
-  );
+  const { is_invented, link_legends } = run.world;
+  const drawn = state.overlays.filter((name) => !(is_invented && HEAT_MAPS.includes(name)));
+  const symbols = run.looks.symbols.filter(({ name }) => [...drawn, "ring"].includes(name));
+  const links = link_legends[Number(drawn.includes("links"))].map(([name, color]) => {
+    const line = element("i", { class: "network" });
+    line.style.borderColor = `var(--${color})`;
+    return element("li", {}, line, name);
+  });
   return [
     ...entries.map((entry) => element("li", {}, ...legendItemContent(encoding, entry))),
     ...symbols.map(({ name, text }) => element("li", {}, element("i", { class: name }), text)),
+    ...links,
   ];
 }
 
 /** @param {Player} player */
-export function showColorAndSizeMenu({ store, run: { looks } }) {
+export function showColorAndSizeMenu(player) {
+  const { store, run } = player;
+  const { looks } = run;
   /** @param {string} title @param {"colorBy" | "sizeBy"} field
    * @param {{name: string | null}[]} all */
   const buildSelect = (title, field, all) => {
@@ -46,8 +56,29 @@ export function showColorAndSizeMenu({ store, run: { looks } }) {
     byId("appearance-menu"),
     buildSelect("Colour by", "colorBy", looks.colors),
     buildSelect("Size by", "sizeBy", looks.sizes),
+    run.explorer_id !== undefined && buildAxisSelect(player, "X axis", "x"),
+    run.explorer_id !== undefined && buildAxisSelect(player, "Y axis", "y"),
     looks.left_out > 0 && noticeParagraph(more),
   );
+}
+
+/** Build the menu of one axis. The server places the agents, so a choice reloads the page.
+ * @param {Player} player @param {string} title @param {"x" | "y"} axis */
+function buildAxisSelect(player, title, axis) {
+  const { axes } = player.run;
+  const names = [null, ...axes.choices];
+  const select = element(
+    "select",
+    {},
+    ...names.map((name) => element("option", {}, name ?? "None")),
+  );
+  select.selectedIndex = names.indexOf(axes[axis]);
+  select.addEventListener("change", () => {
+    axes[axis] = names[select.selectedIndex];
+    writeUrl(player);
+    location.reload();
+  });
+  return element("label", { class: "space-between" }, element("span", {}, title), select);
 }
 
 /** @param {AgentEncoding} encoding @param {LegendEntry} entry */

@@ -3,7 +3,15 @@
 /** @import { SpriteCache } from "./sprites.js" */
 import { prepareCanvas } from "../canvas.js";
 import { dimUnhighlighted, paintAgents, paintDifferences, paintSelection } from "./agents.js";
+import {
+  focusedRows,
+  linkLabels,
+  paintLinks,
+  paintOwnLinks,
+  paintPayments,
+} from "./connections.js";
 import { paintGround, paintHomes } from "./ground.js";
+import { paintCaptions, paintRulers } from "./guides.js";
 import { HEAT_MAPS, paintNetwork } from "./history.js";
 import { paintLabels } from "./label_painting.js";
 import { StepLabels } from "./labels.js";
@@ -16,6 +24,9 @@ import { isSelectedTrade, paintTradeArrows, paintTradeHalos, visibleTrades } fro
 const MAX_LABELLED_SPEED = 2;
 const cachedLabels = createCanvasCache();
 
+const isFast = (/** @type {ViewState} */ state) =>
+  state.playing && state.speed > MAX_LABELLED_SPEED;
+
 /** Paint the world. `sprites.onLoad` is called when something that it lacked has been loaded.
  * @param {HTMLCanvasElement} canvas @param {Player} player @param {Moment} moment
  * @param {SpriteCache} sprites @returns {WorldScene} */
@@ -25,16 +36,22 @@ export function paintWorld(canvas, player, moment, sprites) {
   const { ctx, ...box } = prepareCanvas(canvas);
   const scene = { ...layOutWorld(player.run, state, moment, box), ctx, sprites };
   const { labels, trades } = layOutLabels(scene, player);
-  const [heatMap] = HEAT_MAPS.filter((name) => overlays.includes(name));
+  const [heatMap] = HEAT_MAPS.filter((name) => overlays.includes(name) && !scene.world.is_invented);
   paintGround(scene, heatMap ? player.overlayHistory(heatMap, sprites.onLoad) : null);
   paintOverlays(scene, player);
   paintTradeHalos(scene);
+  const focused = focusedRows(scene, state.hovered);
+  paintLinks(scene, focused, overlays.includes("links"));
+  if (overlays.includes("payments") && !isFast(state)) paintPayments(scene, focused, trades);
+  paintOwnLinks(scene, focused);
+  if (moment.frame.groups) paintCaptions(scene, moment.frame.groups);
   const front = (highlight && dimUnhighlighted(scene, highlight)) ?? scene;
   const frontTrades = trades.filter(({ agents }) => agents.some((id) => front.tokens.has(id)));
   paintTradeArrows(scene, frontTrades);
   paintAgents(front);
   if (overlays.includes("sight")) paintSight(scene);
   paintSelection(front);
+  if (scene.world.rulers) paintRulers(scene, scene.world.rulers);
   paintLabels(front, labels);
   if (highlight?.differing) paintDifferences(scene, new Set(highlight.differing));
   return scene;
@@ -52,7 +69,9 @@ function paintOverlays(scene, player) {
   ctx.clip();
   if (overlays.includes("homes")) paintHomes(scene);
   if (network) paintNetwork(scene, network);
-  if (overlays.includes("trails")) paintTrails(scene, framesBefore(player, moment.index));
+  // A seat in a group means nothing, and so neither does a change of seats.
+  if (overlays.includes("trails") && !moment.frame.groups)
+    paintTrails(scene, framesBefore(player, moment.index));
   if (overlays.includes("targets")) paintTargets(scene);
   if (overlays.includes("partners")) paintPartners(scene);
   ctx.restore();
@@ -63,30 +82,40 @@ function paintOverlays(scene, player) {
 export function layOutLabels(scene, { run, pages, store: { state } }) {
   const { view, moment, selection } = scene;
   const hasIds = state.overlays.includes("ids");
-  if (scene.isCrowd && !selection.length && !hasIds) return { labels: [], trades: [] };
+  const linked = moment.frame.links.length ? focusedRows(scene, state.hovered) : [];
+  if (scene.isCrowd && !selection.length && !hasIds && !linked.length)
+    return { labels: [], trades: [] };
   // Use the previous frame even when paused, so that labels do not jump when playback stops.
   const arriving = pages.moment(moment.index - 0.5);
   const before = arriving && arriving.progress < 1 ? arriving.before : moment.frame;
-  const isFast = state.playing && state.speed > MAX_LABELLED_SPEED;
+  const fast = isFast(state);
   // A highlight already identifies the agent, and an id beside it could be read as an amount.
   const namesSelection = hasIds || !state.highlight?.agents.length;
-  const key = [moment.frame, before, state.camera, selection.join(), state.sizeBy, hasIds, isFast];
-  key.push(namesSelection, `${view.box.width} ${view.box.height}`, document.fonts.status);
+  const key = [moment.frame, before, state.camera, selection.join(), state.sizeBy, hasIds, fast];
+  key.push(
+    namesSelection,
+    linked.join(),
+    `${view.box.width} ${view.box.height}`,
+    document.fonts.status,
+  );
   return cachedLabels(scene, key, () => {
-    // Traders cross a market in one step, so only their final positions are kept clear of labels.
-    const [start, end] = [run.looks.has_calls ? 1 : 0, 1].map((progress) => ({
-      ...scene,
-      ...layOutWorld(run, state, { ...moment, before, progress }, view.box),
-    }));
+    // Agents cross a market or a scatter in one step, so only their destinations are kept clear.
+    const [start, end] = [run.looks.has_calls || run.world.is_invented ? 1 : 0, 1].map(
+      (progress) => ({
+        ...scene,
+        ...layOutWorld(run, state, { ...moment, before, progress }, view.box),
+      }),
+    );
     const labels = new StepLabels(start, end);
-    const trades = isFast ? [] : visibleTrades(end);
+    const trades = fast ? [] : visibleTrades(end);
     const own = trades.filter((trade) => isSelectedTrade(end, trade));
     labels.addTrades(own);
     if (namesSelection) labels.addSelectedNames(run.names);
+    labels.addLinkNames(linked.flatMap((row) => linkLabels(end, row)));
     labels.addStackCounts();
     labels.addTrades(trades.slice(own.length));
-    if (!end.drawsDots && !isFast) labels.addQuotes();
-    if (hasIds) labels.addNames(run.names, isFast);
+    if (!end.drawsDots && !fast) labels.addQuotes();
+    if (hasIds) labels.addNames(run.names, fast);
     return labels;
   });
 }

@@ -30,7 +30,9 @@ function findAgentsAt(scene, at, reach) {
   const nearestFirst = (tokens, radius) =>
     tokens
       .map(([id, token]) => ({ id, row: token.row, gap: distance(view.pixel(token), at) }))
-      .filter(({ gap }) => gap <= radius)
+      .filter(
+        ({ gap, row }) => gap <= Math.max(radius, (size * (frame.groups?.scales[row] ?? 0)) / 2),
+      )
       .sort((a, b) => a.gap - b.gap);
   const walkers = [...scene.tokens].filter(([, { row }]) => !encoding.isTile(frame, row));
   const near = nearestFirst(walkers, Math.max(size * 0.6, reach));

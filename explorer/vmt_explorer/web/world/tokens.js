@@ -53,6 +53,9 @@ export function layOutWorld(run, state, moment, box) {
 /** Return the usual width of an agent, in pixels.
  * @param {RunOutline} run @param {Projection} view */
 function tokenSize({ world, rules, looks }, { width, height, scale, camera }) {
+  // Zooming into a scatter should part its points.
+  const planned = ((world.token_width ?? 0) * scale) / (world.rulers ? Math.sqrt(camera.zoom) : 1);
+  if (planned) return Math.min(planned, rules.in_space.max_size);
   const rule = world.continuous ? rules.in_space : rules.on_grid;
   const room = Math.sqrt((width * height) / Math.max(looks.crowd, 1)) * rule.of_room;
   const limit = rule.max_of_room * (world.continuous ? Math.sqrt(camera.zoom) : 1);
@@ -74,7 +77,7 @@ export function frameTokens({ world, encoding }, frame) {
   frame.agents.id.forEach((id, row) => {
     const spot = worldPoint(world, frame.agents.x[row], frame.agents.y[row]);
     if (spot && !encoding.isTile(frame, row))
-      tokens.set(id, { ...spot, row, size: 1, stackSize: 1 });
+      tokens.set(id, { ...spot, row, size: frame.groups?.scales[row] ?? 1, stackSize: 1 });
   });
   tokenCache.set(frame, tokens);
   return tokens;
@@ -106,7 +109,7 @@ function glidingTokens(layout) {
     const unwrapped = pointBetween(end, nearestCopy(world, end, starts.get(id) ?? end), remaining);
     const { x, y } = nearestCopy(world, middle, unwrapped);
     const isWrapping = x !== unwrapped.x || y !== unwrapped.y;
-    tokens.set(id, { x, y, row: end.row, size: 1, stackSize: 1, isWrapping });
+    tokens.set(id, { x, y, row: end.row, size: end.size, stackSize: 1, isWrapping });
   }
   return tokens;
 }
@@ -134,7 +137,7 @@ function fanOutTokens(layout, tokens) {
       ...token,
       x: token.x + offset.x,
       y: token.y + offset.y,
-      size: shrinkage * encoding.sizeOf(moment.frame, token.row).size,
+      size: token.size * shrinkage * encoding.sizeOf(moment.frame, token.row).size,
       stackSize: after[n].stackSize,
     });
   });

@@ -18,10 +18,13 @@ export function isSelectedTrade({ selection }, { agents }) {
  * among dots, and when a selected pair trades.
  * @param {WorldScene} scene */
 export function visibleTrades(scene) {
-  const { moment, tokens, view, selection, drawsDots } = scene;
+  const { moment, tokens, view, selection, drawsDots, world, rules } = scene;
   const own = moment.frame.trades.filter((trade) => isSelectedTrade(scene, trade));
   const pairTrades = own.some(({ agents }) => agents.every((id) => selection.includes(id)));
-  const others = drawsDots || pairTrades ? [] : moment.frame.trades.slice(0, MAX_MARKED_TRADES);
+  // Traders at invented places are far apart, and many such trades would be a tangle.
+  const isTangle = world.is_invented && moment.frame.trades.length > rules.groups.max_trades;
+  const hidesOthers = drawsDots || pairTrades || isTangle;
+  const others = hidesOthers ? [] : moment.frame.trades.slice(0, MAX_MARKED_TRADES);
   const isInView = (/** @type {Token | undefined} */ token) =>
     token && view.isInView(view.pixel(token), -MARGIN_PIXELS);
   const marked = new Set([...own.slice(0, MAX_MARKED_TRADES), ...others]);

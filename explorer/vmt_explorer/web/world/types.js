@@ -4,7 +4,44 @@
 
 /** A run's space. `World` in vmt_recorder and `Plane` in vmt_view explain the fields.
  * @typedef {Record<"width" | "height" | "x_min" | "y_min" | "max_zoom", number> &
- *   Record<"y_up" | "torus" | "continuous", boolean> & {plane: Plane}} World */
+ *   Record<"y_up" | "torus" | "continuous", boolean> & {plane: Plane} & Arrangement} World */
+
+/** How agents are placed. `Arrangement` in vmt_view explains the fields. `link_legends` has the name
+ * and colour of each link that is drawn without the overlay of all links, and with it.
+ * @typedef {{is_invented: boolean, has_notes: boolean, token_width: number | null,
+ *   rulers: Ruler[] | null, link_legends: string[][][]}} Arrangement */
+
+/** @typedef {{title: string, ticks: [number, string][][], margin: number,
+ *   is_numeric: boolean}} Ruler */
+
+/** The links of one name, from the agents in the rows `sources` to those in the rows `targets`.
+ * @typedef {{name: string, sources: number[], targets: number[], color: string, opacity: number,
+ *   bend: number, width: number | null}} LinkSet */
+
+/** The rows of the payer and the payee, or −1 for the outside; the good's index; the relative size;
+ * and whether it is part of a trade.
+ * @typedef {[number, number, number, number, boolean]} Payment */
+
+/**
+ * A panel is its left, top, width, height and heading. A cluster is its x, y and radius, the width
+ * and height of the room for its name, and ever shorter forms of that name.
+ * @typedef {object} Groups
+ * @property {number[]} scales
+ * @property {number[]} hubs
+ * @property {[number, number, number, number, string][]} panels
+ * @property {[number, number, number, number, number, string[]][]} clusters
+ */
+
+/**
+ * @typedef {object} FrameArrangement
+ * @property {Groups | null} groups
+ * @property {LinkSet[]} links
+ * @property {LinkSet[]} quiet_links
+ * @property {LinkSet[]} link_overview
+ * @property {Payment[]} payments
+ * @property {string} left_out A notice of the agents that are not drawn.
+ * @property {Record<string, string>} limits A notice for each overlay that cannot draw it all.
+ */
 
 /** @typedef {Record<"size" | "period" | "start" | "pitch" | "shift", number[]> &
  *   {parity: number, corners: number[][]}} Plane */
@@ -52,13 +89,14 @@
  * The constants that control how a world is drawn, of which most are numbers. `WorldRules` in
  * vmt_view explains each, and a test checks that it has every one that the front end uses.
  * @typedef {Record<string, number> &
- *   Record<"on_grid" | "in_space", Record<string, number>> &
+ *   Record<"on_grid" | "in_space" | "groups", Record<string, number>> &
  *   Record<"dart" | "beak", number[][]> &
  *   Record<"hidden_intents" | "hidden_intents_in_crowd", string[]> & {
  *   easing: number[],
  *   fan: Record<string, number> & {sizes: number[], rings: number[][][], spiral: number[][]},
  *   labels: Record<string, number> & {turns: number[], stand_offs: number[]},
  *   arc: Record<string, number> & {points: number[]},
+ *   links: Record<string, number> & {payment_opacities: number[]},
  *   target_colors: Record<string, string>}} WorldRules
  */
 

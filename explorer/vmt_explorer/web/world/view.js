@@ -23,7 +23,7 @@ export function showWorld(player) {
   };
   const sprites = new SpriteCache(paint);
   store.watchFields(
-    ["moment", "camera", "agent", "overlays", "theme", "colorBy", "sizeBy", "playing"],
+    ["moment", "camera", "agent", "hovered", "overlays", "theme", "colorBy", "sizeBy", "playing"],
     paint,
   );
   new ResizeObserver(paint).observe(canvas);
@@ -33,6 +33,7 @@ export function showWorld(player) {
     const isMissing = overlays.includes("trails") && !player.pages.frame(oldest);
     if (isMissing) player.pages.load(oldest).then(paint);
   });
+  canvas.addEventListener("pointerleave", () => store.update({ hovered: null }));
   let previousTap = { x: Infinity, y: Infinity };
   listenToGestures(canvas, {
     tap(at, tolerance) {
@@ -42,6 +43,8 @@ export function showWorld(player) {
     },
     hover(at) {
       const id = scene && agentAt(scene, at);
+      const { links = [], payments = [] } = scene?.moment.frame ?? {};
+      store.update({ hovered: links.length || payments.length ? id : null });
       canvas.style.cursor = id ? "pointer" : "";
       canvas.title = id ? agentHeading(player.run, id) : "";
     },

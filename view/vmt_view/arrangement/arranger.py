@@ -1,0 +1,136 @@
+"""Choosing the arrangement of a run's agents, from the run and the axes that a user asks for."""
+
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.model import AgentColumns, FrameColumns
+from vmt_recorder.run import RedactedRun, RunReader
+from vmt_view.arrangement.base import Arrangement, Size, without_space
+from vmt_view.arrangement.grouping import Grouping, Groups
+from vmt_view.arrangement.scatter import Scatter
+from vmt_view.links import RunLinks
+from vmt_view.looks import Looks
+from vmt_view.survey import Survey
+
+DEFAULT_SIZE = 760, 500
+"""The design pixels that an invented world fills in a figure or on a page."""
+_MAX_FRAMES_READ, _MAX_AGENTS_READ = 600, 100_000
+_SPATIAL_METADATA = ("laid_out", "zones", "layers")
+
+
+class AxisNames(NamedTuple):
+    """The features that a user has chosen as axes. With neither, there is no scatter."""
+
+    x: str | None = None
+    y: str | None = None
+
+
+NO_AXES = AxisNames()
+
+
+class Arranger:
+    """Gives the runs of one picture their arrangements. `looks` are the runs' shared looks."""
+
+    def __init__(self, looks: Looks, *runs: RunReader) -> None:
+        self._looks, self._runs = looks, runs
+        self._moneys = tuple(market.money for run in runs for market in run.markets)
+        self._grouping, self._scatter = lru_cache(4)(self._group), lru_cache(4)(self._plot)
+        self._recorded = lru_cache(2)(self._keep_places)
+
+    @property
+    def choices(self) -> list[str]:
+        """The names of the features that can be an axis."""
+        return list(self._looks.features)
+
+    def match_axes(self, x: str | None, y: str | None) -> AxisNames:
+        """Return the features that `x` and `y` name, ignoring case. Raises `RecordingError`."""
+        return AxisNames(self._match("x", x), self._match("y", y))
+
+    def arrangement(
+        self, run: RunReader, axes: AxisNames = NO_AXES, size: Size = DEFAULT_SIZE
+    ) -> Arrangement:
+        """Return where one of the runs' agents are drawn. An invented world fills `size`."""
+        if any(name in self._looks.features for name in axes):
+            return self._scatter(axes, size)
+        return self._recorded(run) if run.has_space else self._grouping(size)
+
+    def looks(self, axes: AxisNames = NO_AXES) -> Looks:
+        """Return the runs' looks. Where places are invented, they have nothing of the space."""
+        has_space = [run.has_space for run in self._runs]
+        is_laid_out = any(run.metadata.get("laid_out") for run in self._runs)
+        is_needed = any(axes) if any(has_space) else is_laid_out
+        return self._looks_without_space if is_needed else self._looks
+
+    def _match(self, axis: str, name: str | None) -> str | None:
+        if name is None or name in self.choices:
+            return name
+        matches = [each for each in self.choices if each.casefold() == name.strip().casefold()]
+        if len(matches) != 1:
+            has = ", ".join(self.choices) or "nothing of the sort"
+            raise RecordingError(f"Cannot put “{name}” on the {axis} axis. This run has: {has}.")
+        return matches[0]
+
+    def _keep_places(self, run: RunReader) -> Arrangement:
+        arrangement, agents = (
+            Arrangement(run.world, self._links, self._moneys),
+            self._looks.walkers.agents,
+        )
+        arrangement.has_notes = bool(np.isnan(agents.x + agents.y).any())
+        return arrangement
+
+    def _group(self, size: Size) -> Grouping:
+        return Grouping(self._groups, self._links, self._moneys, size)
+
+    def _plot(self, axes: AxisNames, size: Size) -> Scatter:
+        x, y = (self._looks.features.get(name or "") for name in axes)
+        return Scatter(self._tables, (x, y), self._links, self._moneys, size)
+
+    @cached_property
+    def _groups(self) -> Groups:
+        return Groups(self._tables, self._links)
+
+    @cached_property
+    def _links(self) -> RunLinks:
+        surveys = self._looks.walkers, self._looks.tiles
+        linked = [each for each in surveys if each.agents.links and len(each.agents)]
+        return RunLinks.find([table for each in linked for table in _split_by_frame(each)])
+
+    @cached_property
+    def _tables(self) -> list[AgentColumns]:
+        """The agents of every frame of short runs, or else of the frames that were sampled."""
+        tables, limit = [], min(_MAX_AGENTS_READ / (self._looks.population + 1), _MAX_FRAMES_READ)
+        if all(run.has_playback and len(run.frame_steps) <= limit for run in self._runs):
+            for run in self._runs:
+                frames = run.frames(run.first_step, run.last_step, skip_damage=True)
+                tables += [frame.agents for frame in frames]
+        survey = (self._looks_without_space if self._looks.ground_kinds else self._looks).walkers
+        return tables or _split_by_frame(survey) or [survey.agents]
+
+    @cached_property
+    def _looks_without_space(self) -> Looks:
+        return Looks(*map(_RunWithoutSpace, self._runs))
+
+
+class _RunWithoutSpace(RedactedRun):
+    """A run as if it had no space, so that its looks have no layers, headings or whole cells."""
+
+    def __init__(self, run: RunReader) -> None:
+        super().__init__(run.files)
+        metadata: dict[str, Any] = run.metadata
+        self.metadata = {key: metadata[key] for key in metadata.keys() - _SPATIAL_METADATA}
+        self.world, self.frame_steps = replace(run.world, layers=()), run.frame_steps
+        self.has_space = False
+
+    def frame(self, step: int) -> FrameColumns:
+        return without_space(super().frame(step))
+
+
+def _split_by_frame(survey: Survey) -> list[AgentColumns]:
+    """Return a table of agents for each of the sampled frames that has any."""
+    starts = [*np.unique(survey.frame, return_index=True)[1].tolist(), len(survey.frame)]
+    return [survey.agents.take(slice(*ends)) for ends in pairwise(starts)]

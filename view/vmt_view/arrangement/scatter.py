@@ -1,0 +1,153 @@
+"""A moving scatter: agents placed by two of their features, on axes that hold for the whole run."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from vmt_recorder.model import AgentColumns, Categorical, Floats, FrameColumns, World
+from vmt_recorder.wording import format_count
+from vmt_view.arrangement.base import (
+    Arrangement,
+    Ruler,
+    Size,
+    count_by_kind,
+    scatter_ids,
+    with_places,
+)
+from vmt_view.axes import Axis
+from vmt_view.features import KIND, Feature, distinct_texts
+from vmt_view.fitted_axes import fit_axis
+from vmt_view.links import RunLinks
+from vmt_view.scales import CategoryScale
+from vmt_view.world_rules import RULES
+
+_MAX_BANDS = 30
+_BAND_FILL = 0.7
+_TOKEN_FILL, _MAX_TOKEN_WIDTH = 0.33, 22
+_INSET = 14
+"""The design pixels between the ends of an axis and the world's edges, where agents still fit."""
+_TICK_SPACINGS = 75, 48
+_ZOOM_LEVELS = 5
+_TITLE_HEIGHT, _TICKS_HEIGHT, _LETTER_WIDTH = RULES.groups.axis_title_height, 22, 7
+
+
+@dataclass(frozen=True, slots=True)
+class Dimension:
+    """A feature on an axis. Text gives `bands`, across which agents are spread by their ids."""
+
+    feature: Feature
+    axis: Axis
+    bands: CategoryScale | None = None
+
+    @classmethod
+    def fit(cls, feature: Feature, tables: Sequence[AgentColumns], *, is_upright: bool) -> Self:
+        """Return an axis that covers the feature's values in these tables of agents."""
+        if not feature.is_text:
+            values = np.concatenate([feature.numbers(agents) for agents in tables])
+            return cls(feature, fit_axis(values, feature.name))
+        texts = Categorical.join([feature.texts(agents) for agents in tables])
+        counts = dict(zip(texts.names, np.bincount(texts.codes).tolist(), strict=False))
+        found = [name for name in distinct_texts([texts]) if name or feature == KIND]
+        kept = sorted(found, key=lambda name: -counts[name])[:_MAX_BANDS]
+        names = tuple(name for name in found if name in kept)
+        titles = tuple(name or "agents" for name in names)
+        axis = Axis.categorical(titles or ("",), "" if feature == KIND else feature.name)
+        axis = axis if is_upright else replace(axis, start=axis.end, end=axis.start)
+        return cls(feature, axis, CategoryScale(names, titles))
+
+    def values(self, agents: AgentColumns, salt: int) -> Floats:
+        """Return each agent's value on the axis, or NaN. `salt` varies the spread within bands."""
+        if self.bands is None:
+            return self.feature.numbers(agents)
+        levels = self.bands.levels(self.feature.texts(agents))
+        spread = (scatter_ids(agents.id * salt) - 0.5) * _BAND_FILL
+        return np.where(levels < self.bands.regular_count, levels + spread, np.nan)
+
+    def clip(self, values: Floats) -> Floats:
+        """Move the values that lie beyond an end of the axis to that end."""
+        return values.clip(*sorted((self.axis.start, self.axis.end)))
+
+
+class Scatter(Arrangement):
+    """Places agents by the features `x` and `y`. Without one of them, each kind gets a strip."""
+
+    is_invented = has_notes = True
+
+    def __init__(
+        self,
+        tables: Sequence[AgentColumns],
+        features: tuple[Feature | None, Feature | None],
+        links: RunLinks,
+        moneys: tuple[str, ...],
+        size: Size,
+    ) -> None:
+        # An axis need not cover agents that the other axis leaves out.
+        for feature in filter(None, features):
+            tables = [agents.take(feature.has_value(agents)) for agents in tables]
+        self.x = Dimension.fit(features[0] or KIND, tables, is_upright=False)
+        self.y = Dimension.fit(features[1] or KIND, tables, is_upright=True)
+        longest = max(len(text) for _, text in self.y.axis.ticks(20))
+        left, bottom = 12 + _LETTER_WIDTH * longest, _TICKS_HEIGHT + _TITLE_HEIGHT
+        width, height = size[0] - left, size[1] - bottom - _TITLE_HEIGHT
+        super().__init__(World(width, height, continuous=True), links, moneys)
+        room = math.sqrt(width * height / max(1, *map(len, tables)))
+        self.token_width = min(room * _TOKEN_FILL, _MAX_TOKEN_WIDTH)
+        self.rulers = self._ruler(0, bottom), self._ruler(1, left)
+
+    @property
+    def quiet_link(self) -> None:
+        """Lines would hide the pattern of the points, so no link is drawn until asked for."""
+        return None
+
+    def values(self, agents: AgentColumns) -> Floats:
+        """Return rows of x and y on the axes, with NaN for an agent that lacks either."""
+        x, y = self.x.clip(self.x.values(agents, 1)), self.y.clip(self.y.values(agents, 7))
+        return np.where(np.isnan(x + y)[:, None], np.nan, np.column_stack((x, y)))
+
+    def describe_left_out(self, frame: FrameColumns) -> str:
+        agents, sentences = frame.agents, []
+        is_drawn, is_beyond = np.ones(len(agents), np.bool_), np.zeros(len(agents), np.bool_)
+        for each in (self.x, self.y):
+            values, name = each.values(agents, 1), each.feature.name
+            has_value = each.feature.has_value(agents)
+            for rows, cause in ((~has_value, f"no {name}"), (has_value, f"another {name}")):
+                if (rows := rows & is_drawn & np.isnan(values)).any():
+                    sentences.append(f"Not drawn: {count_by_kind(agents, rows)} with {cause}.")
+            is_drawn &= ~np.isnan(values)
+            is_beyond |= ~np.isclose(values, each.clip(values), rtol=1e-9, atol=1e-12)
+        if count := int((is_beyond & is_drawn).sum()):
+            sentences.append(f"At the edge: {format_count(count, 'agent')} beyond the axes.")
+        return " ".join(sentences)
+
+    def _place(self, frame: FrameColumns) -> FrameColumns:
+        x, y = self.values(frame.agents).T
+        return with_places(frame, self._positions(0, x), self._positions(1, y))
+
+    def _positions(self, side: int, values: Floats) -> Floats:
+        """Convert values on the x axis (side 0) or the y axis to positions in the world."""
+        fractions = (self.x, self.y)[side].axis.fraction(values)
+        length = (self.world.width, self.world.height)[side] - 2 * _INSET
+        return _INSET + length * (1 - fractions if side else fractions)
+
+    def values_at(self, side: int, positions: Floats) -> Floats:
+        """Convert positions in the world back to values on the x axis (side 0) or the y axis."""
+        axis = (self.x, self.y)[side].axis
+        low, high = np.full_like(positions, axis.start), np.full_like(positions, axis.end)
+        # Bisection inverts any kind of axis.
+        for _ in range(100):
+            middle = (low + high) / 2
+            is_short = (self._positions(side, middle) < positions) != bool(side)
+            low, high = np.where(is_short, middle, low), np.where(is_short, high, middle)
+        return np.where(np.isnan(positions), np.nan, low)
+
+    def _ruler(self, side: int, margin: int) -> Ruler:
+        axis, length = (self.x, self.y)[side].axis, (self.world.width, self.world.height)[side]
+        levels = []
+        for level in range(_ZOOM_LEVELS):
+            ticks = dict(axis.ticks(int(length / _TICK_SPACINGS[side]) << level))
+            positions = self._positions(side, np.array([*ticks], np.float64)).round(2).tolist()
+            levels.append(tuple(zip(positions, ticks.values(), strict=True)))
+        return Ruler(axis.caption, tuple(levels), margin, axis.names is None)
