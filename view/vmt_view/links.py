@@ -1,8 +1,8 @@
 """The links between agents that a picture draws, and the choice of a run's main link."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,13 +15,21 @@ Pairs = tuple[Ints, Ints]
 _MAX_SAMPLES = 6
 _MAX_KINDS = 6
 _MIN_SINGLE_FRACTION = 0.9
-_MIN_MEMBERS_PER_HUB = 1.5
+_MIN_MEMBERS_PER_HUB, _MIN_MEMBERS_WITHIN_KIND = 1.5, 3
 _COLORS = ("accent", "first", "second", "gain", "warning", "text")
 
 
-@lru_cache(maxsize=32)
 def link_rows(agents: AgentColumns, name: str) -> Pairs:
     """Return the rows at both ends of each link of this name between two living agents."""
+    return _cached_link_finder(agents)(name)
+
+
+@lru_cache(maxsize=4)
+def _cached_link_finder(agents: AgentColumns) -> Callable[[str], Pairs]:
+    return cache(partial(_find_links, agents))
+
+
+def _find_links(agents: AgentColumns, name: str) -> Pairs:
     if (column := agents.links.get(name)) is None:
         return np.zeros(0, np.int64), np.zeros(0, np.int64)
     sources, ids = link_pairs(column)
@@ -67,8 +75,9 @@ class RunLinks:
     @classmethod
     def find(cls, tables: Sequence[AgentColumns]) -> Self:
         """Return the links among the agents of some frames, given as a table for each frame."""
+        columns = ((name, column) for agents in tables for name, column in agents.links.items())
+        names = sorted({name for name, column in columns if any(distinct_texts([column]))})
         tables = tables[:: -(len(tables) // _MAX_SAMPLES + 1)]
-        names = sorted({name for agents in tables for name in agents.links})
         candidates = [each for name in names for each in _candidates(name, tables)]
         main = _choose_main_link(candidates)
         counts = {each.link.name: len(each.pairs) for each in candidates}
@@ -99,8 +108,12 @@ class _Candidate(NamedTuple):
     def is_many_to_few(self) -> bool:
         members, hubs = (_count_distinct(self.pairs[:, 0], self.pairs[:, end]) for end in (1, 2))
         is_single = members >= _MIN_SINGLE_FRACTION * len(self.pairs)
-        has_few_kinds = len(self.link.member_kinds) <= _MAX_KINDS
-        return is_single and members >= _MIN_MEMBERS_PER_HUB * hubs and has_few_kinds
+        # Several kinds around one hub, such as their market, are better grouped by kind.
+        max_kinds = _MAX_KINDS if np.ptp(self.pairs[:, 2]) else 1
+        # Agents that each pick a partner at random also leave some with more than one.
+        min_members = _MIN_MEMBERS_WITHIN_KIND if self.link.is_within_kind else _MIN_MEMBERS_PER_HUB
+        has_few_kinds = len(self.link.member_kinds) <= max_kinds
+        return is_single and has_few_kinds and members >= min_members * hubs
 
 
 def _candidates(name: str, tables: Sequence[AgentColumns]) -> Iterator[_Candidate]:

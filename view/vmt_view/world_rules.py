@@ -118,7 +118,7 @@ class LinkRules:
     dimmed_opacity: float = 0.45
     """The opacity of other links, while those of one agent are shown."""
     payment_bend: float = 0.18
-    payment_opacities: tuple[float, float] = 0.8, 0.4
+    payment_opacities: tuple[float, float] = 0.9, 0.6
     """The opacity of payments' arrows where they are few, and where they are many."""
 
 

@@ -38,13 +38,13 @@ def world_to_json(arrangement: Arrangement) -> Json:
 
 def groups_to_json(frame: FrameColumns) -> Json:
     """Return a frame's panels and clusters, and the scale and the hub of each of its agents."""
-    if not isinstance(frame, ArrangedFrame) or frame.scales is None or frame.hub_rows is None:
+    if not isinstance(frame, ArrangedFrame) or frame.scales is None or frame.center_rows is None:
         return {"groups": None}
     count = len(frame.agents)
     return {
         "groups": {
             "scales": column_to_json(frame.scales[:count]),
-            "hubs": frame.hub_rows[:count].tolist(),
+            "hubs": frame.center_rows[:count].tolist(),
             "panels": [[*np.round(area, 1).tolist(), text] for area, text in frame.panels],
             "clusters": [
                 [*(round(each, 1) for each in (x, y, radius, *room)), names]

@@ -1,14 +1,14 @@
 """Choosing the arrangement of a run's agents, from the run and the axes that a user asks for."""
 
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model import AgentColumns, FrameColumns
+from vmt_recorder.model import AgentColumns, FrameColumns, World
 from vmt_recorder.run import RedactedRun, RunReader
 from vmt_view.arrangement.base import Arrangement, Size, without_space
 from vmt_view.arrangement.grouping import Grouping, Groups
@@ -31,6 +31,8 @@ class AxisNames(NamedTuple):
 
 
 NO_AXES = AxisNames()
+_Sides = tuple[int, ...]
+"""The indexes of some of a picture's runs."""
 
 
 class Arranger:
@@ -39,8 +41,10 @@ class Arranger:
     def __init__(self, looks: Looks, *runs: RunReader) -> None:
         self._looks, self._runs = looks, runs
         self._moneys = tuple(market.money for run in runs for market in run.markets)
-        self._grouping, self._scatter = lru_cache(4)(self._group), lru_cache(4)(self._plot)
         self._recorded = lru_cache(2)(self._keep_places)
+        self._invented = lru_cache(4)(self._invent_places)
+        self._groups = cache(lambda sides: Groups(self._tables(sides), self._links(sides)))
+        self._tables, self._links = cache(self._read_tables), cache(self._find_links)
 
     @property
     def choices(self) -> list[str]:
@@ -55,9 +59,15 @@ class Arranger:
         self, run: RunReader, axes: AxisNames = NO_AXES, size: Size = DEFAULT_SIZE
     ) -> Arrangement:
         """Return where one of the runs' agents are drawn. An invented world fills `size`."""
+        side = self._runs.index(run)
         if any(name in self._looks.features for name in axes):
-            return self._scatter(axes, size)
-        return self._recorded(run) if run.has_space else self._grouping(size)
+            return self._invented(tuple(range(len(self._runs))), axes, size)
+        if run.has_space:
+            return self._recorded(side, run.world)
+        # Runs of one model share their seats, so that an agent is in the same place in both.
+        names = self._link_names
+        sides = [n for n, each in enumerate(self._runs) if not each.has_space]
+        return self._invented(tuple(n for n in sides if names[n] == names[side]), NO_AXES, size)
 
     def looks(self, axes: AxisNames = NO_AXES) -> Looks:
         """Return the runs' looks. Where places are invented, they have nothing of the space."""
@@ -75,41 +85,38 @@ class Arranger:
             raise RecordingError(f"Cannot put “{name}” on the {axis} axis. This run has: {has}.")
         return matches[0]
 
-    def _keep_places(self, run: RunReader) -> Arrangement:
-        arrangement, agents = (
-            Arrangement(run.world, self._links, self._moneys),
-            self._looks.walkers.agents,
-        )
+    def _keep_places(self, side: int, world: World) -> Arrangement:
+        arrangement = Arrangement(world, self._links((side,)), self._moneys)
+        agents = self._looks.walkers.agents
         arrangement.has_notes = bool(np.isnan(agents.x + agents.y).any())
         return arrangement
 
-    def _group(self, size: Size) -> Grouping:
-        return Grouping(self._groups, self._links, self._moneys, size)
-
-    def _plot(self, axes: AxisNames, size: Size) -> Scatter:
+    def _invent_places(self, sides: _Sides, axes: AxisNames, size: Size) -> Arrangement:
+        links = self._links(sides)
+        if axes == NO_AXES:
+            return Grouping(self._groups(sides), links, self._moneys, size)
         x, y = (self._looks.features.get(name or "") for name in axes)
-        return Scatter(self._tables, (x, y), self._links, self._moneys, size)
+        return Scatter(self._tables(sides), (x, y), links, self._moneys, size)
+
+    def _find_links(self, sides: _Sides) -> RunLinks:
+        surveys = [each for each in (self._looks.walkers, self._looks.tiles) if each.agents.links]
+        return RunLinks.find([table for each in surveys for table in _split_by_frame(each, sides)])
 
     @cached_property
-    def _groups(self) -> Groups:
-        return Groups(self._tables, self._links)
+    def _link_names(self) -> list[set[str]]:
+        """The names of each run's links."""
+        return [set(self._links((side,)).names) for side in range(len(self._runs))]
 
-    @cached_property
-    def _links(self) -> RunLinks:
-        surveys = self._looks.walkers, self._looks.tiles
-        linked = [each for each in surveys if each.agents.links and len(each.agents)]
-        return RunLinks.find([table for each in linked for table in _split_by_frame(each)])
-
-    @cached_property
-    def _tables(self) -> list[AgentColumns]:
-        """The agents of every frame of short runs, or else of the frames that were sampled."""
-        tables, limit = [], min(_MAX_AGENTS_READ / (self._looks.population + 1), _MAX_FRAMES_READ)
-        if all(run.has_playback and len(run.frame_steps) <= limit for run in self._runs):
-            for run in self._runs:
+    def _read_tables(self, sides: _Sides) -> list[AgentColumns]:
+        """Return the agents of every frame of short runs, or else of the sampled frames."""
+        runs, tables = [self._runs[side] for side in sides], []
+        limit = min(_MAX_AGENTS_READ / (self._looks.population + 1), _MAX_FRAMES_READ)
+        if all(run.has_playback and len(run.frame_steps) <= limit for run in runs):
+            for run in runs:
                 frames = run.frames(run.first_step, run.last_step, skip_damage=True)
                 tables += [frame.agents for frame in frames]
         survey = (self._looks_without_space if self._looks.ground_kinds else self._looks).walkers
-        return tables or _split_by_frame(survey) or [survey.agents]
+        return tables or _split_by_frame(survey, sides) or [survey.agents]
 
     @cached_property
     def _looks_without_space(self) -> Looks:
@@ -130,7 +137,8 @@ class _RunWithoutSpace(RedactedRun):
         return without_space(super().frame(step))
 
 
-def _split_by_frame(survey: Survey) -> list[AgentColumns]:
-    """Return a table of agents for each of the sampled frames that has any."""
+def _split_by_frame(survey: Survey, sides: _Sides) -> list[AgentColumns]:
+    """Return a table of agents for each sampled frame of these runs that has any."""
     starts = [*np.unique(survey.frame, return_index=True)[1].tolist(), len(survey.frame)]
-    return [survey.agents.take(slice(*ends)) for ends in pairwise(starts)]
+    spans = [slice(start, end) for start, end in pairwise(starts) if survey.run[start] in sides]
+    return list(map(survey.agents.take, spans))

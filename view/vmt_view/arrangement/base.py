@@ -28,8 +28,10 @@ from vmt_view.playback.caches import Moment
 Size = tuple[int, int]
 Ticks = tuple[tuple[float, str], ...]
 
-_CACHED_FRAMES = 32
+_CACHED_FRAMES = 6
 _IRREGULAR_ENDINGS = {"erson": "eople", "hild": "hildren", "heep": "heep", "lf": "lves"}
+_IRRATIONALS = np.array([0x9E3779B97F4A7C15, 0x6A09E667F3BCC909], np.uint64)
+"""The fractional parts of the golden ratio and of the square root of 2, in 64 bits."""
 _NO_RESOURCES = ResourceColumns.from_states([])
 _SPATIAL_FIELDS = ("x", "y", "home_x", "home_y", "target_x", "target_y", "sight", "heading")
 
@@ -79,8 +81,8 @@ class ArrangedFrame(FrameColumns):
 
     scales: Floats | None = None
     """Each agent's width as a multiple of the usual width, unless all are alike."""
-    hub_rows: Ints | None = None
-    """The row of the hub that each agent stands around, or else its own row."""
+    center_rows: Ints | None = None
+    """The row of the agent at the centre of each agent's cluster, or else its own row."""
     panels: tuple[Panel, ...] = ()
     clusters: tuple[Cluster, ...] = ()
 
@@ -100,8 +102,8 @@ class Arrangement:
         self.world, self.links, self.moneys = world, links, moneys
         self.draws_payments = self.is_invented or bool(links.names)
         """Whether payments get arrows. Among walkers, a trade is shown where its agents meet."""
-        self.place = lru_cache(_CACHED_FRAMES if self.is_invented else 0)(self._place)
-        """Return a recorded frame with its agents where they are drawn."""
+        self.place = lru_cache(_CACHED_FRAMES if self.is_invented else 0)(self.arrange)
+        """`arrange`, with a cache of the frames on the screen."""
 
     def moment(self, recorded: Moment | None) -> Moment | None:
         """Return an instant of playback with the agents of both frames where they are drawn."""
@@ -121,7 +123,8 @@ class Arrangement:
             return ""
         return f"Not drawn: {count_by_kind(frame.agents, is_missing)} with no position."
 
-    def _place(self, frame: FrameColumns) -> FrameColumns:
+    def arrange(self, frame: FrameColumns) -> FrameColumns:
+        """Return a recorded frame with its agents where they are drawn."""
         return frame
 
 
@@ -142,10 +145,12 @@ def with_places(frame: FrameColumns, x: Floats, y: Floats) -> ArrangedFrame:
     )
 
 
-def scatter_ids(ids: Ints) -> Floats:
-    """Return a fixed number from 0 to 1 for each id. Consecutive ids are spread evenly."""
-    golden_fraction = np.uint64(0x9E3779B97F4A7C15)
-    return np.asarray((ids.astype(np.uint64) * golden_fraction >> np.uint64(11)) / 2.0**53)
+def scatter_ids(ids: Ints, variant: int = 0) -> Floats:
+    """Return a fixed number from 0 to 1 for each id. Consecutive ids are spread evenly.
+
+    Variants 0 and 1 are unrelated, and so can be the two coordinates of a point.
+    """
+    return np.asarray((ids.astype(np.uint64) * _IRRATIONALS[variant] >> np.uint64(11)) / 2.0**53)
 
 
 def plural(kind: str | None) -> str:

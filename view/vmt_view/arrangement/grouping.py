@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vmt_recorder.model import AgentColumns, FrameColumns, World
+from vmt_recorder.model import AgentColumns, FrameColumns, Ints, World
 from vmt_view.arrangement.base import (
     ArrangedFrame,
     Arrangement,
@@ -58,15 +58,16 @@ class Grouping(Arrangement):
         self._groups, self._size, self._plan_for = groups, size, lru_cache(8)(self._make_plan)
         self._pitch = self._plan_for(tuple(group.capacity for group in groups.all)).pitch
         self.token_width = self._pitch * _TOKEN_FILL
-        self._latest: tuple[bytes, ArrangedFrame] | None = None
+        self._latest: tuple[list[bytes], ArrangedFrame] | None = None
 
     def describe_left_out(self, frame: FrameColumns) -> str:
         return ""
 
-    def _place(self, frame: FrameColumns) -> ArrangedFrame:
+    def arrange(self, frame: FrameColumns) -> ArrangedFrame:
         roles = find_roles(frame.agents, self.links.main)
         rows = [group.rows(roles) for group in self._groups.all]
-        key = b"/".join(each.tobytes() for each in (frame.agents.id, roles.hub_rows, *rows))
+        key = [each.tobytes() for each in (frame.agents.id, roles.hub_rows, *rows)]
+        key.append(repr(frame.agents.label.take(roles.is_hub).tolist()).encode())
         # In most steps of most models nobody is born, dies or changes its link.
         if (latest := self._latest) is None or latest[0] != key:
             latest = self._latest = key, self._seat_groups(frame, roles, rows)
@@ -75,18 +76,16 @@ class Grouping(Arrangement):
         return replace(
             moved,
             scales=old.scales,
-            hub_rows=old.hub_rows,
+            center_rows=old.center_rows,
             panels=old.panels,
             clusters=old.clusters,
         )
 
-    def _seat_groups(
-        self, frame: FrameColumns, roles: Roles, rows: list[np.ndarray]
-    ) -> ArrangedFrame:
+    def _seat_groups(self, frame: FrameColumns, roles: Roles, rows: list[Ints]) -> ArrangedFrame:
         groups, count, panels = self._groups.all, len(frame.agents), []
         wanted = (group.seats_wanted(len(each)) for group, each in zip(groups, rows, strict=True))
         plan = self._plan_for(tuple(map(_grown, (group.capacity for group in groups), wanted)))
-        seating = Seating(np.zeros((count, 2)), np.zeros(count))
+        seating = Seating(np.zeros((count, 2)), np.zeros(count), np.arange(count))
         for index, (area, layout) in plan.parts.items():
             panels.append(Panel(area, groups[index].heading(roles, len(rows[index]))))
             if len(rows[index]):
@@ -94,7 +93,7 @@ class Grouping(Arrangement):
         return replace(
             with_places(frame, *seating.places.T.copy()),
             scales=(seating.pitches / self._pitch).round(2),
-            hub_rows=np.where(roles.hub_rows < 0, np.arange(count), roles.hub_rows),
+            center_rows=seating.center_rows,
             panels=tuple(panels),
             clusters=tuple(seating.clusters),
         )

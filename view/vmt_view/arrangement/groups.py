@@ -43,6 +43,8 @@ class Seating:
 
     places: Floats
     pitches: Floats
+    center_rows: Ints
+    """The row of the agent at the centre of each agent's cluster, or else its own row."""
     clusters: list[Cluster] = field(default_factory=list)
 
 
@@ -172,10 +174,9 @@ class UnlinkedGroup(Group):
 
     def seat(self, roles: Roles, rows: Ints, layout: Layout, seating: Seating) -> None:
         radii, angles = seat_in_rings(roles.agents.id[rows], np.zeros(len(rows), np.int64), 0)
-        x, y, room = layout.cells[0]
-        pitch = min(layout.pitch, room / (radii.max() + _RIM))
-        seating.places[rows] = _offsets(radii * pitch, angles) + (x, y)
-        seating.pitches[rows] = pitch
+        pitch = min(layout.pitch, layout.cells[0, 2] / (radii.max() + _RIM))
+        seating.places[rows] = layout.cells[0, :2] + _offsets(radii * pitch, angles)
+        seating.pitches[rows], seating.center_rows[rows] = pitch, rows[radii.argmin()]
 
 
 class HubGroup(Group):
@@ -231,7 +232,7 @@ class HubGroup(Group):
         seating.places[rows] = cells[:, :2]
         seating.places[members] = cells[clusters, :2] + _offsets(radii * pitches[clusters], angles)
         seating.pitches[rows] = pitches * (_HUB_SCALE + 2 * (self._inner_radius - _INNER_RADIUS))
-        seating.pitches[members] = pitches[clusters]
+        seating.pitches[members], seating.center_rows[members] = pitches[clusters], rows[clusters]
         counts, hubs = np.bincount(clusters, minlength=len(rows)).tolist(), agents.take(rows)
         names = zip(hubs.label.tolist(), hubs.kind.tolist(), hubs.id.tolist(), counts, strict=True)
         for (x, y, width, height, _), radius, (label, kind, agent_id, count) in zip(

@@ -58,12 +58,12 @@ class Dimension:
         axis = axis if is_upright else replace(axis, start=axis.end, end=axis.start)
         return cls(feature, axis, CategoryScale(names, titles))
 
-    def values(self, agents: AgentColumns, salt: int) -> Floats:
-        """Return each agent's value on the axis, or NaN. `salt` varies the spread within bands."""
+    def values(self, agents: AgentColumns, variant: int) -> Floats:
+        """Return each agent's value on the axis, or NaN. For `variant`, see `scatter_ids`."""
         if self.bands is None:
             return self.feature.numbers(agents)
         levels = self.bands.levels(self.feature.texts(agents))
-        spread = (scatter_ids(agents.id * salt) - 0.5) * _BAND_FILL
+        spread = (scatter_ids(agents.id, variant) - 0.5) * _BAND_FILL
         return np.where(levels < self.bands.regular_count, levels + spread, np.nan)
 
     def clip(self, values: Floats) -> Floats:
@@ -104,7 +104,7 @@ class Scatter(Arrangement):
 
     def values(self, agents: AgentColumns) -> Floats:
         """Return rows of x and y on the axes, with NaN for an agent that lacks either."""
-        x, y = self.x.clip(self.x.values(agents, 1)), self.y.clip(self.y.values(agents, 7))
+        x, y = self.x.clip(self.x.values(agents, 1)), self.y.clip(self.y.values(agents, 0))
         return np.where(np.isnan(x + y)[:, None], np.nan, np.column_stack((x, y)))
 
     def describe_left_out(self, frame: FrameColumns) -> str:
@@ -122,7 +122,7 @@ class Scatter(Arrangement):
             sentences.append(f"At the edge: {format_count(count, 'agent')} beyond the axes.")
         return " ".join(sentences)
 
-    def _place(self, frame: FrameColumns) -> FrameColumns:
+    def arrange(self, frame: FrameColumns) -> FrameColumns:
         x, y = self.values(frame.agents).T
         return with_places(frame, self._positions(0, x), self._positions(1, y))
 

@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from vmt_recorder.model import Floats, Ints
+from vmt_recorder.model import Floats, Ints, Mask
 from vmt_view.arrangement.base import scatter_ids
 
 _RING_SPACING = 0.95
@@ -87,12 +87,13 @@ def seat_in_rings(ids: Ints, clusters: Ints, inner_radius: float) -> tuple[Float
         end = int(np.searchsorted(ranks, seats_so_far + 2 * seat_count + 8))
         waiting, admitted = np.concatenate((waiting, queue[admitted:end])), end
         is_taken = np.zeros((clusters.max() + 1) * seat_count, np.bool_)
+        preferred = (directions[waiting] * seat_count).astype(np.int64)
         for side_step in _SIDE_STEPS:
             if not len(waiting) or is_taken.all():
                 break
-            seats = ((directions[waiting] * seat_count).astype(np.int64) + side_step) % seat_count
+            seats = (preferred + side_step) % seat_count
             has_won = _claim(clusters[waiting] * seat_count + seats, is_taken)
-            seated, waiting = waiting[has_won], waiting[~has_won]
+            seated, waiting, preferred = waiting[has_won], waiting[~has_won], preferred[~has_won]
             radii[seated], angles[seated] = radius, (seats[has_won] + 0.5) / seat_count
     return radii, angles * 2 * math.pi
 
@@ -114,10 +115,10 @@ def _seats_in_ring(radius: float) -> int:
     return max(round(2 * math.pi * radius - 0.3), 1)
 
 
-def _claim(wanted: Ints, is_taken: np.ndarray) -> np.ndarray:
+def _claim(wanted: Ints, is_taken: Mask) -> Mask:
     """Give each free seat to the first agent that wants it, and return a mask of those agents."""
-    has_won = np.zeros(len(wanted), np.bool_)
-    has_won[np.unique(wanted, return_index=True)[1]] = True
-    has_won &= ~is_taken[wanted]
-    is_taken[wanted] = True
+    rows, first = np.flatnonzero(~is_taken[wanted]), np.full(len(is_taken), len(wanted))
+    seats, has_won = wanted[rows], np.zeros(len(wanted), np.bool_)
+    np.minimum.at(first, seats, rows)
+    has_won[first[seats]] = is_taken[seats] = True
     return has_won

@@ -99,7 +99,7 @@ def curves_between(layout: AgentLayout, sources: Ints, targets: Ints, bend: floa
     dx, dy = layout.viewport.shortest_offset((end - start).real, (end - start).imag)
     end = start + dx + 1j * dy
     first, last = start, end
-    if isinstance(frame, ArrangedFrame) and (hubs := frame.hub_rows) is not None and bend:
+    if isinstance(frame, ArrangedFrame) and (hubs := frame.center_rows) is not None and bend:
         is_bundled = (hubs[sources] != hubs[targets]) & (sources >= 0) & (targets >= 0)
         first = np.where(is_bundled, places[hubs[sources]], start)
         last = np.where(is_bundled, places[hubs[targets]], end)

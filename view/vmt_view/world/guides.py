@@ -12,7 +12,7 @@ from vmt_assets.themes import Theme
 from vmt_view.arrangement.base import ArrangedFrame, Arrangement, Cluster, Panel, Ruler, Ticks
 from vmt_view.box import Box
 from vmt_view.screen import SMALL, ScreenMetrics
-from vmt_view.world.shapes import Backdrop, Disc, Fill, Plate, Polygon, Shape, TextLine
+from vmt_view.world.shapes import Disc, Fill, Plate, Polygon, Shape, TextLine
 from vmt_view.world.viewport import Viewport
 from vmt_view.world_rules import RULES
 
@@ -40,7 +40,7 @@ def guide_shapes(
 ) -> list[Shape]:
     """Return the ground under agents at invented places: grid lines, or panels and clusters."""
     if arrangement.rulers is None:
-        return [_group_backdrop(viewport, frame.panels, frame.clusters, theme)]
+        return _group_shapes(viewport, frame.panels, frame.clusters, theme)
     (left, top, width, height), (across, up) = viewport.ground, arrangement.rulers
     color = mix_colors(theme.ground, theme.line, 0.45)
     return [
@@ -100,20 +100,19 @@ def _ticks(viewport: Viewport, ruler: Ruler, side: int) -> Ticks:
 
 
 @lru_cache(maxsize=2)
-def _group_backdrop(
+def _group_shapes(
     viewport: Viewport, panels: tuple[Panel, ...], clusters: tuple[Cluster, ...], theme: Theme
-) -> Backdrop:
+) -> list[Shape]:
     ground, unit, color = viewport.ground, viewport.cell_size, cluster_color(theme)
-    left, top = viewport.origin[0] - ground.left, viewport.origin[1] - ground.top
-    shapes: list[Shape] = [Fill(whole := Box(0, 0, *ground.size), theme.background)]
+    (left, top), shapes = viewport.origin, list[Shape]()
     for area, _ in panels:
         box = Box(*(round(length * unit) for length in area)).move(left, top)
-        shapes.append(Plate(box.intersection(whole.inflate(40, 40)), theme.ground))
+        shapes.append(Plate(box.intersection(ground.inflate(40, 40)), theme.ground))
     for x, y, radius, *_ in clusters:
         x, y, radius = left + x * unit, top + y * unit, radius * unit
-        if whole.inflate(2 * radius, 2 * radius).contains_point((x, y)):
+        if ground.inflate(2 * radius, 2 * radius).contains_point((x, y)):
             shapes.append(_disc(x, y, radius, color))
-    return Backdrop(ground, shapes)
+    return shapes
 
 
 def _disc(x: float, y: float, radius: float, color: str) -> Disc | Polygon:

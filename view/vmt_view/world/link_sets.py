@@ -13,7 +13,7 @@ from vmt_view.world_rules import RULES
 
 _RULES = RULES.links
 _BENDS = 0.14, 0.1, -0.16, 0.24, -0.28
-_MAX_QUIET_LINKS, _QUIET_OPACITY = 600, 0.32
+_MAX_QUIET_LINKS = 600
 _MAX_UNMERGED_LINKS, _MAX_MERGED_LINES = 150, 120
 _MERGED_WIDTHS = 4
 _MAX_LEGEND_NAMES = 8
@@ -57,12 +57,19 @@ def all_links(arrangement: Arrangement, agents: AgentColumns) -> list[LinkSet]:
     return [_link_set(arrangement, agents, name) for name in arrangement.links.names_in(agents)]
 
 
+@lru_cache(maxsize=2)
 def quiet_links(arrangement: Arrangement, agents: AgentColumns) -> list[LinkSet]:
     """Return the links that are drawn faintly without being asked for, unless they are too many."""
     if (name := arrangement.quiet_link) is None:
         return []
-    links = _link_set(arrangement, agents, name)._replace(color="muted", opacity=_QUIET_OPACITY)
-    return [links] if len(links.sources) <= _MAX_QUIET_LINKS else []
+    links = _link_set(arrangement, agents, name)
+    if len(links.sources) > _MAX_QUIET_LINKS:
+        return []
+    # A link that both agents have, as friends do, needs only one line.
+    pairs = np.sort((links.sources, links.targets), axis=0)
+    links = links.take(np.unique(pairs[0] * len(agents) + pairs[1], return_index=True)[1])
+    is_spoke = arrangement.is_invented and not links.bend
+    return [links._replace(color="muted", opacity=0.3 if is_spoke else 0.45)]
 
 
 @lru_cache(maxsize=2)
@@ -70,9 +77,9 @@ def link_overview(arrangement: Arrangement, frame: FrameColumns) -> LinkOverview
     """Return all links of a placed frame. Many are merged between clusters, or else sampled."""
     sets, merged, notes = all_links(arrangement, frame.agents)[::-1], list[LinkSet](), []
     is_crowded = sum(len(each.sources) for each in sets if each.bend) > _MAX_UNMERGED_LINKS
-    if is_crowded and isinstance(frame, ArrangedFrame) and frame.hub_rows is not None:
+    if is_crowded and isinstance(frame, ArrangedFrame) and frame.center_rows is not None:
         for index, links in enumerate(sets):
-            sets[index], lines, is_cut = _merge_between_clusters(links, frame.hub_rows)
+            sets[index], lines, is_cut = _merge_between_clusters(links, frame.center_rows)
             merged += lines
             notes += [f"Only the {_MAX_MERGED_LINES} widest of each link are drawn."] * is_cut
     if merged:
@@ -82,7 +89,7 @@ def link_overview(arrangement: Arrangement, frame: FrameColumns) -> LinkOverview
         notes.append(
             f"One in {stride:,} of {'the other' if merged else f'{total:,}'} links is drawn."
         )
-    opacity = round(max(0.9 * min(100 / max(total, 1), 1) ** 0.35, 0.35), 2)
+    opacity = round(max(0.9 * min(100 / max(total, 1), 1) ** 0.5, 0.3), 2)
     thin = [each.take(slice(None, None, stride))._replace(opacity=opacity) for each in sets]
     return LinkOverview(thin + merged, " ".join(dict.fromkeys(notes)))
 
@@ -131,17 +138,19 @@ def _link_set(arrangement: Arrangement, agents: AgentColumns, name: str) -> Link
     return LinkSet(name, *link_rows(agents, name), links.color(name), bend)
 
 
-def _merge_between_clusters(links: LinkSet, hub_rows: Ints) -> tuple[LinkSet, list[LinkSet], bool]:
+def _merge_between_clusters(
+    links: LinkSet, center_rows: Ints
+) -> tuple[LinkSet, list[LinkSet], bool]:
     """Replace the links from one cluster to another by one line between their hubs.
 
     Return the remaining links, the lines by width, and whether the thinnest lines were left out.
     """
-    sources, targets = hub_rows[links.sources], hub_rows[links.targets]
-    is_in_cluster = np.bincount(hub_rows) > 1
+    sources, targets = center_rows[links.sources], center_rows[links.targets]
+    is_in_cluster = np.bincount(center_rows) > 1
     is_merged = (sources != targets) & (is_in_cluster[sources] | is_in_cluster[targets])
-    pairs, counts = np.unique((sources * len(hub_rows) + targets)[is_merged], return_counts=True)
+    pairs, counts = np.unique((sources * len(center_rows) + targets)[is_merged], return_counts=True)
     kept = np.argsort(counts, kind="stable")[-_MAX_MERGED_LINES:]
-    hubs, other_hubs = np.divmod(pairs[kept], len(hub_rows))
+    hubs, other_hubs = np.divmod(pairs[kept], len(center_rows))
     lines = links._replace(sources=hubs, targets=other_hubs)
     widths = np.ceil(counts[kept] * _MERGED_WIDTHS / max(counts.max(initial=0), _MERGED_WIDTHS))
     by_width = [

@@ -73,7 +73,7 @@ def trail_shapes(run_view: RunView, layout: AgentLayout) -> Iterator[Shape]:
         frame = run.frame_at(index - back)
         if frame is None or not len(frame.agents) or frame.step != run.step_at(index) - back:
             break
-        frame = layout.arrangement.place(frame)
+        frame = layout.arrangement.arrange(frame)
         old_rows = frame.agents.rows_of(ids)
         x = np.where(old_rows < 0, np.nan, frame.agents.x[old_rows])
         positions.append(viewport.pixels(x, frame.agents.y[old_rows]))

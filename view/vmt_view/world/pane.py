@@ -107,6 +107,8 @@ def _note(run_view: RunView) -> str:
     arrangement, overlays = run_view.arrangement, run_view.view.overlays
     if (frame := run_view.frame) is None:
         return ""
+    if run_view.view.clock.is_fast:
+        overlays -= {"payments"}
     limits = describe_limits(arrangement, arrangement.place(frame), overlays)
     return " ".join(filter(None, (arrangement.describe_left_out(frame), *limits.values())))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -49,14 +49,21 @@ def _color_strip_image(strip: shapes.ColorStrip, theme: Theme) -> pygame.Surface
 
 def _paint_curves(canvas: Canvas, curves: shapes.Curves) -> None:
     (points, color, width), clip = curves, canvas.surface.get_clip()
-    overlaps = (points.max(axis=1) >= clip.topleft) & (points.min(axis=1) <= clip.bottomright)
-    mapped = pygame.Color(color)
-    for curve in points[overlaps.all(axis=1)].tolist():
-        if width is None:
-            pygame.draw.aalines(canvas.surface, mapped, False, curve)
-        else:
-            for start, end in pairwise(curve):
-                canvas.stroke(start, end, color, width)
+    lows, highs = points.min(axis=1), points.max(axis=1)
+    in_view = ((highs >= clip.topleft) & (lows <= clip.bottomright)).all(axis=1)
+    if width is None:
+        for curve in points[in_view].tolist():
+            pygame.draw.aalines(canvas.surface, color, False, curve)
+        return
+    # One polygon for a curve is faster than a stroke for each part, unless it is mostly out of view.
+    is_huge = (highs - lows).max(axis=1) > 4 * max(clip.size)
+    for start, end in chain.from_iterable(map(pairwise, points[in_view & is_huge].tolist())):
+        canvas.stroke(start, end, color, width)
+    points = points[in_view & ~is_huge]
+    angles = np.angle(np.gradient(points @ (1, 1j), axis=1))
+    sides = np.stack((-np.sin(angles), np.cos(angles)), axis=2) * max(width - 1, 0.01) / 2
+    for outline in np.hstack((points + sides, (points - sides)[:, ::-1])).tolist():
+        canvas.polygon(outline, color)
 
 
 def _paint_text(canvas: Canvas, line: shapes.TextLine) -> None:

@@ -113,7 +113,7 @@ function ownLinks({ moment, rules }, row) {
  * is not drawn. A row of −1 is the outside, which gets a short stub. Curves between the same two
  * clusters share their control points, and so form one bundle.
  * @param {WorldScene} scene @param {number} source @param {number} target @param {number} bend */
-function curveBetween({ tokens, view, size, moment: { frame } }, source, target, bend) {
+export function curveBetween({ tokens, view, size, moment: { frame } }, source, target, bend) {
   const tokenIn = (/** @type {number} */ row) => tokens.get(frame.agents.id[row]);
   const [from, to] = [tokenIn(source < 0 ? target : source), tokenIn(target < 0 ? source : target)];
   if (!from || !to) return [];
