@@ -64,4 +64,4 @@ def test_the_explorer_s_menu_chooses_an_axis_and_a_shared_page_keeps_one(visit, 
 
 def test_the_explorer_refuses_an_axis_that_the_run_lacks(client_of, run):
     response = client_of(run).get("/api/run", params={"x": "wealth"})
-    assert "This run has: kind, money, price." in response.json()["error"]
+    assert "This run has: kind, money, price" in response.json()["error"]

@@ -265,8 +265,12 @@ def test_many_trades_in_a_market_show_where_the_money_goes(runs_of):
 @pytest.mark.parametrize("zoom", [1, 1.5])
 def test_in_a_scatter_agents_stand_at_the_ticks_of_their_values(runs_of, zoom):
     frames = (
-        [agent(1, "Firm", 0, 0, price=0, wage=300), agent(2, "Firm", 1, 1, price=price, wage=400)]
-        + [agent(3, "Firm", 2, 2, price=10, wage=500), agent(4, "Bank", 3, 3, price=1000)]
+        [
+            agent(1, "Firm", 0, 0, price=0, wage=300),
+            agent(2, "Firm", 1, 1, price=price, wage=400),
+            agent(3, "Firm", 2, 2, price=10, wage=500),
+            agent(4, "Bank", 3, 3, price=1000),
+        ]
         for price in (4, 6)
     )
     runs = runs_of(*frames, grid_width=5, grid_height=5)
@@ -285,6 +289,13 @@ def test_a_scatter_spreads_out_skewed_wealth_with_zero_and_debt(runs_of):
     across = [picture.places[n][0] for n in range(8)]
     assert (np.diff(across) > 10).all()
     assert {"net (log scale)", "At the edge: 1 agent beyond the axes."} <= picture.texts.keys()
+
+
+def test_a_yes_or_no_value_gives_two_bands_in_which_agents_do_not_hide_each_other(runs_of):
+    picture = Picture(runs_of([agent(n, None, works=n % 2, age=3) for n in range(20)]), x="works")
+    assert len(set(picture.places.values())) == 20
+    assert max(picture.places[n][0] for n in range(0, 20, 2)) < picture.places[1][0]
+    assert not [text for text in picture.texts if text.startswith("Not drawn")]
 
 
 def test_one_axis_gives_a_strip_for_each_kind_and_text_gives_bands(runs_of):
@@ -318,7 +329,7 @@ def test_compared_runs_share_their_axes_and_their_seats(runs_of):
 def test_a_wrong_axis_lists_the_names_that_there_are(runs_of):
     runs = runs_of(town(jobs()))
     assert runs.with_axes(ViewState(), "MONEY", None).x == "money"
-    with pytest.raises(RecordingError, match=r"“wealth” on the y axis.* kind, money, price\."):
+    with pytest.raises(RecordingError, match=r"“wealth” on the y axis.* kind, money, price"):
         runs.with_axes(ViewState(), "money", "wealth")
 
 

@@ -4,7 +4,7 @@ A pitch is the distance between neighbouring agents, in design pixels.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby, product
 from typing import NamedTuple
 
@@ -18,16 +18,16 @@ MAX_PITCH = 46
 _GAP, _PADDING = 8, 8
 _MIN_PANEL_HEIGHT = 60
 _MAX_ROWS = 8
-_NAME_HEIGHT, _NAME_WIDTH, _MAX_NAMED_CLUSTERS = 19, 84, 40
+_NAME_HEIGHT, _NAME_WIDTH, _MAX_NAMED_CLUSTERS = 19, 84, 24
 
 
 class Need(NamedTuple):
-    """The room that a group needs: `count` squares that are about `side` pitches wide.
+    """The room that a group needs: `squares` that are about `side` pitches wide.
 
     The `largest` square is this many pitches wide. `min_width` is for the group's heading.
     """
 
-    count: int
+    squares: int
     side: float
     largest: float
     min_width: float
@@ -35,7 +35,7 @@ class Need(NamedTuple):
     def pitch_in(self, panel: Rectangle) -> float:
         """Return about the largest pitch at which the group fits in a panel."""
         _, _, width, height = inside(panel)
-        spacing = _best_grid(self.count, width, height)[0]
+        spacing = _best_grid(self.squares, width, height)[0]
         return min(spacing / self.side, min(width, height) / self.largest, MAX_PITCH)
 
 
@@ -52,7 +52,7 @@ def divide(needs: Sequence[Need], size: Size) -> list[Rectangle]:
     line_counts = range(1, min(len(needs), _MAX_ROWS) + 1)
     # Even panels are calmer, so they are tried first, and others must be clearly better.
     for power, in_columns, line_count in product((0, 0.5, 0.75, 1), (False, True), line_counts):
-        weights = np.array([need.count * need.side**2 for need in needs], np.float64) ** power
+        weights = np.array([need.squares * need.side**2 for need in needs], np.float64) ** power
         panels = _in_lines(needs, weights, size, line_count, in_columns=in_columns)
         score = min(
             need.pitch_in(panel) * min(panel.width / need.min_width, 1) ** 2
@@ -80,16 +80,19 @@ def pack_clusters(sides: Floats, area: Rectangle) -> tuple[float, Floats]:
     width and height of its name's room.
     """
     order = np.argsort(-sides, kind="stable")
-    low, high = 0.0, MAX_PITCH * 1.01
-    while high > low * 1.01:
-        pitch = (low + high) / 2
-        shelves = _fill_shelves(_cell_sizes(sides[order], pitch), area.width)
-        fits = sum(shelf[0][0][1] for shelf in shelves) <= area.height
-        low, high = (pitch, high) if fits and sides.max() * pitch <= area.width else (low, pitch)
-    shelves, cells = _fill_shelves(_cell_sizes(sides[order], low), area.width), []
+
+    def height_at(pitch: float, width: float) -> float:
+        cells = _cell_sizes(sides[order], pitch)
+        return _total_height(_fill_shelves(cells, width)) if cells[0][0] <= width else math.inf
+
+    pitch = _bisect(lambda each: height_at(each, area.width) <= area.height, 0, MAX_PITCH * 1.01)
+    # The narrowest shelves that are no taller in all have the fullest last row.
+    least = height_at(pitch, area.width)
+    narrowest = _bisect(lambda each: height_at(pitch, each) <= least, area.width, 0)
+    shelves, cells = _fill_shelves(_cell_sizes(sides[order], pitch), narrowest), []
     widths = [sum(column[0][0] for column in shelf) for shelf in shelves]
     stretch_x, top = area.width / max(widths), area.top
-    stretch_y = area.height / sum(shelf[0][0][1] for shelf in shelves)
+    stretch_y = area.height / _total_height(shelves)
     for shelf, width in zip(shelves, widths, strict=True):
         left, height = area.left + (area.width - width * stretch_x) / 2, shelf[0][0][1] * stretch_y
         for column in shelf:
@@ -101,11 +104,23 @@ def pack_clusters(sides: Floats, area: Rectangle) -> tuple[float, Floats]:
                 y += cell_height * down
             left += across
         top += height
-    return low, np.array(cells)[np.argsort(order)]
+    return pitch, np.array(cells)[np.argsort(order)]
 
 
 _Cell = tuple[float, float, float]
 """A cluster's width, its height with its name, and the height of the name."""
+
+
+def _bisect(fits: Callable[[float], bool], good: float, bad: float) -> float:
+    """Return about the value between `good` and `bad` that is nearest to `bad` and still fits."""
+    while abs(bad - good) > 0.01 * max(good, bad):
+        middle = (good + bad) / 2
+        good, bad = (middle, bad) if fits(middle) else (good, middle)
+    return good
+
+
+def _total_height(shelves: list[list[list[_Cell]]]) -> float:
+    return sum(shelf[0][0][1] for shelf in shelves)
 
 
 def _cell_sizes(sides: Floats, pitch: float) -> list[_Cell]:

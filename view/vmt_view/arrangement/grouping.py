@@ -31,7 +31,7 @@ from vmt_view.features import distinct_texts
 from vmt_view.links import MainLink, RunLinks
 
 _MAX_KINDS = 36
-_TOKEN_FILL = 0.88
+_TOKEN_FILL = 0.94
 """An agent's width, as a fraction of the distance between neighbours."""
 
 

@@ -15,7 +15,8 @@ from vmt_view.arrangement.floor_plan import Need, grid_cells, inside, pack_clust
 from vmt_view.arrangement.seats import SeatTable, ring_radius, seat_in_rings, seat_near_linked
 from vmt_view.links import MainLink, link_rows
 
-_HUB_SCALE, _INNER_RADIUS = 1.9, 1.5
+_HUB_SCALE, _INNER_RADIUS = 2.4, 1.8
+"""A hub is so large that, sized by its least value, it still outdoes its members."""
 _SPACING, _LINKED_SPACING = 1.15, 1.9
 """The least distance between seats on a grid, in pitches. Links need room between agents."""
 _RIM = 0.65

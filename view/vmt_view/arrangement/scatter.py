@@ -21,7 +21,7 @@ from vmt_view.axes import Axis
 from vmt_view.features import KIND, Feature, distinct_texts
 from vmt_view.fitted_axes import fit_axis
 from vmt_view.links import RunLinks
-from vmt_view.scales import CategoryScale
+from vmt_view.scales import CategoryScale, is_flag
 from vmt_view.world_rules import RULES
 
 _MAX_BANDS = 30
@@ -29,14 +29,15 @@ _BAND_FILL = 0.7
 _TOKEN_FILL, _MAX_TOKEN_WIDTH = 0.33, 22
 _INSET = 14
 """The design pixels between the ends of an axis and the world's edges, where agents still fit."""
-_TICK_SPACINGS = 75, 48
+_TICK_SPACINGS, _BAND_NAME_SPACINGS = (75, 48), (58, 12)
+"""The least design pixels between labels, along the x axis and the y axis."""
 _ZOOM_LEVELS = 5
 _TITLE_HEIGHT, _TICKS_HEIGHT, _LETTER_WIDTH = RULES.groups.axis_title_height, 22, 7
 
 
 @dataclass(frozen=True, slots=True)
 class Dimension:
-    """A feature on an axis. Text gives `bands`, across which agents are spread by their ids."""
+    """A feature on an axis. Text or a yes-or-no value gives `bands`, across which agents spread."""
 
     feature: Feature
     axis: Axis
@@ -45,30 +46,29 @@ class Dimension:
     @classmethod
     def fit(cls, feature: Feature, tables: Sequence[AgentColumns], *, is_upright: bool) -> Self:
         """Return an axis that covers the feature's values in these tables of agents."""
-        if not feature.is_text:
+        if feature.is_text:
+            bands = _commonest_texts(feature, tables)
+        else:
             values = np.concatenate([feature.numbers(agents) for agents in tables])
-            return cls(feature, fit_axis(values, feature.name))
-        texts = Categorical.join([feature.texts(agents) for agents in tables])
-        counts = dict(zip(texts.names, np.bincount(texts.codes).tolist(), strict=False))
-        found = [name for name in distinct_texts([texts]) if name or feature == KIND]
-        kept = sorted(found, key=lambda name: -counts[name])[:_MAX_BANDS]
-        names = tuple(name for name in found if name in kept)
-        titles = tuple(name or "agents" for name in names)
-        axis = Axis.categorical(titles or ("",), "" if feature == KIND else feature.name)
+            if not is_flag(values):
+                return cls(feature, fit_axis(values, feature.name))
+            bands = CategoryScale(*(((1, 0), ("1", "0")) if is_upright else ((0, 1), ("0", "1"))))
+        axis = Axis.categorical(bands.titles or ("",), "" if feature == KIND else feature.name)
         axis = axis if is_upright else replace(axis, start=axis.end, end=axis.start)
-        return cls(feature, axis, CategoryScale(names, titles))
+        return cls(feature, axis, bands)
 
     def values(self, agents: AgentColumns, variant: int) -> Floats:
         """Return each agent's value on the axis, or NaN. For `variant`, see `scatter_ids`."""
         if self.bands is None:
             return self.feature.numbers(agents)
-        levels = self.bands.levels(self.feature.texts(agents))
+        levels = self.bands.levels(self.feature.column(agents))
         spread = (scatter_ids(agents.id, variant) - 0.5) * _BAND_FILL
         return np.where(levels < self.bands.regular_count, levels + spread, np.nan)
 
     def clip(self, values: Floats) -> Floats:
         """Move the values that lie beyond an end of the axis to that end."""
-        return values.clip(*sorted((self.axis.start, self.axis.end)))
+        low, high = sorted((self.axis.start, self.axis.end))
+        return values.clip(low, high)
 
 
 class Scatter(Arrangement):
@@ -108,16 +108,21 @@ class Scatter(Arrangement):
         return np.where(np.isnan(x + y)[:, None], np.nan, np.column_stack((x, y)))
 
     def describe_left_out(self, frame: FrameColumns) -> str:
-        agents, sentences = frame.agents, []
-        is_drawn, is_beyond = np.ones(len(agents), np.bool_), np.zeros(len(agents), np.bool_)
-        for each in (self.x, self.y):
-            values, name = each.values(agents, 1), each.feature.name
-            has_value = each.feature.has_value(agents)
-            for rows, cause in ((~has_value, f"no {name}"), (has_value, f"another {name}")):
-                if (rows := rows & is_drawn & np.isnan(values)).any():
-                    sentences.append(f"Not drawn: {count_by_kind(agents, rows)} with {cause}.")
-            is_drawn &= ~np.isnan(values)
-            is_beyond |= ~np.isclose(values, each.clip(values), rtol=1e-9, atol=1e-12)
+        agents, both = frame.agents, (self.x, self.y)
+        values = [each.values(agents, 0) for each in both]
+        causes = {f"no {each.feature.name}": ~each.feature.has_value(agents) for each in both}
+        causes |= {
+            f"another {each.feature.name}": np.isnan(v)
+            for each, v in zip(both, values, strict=True)
+        }
+        sentences, is_drawn = [], np.ones(len(agents), np.bool_)
+        for cause, rows in causes.items():
+            if (rows := rows & is_drawn & np.isnan(values).any(axis=0)).any():
+                sentences.append(f"Not drawn: {count_by_kind(agents, rows)} with {cause}.")
+                is_drawn &= ~rows
+        is_beyond = ~np.isclose(
+            values, [self.x.clip(values[0]), self.y.clip(values[1])], 1e-9, 1e-12
+        ).all(axis=0)
         if count := int((is_beyond & is_drawn).sum()):
             sentences.append(f"At the edge: {format_count(count, 'agent')} beyond the axes.")
         return " ".join(sentences)
@@ -147,7 +152,19 @@ class Scatter(Arrangement):
         axis, length = (self.x, self.y)[side].axis, (self.world.width, self.world.height)[side]
         levels = []
         for level in range(_ZOOM_LEVELS):
-            ticks = dict(axis.ticks(int(length / _TICK_SPACINGS[side]) << level))
+            found = axis.ticks(int(length / _TICK_SPACINGS[side]) << level)
+            stride = math.ceil(len(found) * _BAND_NAME_SPACINGS[side] / length / 2**level)
+            ticks = dict(found if axis.names is None else found[::stride])
             positions = self._positions(side, np.array([*ticks], np.float64)).round(2).tolist()
             levels.append(tuple(zip(positions, ticks.values(), strict=True)))
         return Ruler(axis.caption, tuple(levels), margin, axis.names is None)
+
+
+def _commonest_texts(feature: Feature, tables: Sequence[AgentColumns]) -> CategoryScale:
+    """Return the values of a text feature that get a band each, in alphabetical order."""
+    texts = Categorical.join([feature.texts(agents) for agents in tables])
+    counts = dict(zip(texts.names, np.bincount(texts.codes).tolist(), strict=False))
+    found = [name for name in distinct_texts([texts]) if name or feature == KIND]
+    kept = sorted(found, key=lambda name: -counts[name])[:_MAX_BANDS]
+    names = tuple(name for name in found if name in kept)
+    return CategoryScale(names, tuple(name or "agents" for name in names))

@@ -12,7 +12,8 @@ from vmt_view.arrangement.base import scatter_ids
 _RING_SPACING = 0.95
 _SIDE_STEPS = 0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5
 _MAX_TRIES = 16
-_SPARE_FRACTION = 0.15
+_MIN_SEATS_PER_AGENT, _MAX_SEATS_PER_AGENT = 1.15, 1.5
+"""The seats for each agent of the fullest sample, where agents come and go."""
 
 
 class SeatTable:
@@ -28,16 +29,21 @@ class SeatTable:
         first = times[first_rows]
         last = times[::-1][np.unique(ids[::-1], return_index=True)[1]]
         self._seats, last_used = np.zeros(len(self._ids), np.int64), np.zeros(0, np.int64)
+        peak = max(map(len, samples), default=0)
         for time in np.unique(first).tolist():
             born = np.flatnonzero(first == time)
-            # Two agents of neighbouring samples may both be alive between them.
-            free = np.flatnonzero(last_used < time - 1)[: len(born)]
+            # Two agents of neighbouring samples may both be alive between them, so they share a
+            # seat only if there would otherwise be too many.
+            free, just_freed = (
+                np.flatnonzero(each) for each in (last_used < time - 1, last_used == time - 1)
+            )
+            shortfall = len(born) - len(free) - (int(peak * _MAX_SEATS_PER_AGENT) - len(last_used))
+            free = np.r_[free, just_freed[: max(shortfall, 0)]][: len(born)]
             added = len(last_used) + np.arange(len(born) - len(free))
             self._seats[born], last_used = np.r_[free, added], np.r_[last_used, added]
             last_used[self._seats[born]] = last[born]
-        self.has_turnover = bool(len(ids) != len(self._ids) * len(samples))
-        peak = max(map(len, samples), default=0)
-        self.count = max(len(last_used), int(peak * (1 + _SPARE_FRACTION * self.has_turnover)))
+        has_turnover = len(ids) != len(self._ids) * len(samples)
+        self.count = max(len(last_used), int(peak * _MIN_SEATS_PER_AGENT) if has_turnover else 0)
 
     def assign(self, ids: Ints, seat_count: int) -> Ints:
         """Return a different seat for each id. An agent that no sample had takes a free seat."""

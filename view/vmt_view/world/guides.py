@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import islice
 
 import numpy as np
 
@@ -59,17 +58,18 @@ def group_captions(
     size = round(SMALL * min(max(unit / metrics.scale, _RULES.min_text_scale), 1))
     for area, heading in frame.panels:
         at = left + area.left * unit + px(10), top + (area.top + _RULES.heading_height / 2) * unit
-        room = round(area.width * unit) - px(14)
-        width = metrics.text_width(heading, size, bold=True, max_width=room)
+        max_width = round(area.width * unit) - px(14)
+        width = metrics.text_width(heading, size, bold=True, max_width=max_width)
         yield Fill(Box.centered_on((at[0] + width / 2, at[1]), (width, px(size + 1))), theme.ground)
-        yield TextLine(heading, at, size, theme.text, True, max_width=room)
+        yield TextLine(heading, at, size, theme.text, True, max_width=max_width)
     in_view = viewport.ground.inflate(px(200), px(20))
-    for x, y, radius, names, (width, height) in frame.clusters:
+    for x, y, radius, names, (room, height) in frame.clusters:
         at = left + x * unit, top + (y + radius) * unit + px(size * 0.75)
         if height * unit >= px(size) and in_view.contains_point(at):
-            widths = ((name, metrics.text_width(name, size)) for name in names)
-            for name, length in islice((each for each in widths if each[1] < width * unit - 4), 1):
-                yield Fill(Box.centered_on(at, (length + px(4), px(size + 1))), theme.ground)
+            fitting = (name for name in names if metrics.text_width(name, size) < room * unit - 4)
+            if name := next(fitting, None):
+                patch = metrics.text_width(name, size) + px(4), px(size + 1)
+                yield Fill(Box.centered_on(at, patch), theme.ground)
                 yield TextLine(name, at, size, theme.muted, anchor="center")
 
 

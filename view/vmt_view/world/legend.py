@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from vmt_assets.palette import mix_colors
-from vmt_assets.themes import Theme
+from vmt_assets.themes import DARK, Theme
 from vmt_recorder.model import FrameColumns
 from vmt_view import key
 from vmt_view.arrangement.base import Arrangement
@@ -19,7 +19,7 @@ from vmt_view.world.shapes import ColorStrip, Disc, Fill, Icon, Shape, Stamp, Te
 
 _MAX_ROWS = 3
 _ROW_HEIGHT, _TICKS_HEIGHT, _ITEM_GAP, _SAMPLE_SIZE, _BAR_WIDTH = 22, 13, 15, 16, 150
-_MAX_TEXT_WIDTH, _MIN_TEXT_WIDTH = 180, 20
+_MAX_TEXT_WIDTH, _MIN_TEXT_WIDTH, _SPARE_WIDTH = 180, 20, 260
 
 _cached_frame_entries = lru_cache(maxsize=4)(key.frame_entries)
 
@@ -55,41 +55,72 @@ def lay_out_legend(
     extras = dict.fromkeys(each for frame in frames for each in _cached_frame_entries(looks, frame))
     overlays = frozenset(view.overlays - (HEAT_MAPS if arrangement.is_invented else set()))
     links = tuple(link_legend(arrangement, shows_all="links" in overlays).items())
-    return _lay_out_entries(looks, overlays, links, tuple(extras), view.theme, box, metrics)
+    items = _run_items(looks, overlays, links, view.theme, metrics)
+    has_spare = arrangement.is_invented
+    return _lay_out_items(items, tuple(extras), view.theme, box, metrics, has_spare=has_spare)
 
 
 @lru_cache(maxsize=4)
-def _lay_out_entries(
+def usual_legend_height(looks: Looks, width: int, metrics: ScreenMetrics) -> int:
+    """Return the height of the legend under invented places, with no overlays."""
+    items = _run_items(looks, frozenset(), (), DARK, metrics)
+    return _lay_out_items(items, (), DARK, Box(0, 0, width, 0), metrics, has_spare=True)[1]
+
+
+@lru_cache(maxsize=4)
+def _run_items(
     looks: Looks,
     overlays: frozenset[str],
     links: tuple[tuple[str, str], ...],
+    theme: Theme,
+    metrics: ScreenMetrics,
+) -> tuple[LegendItem, ...]:
+    """Return the items that hold for the whole run. `links` has each link's name and colour."""
+    items = [_item_for(entry, theme, metrics) for entry in key.run_entries(looks)]
+    items += _overlay_items(looks, overlays, theme, size := metrics.px(_SAMPLE_SIZE))
+    for name, color in links:
+        icon = Icon("icon-minus", size, getattr(theme, color))
+        items.append(LegendItem(name, icon, (size, size)))
+    return tuple(items)
+
+
+@lru_cache(maxsize=4)
+def _lay_out_items(
+    run_items: tuple[LegendItem, ...],
     extras: tuple[key.LegendEntry, ...],
     theme: Theme,
     box: Box,
     metrics: ScreenMetrics,
+    *,
+    has_spare: bool,
 ) -> tuple[list[Shape], int]:
-    """Return a legend's shapes and height. `extras` are entries for the current frame only."""
-    px, text_limit = metrics.px, metrics.px(_MAX_TEXT_WIDTH)
-    items = [_item_for(entry, theme, metrics) for entry in key.run_entries(looks)]
-    items += _overlay_items(looks, overlays, theme, size := px(_SAMPLE_SIZE))
-    for name, color in links:
-        icon = Icon("icon-minus", size, getattr(theme, color))
-        items.append(LegendItem(name, icon, (size, size)))
-    row_count = min(len(_break_into_rows(items, box.width, text_limit, metrics)), _MAX_ROWS)
-    row_height = px(_ROW_HEIGHT + (_TICKS_HEIGHT if any(item.ticks for item in items) else 0))
+    """Return a legend's shapes and height. `extras` are entries for the current frame only.
+
+    With `has_spare`, a long legend keeps some room for them.
+    """
+    px, text_limit, items = metrics.px, metrics.px(_MAX_TEXT_WIDTH), list(run_items)
+    row_count = len(_break_into_rows(items, box.width, text_limit, metrics))
+    if has_spare and row_count > 1:
+        spare = LegendItem("", ("",), (px(_SPARE_WIDTH), 0))
+        row_count = len(_break_into_rows([*items, spare], box.width, text_limit, metrics))
+    row_count, bar_count = min(row_count, _MAX_ROWS), sum(bool(item.ticks) for item in items)
     items += [_item_for(entry, theme, metrics) for entry in extras]
     while len(rows := _break_into_rows(items, box.width, text_limit, metrics)) > row_count:
         if text_limit <= px(_MIN_TEXT_WIDTH):
             break
         text_limit = text_limit * 7 // 8
-    shapes: list[Shape] = []
+    low, tall = px(_ROW_HEIGHT), px(_ROW_HEIGHT + _TICKS_HEIGHT)
+    row_count = max(row_count, len(rows))
+    tall_count = min(bar_count, row_count) if has_spare or not bar_count else row_count
+    is_tall = [tall_count == row_count or any(item.ticks for item, _ in row) for row in rows]
+    heights, shapes = [tall if each else low for each in is_tall], list[Shape]()
     for index, row in enumerate(rows):
         x = box.center[0] - (_row_width(row) - px(_ITEM_GAP)) // 2
-        y = box.bottom - (len(rows) - index) * row_height + px(_ROW_HEIGHT) // 2
+        y = box.bottom - sum(heights[index:]) + low // 2
         for item, width in row:
             shapes += _item_shapes(item, x, y, text_limit, theme, metrics)
             x += width
-    return shapes, max(row_count, len(rows)) * row_height
+    return shapes, row_count * low + tall_count * (tall - low)
 
 
 def _break_into_rows(
@@ -102,7 +133,8 @@ def _break_into_rows(
         width = min(metrics.text_width(item.text, SMALL), text_limit) + (gap if item.ticks else 0)
         width += item.sample_size[0] + metrics.px(5) + gap if item.sample else gap // 2
         if rows[-1] and _row_width(rows[-1]) + width - gap > max_width:
-            rows.append([])
+            is_heading = len(rows[-1]) > 1 and rows[-1][-1][0].text.endswith(":")
+            rows.append([rows[-1].pop()] if is_heading else [])
         rows[-1].append((item, width))
     while len(rows) == 2 and (
         _row_width(rows[1]) + rows[0][-1][1] < _row_width(rows[0][:-1])

@@ -11,6 +11,7 @@ import numpy as np
 from vmt_recorder.analysis import differing_agents
 from vmt_recorder.model import Ints, OptionRecord, World
 from vmt_recorder.wording import describe_differing_agents
+from vmt_view.arrangement.arranger import AxisNames
 from vmt_view.box import Box
 from vmt_view.playback.run_set import RunSet, RunView
 from vmt_view.screen import BODY, SMALL, ScreenMetrics
@@ -19,14 +20,14 @@ from vmt_view.world.agent_layout import AgentLayout
 from vmt_view.world.connections import describe_limits
 from vmt_view.world.ground import ground_frame
 from vmt_view.world.layout import WorldLayout, lay_out_world
-from vmt_view.world.legend import lay_out_legend
+from vmt_view.world.legend import lay_out_legend, usual_legend_height
 from vmt_view.world.shapes import Clipped, Disc, Dots, Shape, TextLine
 from vmt_view.world_rules import RULES
 
 _HEADING_HEIGHT = 26
 _GAP_NOTICE_HEIGHT, _NOTE_HEIGHT = 24, 16
-_PANEL_WIDTH, _PANE_MARGIN, _BARS_HEIGHT, _BARS_HEIGHT_WITHOUT_CONTROLS = 350, 24, 220, 128
-"""About how many design pixels the usual side panel, and the bars and legend, take from a world."""
+_PANEL_WIDTH, _PANE_MARGIN, _BARS_HEIGHT, _BARS_HEIGHT_WITHOUT_CONTROLS = 350, 24, 192, 100
+"""About how many design pixels the usual side panel, the margins and the bars take from a world."""
 _SIZE_STEP = 20
 
 
@@ -53,7 +54,10 @@ def lay_out_pane(runs: RunSet, view: ViewState, box: Box, metrics: ScreenMetrics
     box = box.inflate(-3 * metrics.unit, -2 * metrics.unit).move(0, metrics.px(4))
     legend, legend_height = lay_out_legend(looks, arrangement, view, frames, box, metrics)
     box = box.trim_bottom(legend_height + metrics.unit)
-    if note := "   ".join(runs.prefix_for(v.run) + text for v in run_views if (text := _note(v))):
+    notes = [_note(each) for each in run_views]
+    if len(set(notes)) > 1:
+        notes = [runs.prefix_for(run) + note for run, note in zip(runs, notes, strict=True) if note]
+    if note := "   ".join(dict.fromkeys(notes)):
         at = box.center[0], box.bottom - metrics.px(_NOTE_HEIGHT) // 2 + metrics.px(4)
         legend = [*legend, TextLine(note, at, SMALL, view.theme.muted, False, "center", box.width)]
     if any(each.arrangement.has_notes or each.arrangement.draws_payments for each in run_views):
@@ -91,11 +95,16 @@ def lay_out_worlds(
 def world_views(runs: RunSet, view: ViewState, metrics: ScreenMetrics) -> list[RunView]:
     """Return each run's view, with about the room that its world has in a picture of this size.
 
-    The room ignores which side panel is open, so that groups stay as they are when that changes.
+    The room ignores which side panel, colours and overlays are chosen, so that groups stay as they
+    are when those change.
     """
+    if not (view.x or view.y) and all(run.has_space for run in runs):
+        return runs.views(view)
     width, height = (length / metrics.scale for length in metrics.size)
     width -= _PANE_MARGIN + (0 if view.panel is None else min(_PANEL_WIDTH, width / 2))
     height -= _BARS_HEIGHT if view.controls else _BARS_HEIGHT_WITHOUT_CONTROLS
+    looks = runs.arranger.looks(AxisNames(view.x, view.y))
+    height -= usual_legend_height(looks, round(width * metrics.scale), metrics) / metrics.scale
     if runs.compared:
         width, height = width / 2, height - _HEADING_HEIGHT - 60 * bool(runs.fork_comparison)
     across, down = (max(round(length / _SIZE_STEP), 10) * _SIZE_STEP for length in (width, height))
@@ -174,7 +183,11 @@ def _difference_rings(
 ) -> list[Shape]:
     """Return a ring or dot on each agent in `ids`, to show that it differs between two runs."""
     rows, px = np.concatenate((layout.rows, layout.tile_rows)), metrics.px
-    rows = rows[np.isin(layout.agents.id[rows], ids)]
+    differs = np.isin(layout.agents.id[rows], ids)
+    if differs.all() and layout.arrangement.is_invented:
+        # Rings on all would only hide the colours, which are most of what such a picture says.
+        return []
+    rows = rows[differs]
     if layout.as_dots or len(rows) > RULES.max_tokens:
         codes, diameter = np.zeros(len(rows), np.int64), min(layout.token_size, RULES.max_dot)
         return [Dots(layout.x[rows], layout.y[rows], codes, [color], diameter)]

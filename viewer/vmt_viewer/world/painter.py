@@ -55,7 +55,7 @@ def _paint_curves(canvas: Canvas, curves: shapes.Curves) -> None:
         for curve in points[in_view].tolist():
             pygame.draw.aalines(canvas.surface, color, False, curve)
         return
-    # One polygon for a curve is faster than a stroke for each part, unless it is mostly out of view.
+    # One polygon is faster than a stroke for each part, unless the curve is mostly out of view.
     is_huge = (highs - lows).max(axis=1) > 4 * max(clip.size)
     for start, end in chain.from_iterable(map(pairwise, points[in_view & is_huge].tolist())):
         canvas.stroke(start, end, color, width)
