@@ -123,6 +123,12 @@ def test_a_worker_whose_firm_has_died_has_no_employer(runs_of):
     assert "No employer (12)" in Picture(runs, 1).texts
 
 
+def test_a_long_tail_of_kinds_shares_one_panel_and_one_band(runs_of):
+    runs = runs_of([agent(n, "Farm" if n < 5 else f"Kind{n}", size=n) for n in range(50)])
+    assert {"Farms (5)", "Other agents (45)"} <= Picture(runs).texts.keys()
+    assert len(Picture(runs, x="size").places) == 50
+
+
 def test_births_and_deaths_move_nobody_else(runs_of):
     runs = runs_of(*([agent(n, "Wolf") for n in range(step, 20 + 2 * step)] for step in range(9)))
     first, last = Picture(runs, 0), Picture(runs, 8)

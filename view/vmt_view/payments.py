@@ -1,5 +1,6 @@
 """The payments of one step that a picture draws as arrows: its trades and its transfers."""
 
+import sys
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -32,7 +33,7 @@ def frame_payments(frame: FrameColumns, moneys: tuple[str, ...]) -> tuple[Paymen
     for payer, payee, good, quantity, is_trade in _movements(frame, moneys):
         key = (payer, payee, good, is_trade) if quantity > 0 else (payee, payer, good, is_trade)
         if 0 < abs(quantity) < np.inf and payer != payee:
-            totals[key] = totals.get(key, 0) + abs(quantity)
+            totals[key] = min(totals.get(key, 0) + abs(quantity), sys.float_info.max)
     largest: dict[str, float] = {}
     for (_, _, good, _), total in totals.items():
         largest[good] = max(largest.get(good, 0), total)

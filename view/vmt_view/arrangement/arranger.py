@@ -124,14 +124,14 @@ class Arranger:
 
 
 class _RunWithoutSpace(RedactedRun):
-    """A run as if it had no space, so that its looks have no layers, headings or whole cells."""
+    """A run whose frames hold nothing of its space, such as layers, headings or whole cells."""
 
     def __init__(self, run: RunReader) -> None:
         super().__init__(run.files)
         metadata: dict[str, Any] = run.metadata
         self.metadata = {key: metadata[key] for key in metadata.keys() - _SPATIAL_METADATA}
         self.world, self.frame_steps = replace(run.world, layers=()), run.frame_steps
-        self.has_space = False
+        self.has_space = run.has_space
 
     def frame(self, step: int) -> FrameColumns:
         return without_space(super().frame(step))

@@ -23,7 +23,6 @@ from vmt_recorder.model import (
 from vmt_recorder.wording import format_count, join_words
 from vmt_view.features import distinct_texts
 from vmt_view.links import RunLinks
-from vmt_view.playback.caches import Moment
 
 Size = tuple[int, int]
 Ticks = tuple[tuple[float, str], ...]
@@ -104,13 +103,6 @@ class Arrangement:
         """Whether payments get arrows. Among walkers, a trade is shown where its agents meet."""
         self.place = lru_cache(_CACHED_FRAMES if self.is_invented else 0)(self.arrange)
         """`arrange`, with a cache of the frames on the screen."""
-
-    def moment(self, recorded: Moment | None) -> Moment | None:
-        """Return an instant of playback with the agents of both frames where they are drawn."""
-        if recorded is None or not self.is_invented:
-            return recorded
-        frame, before = self.place(recorded.frame), self.place(recorded.before)
-        return replace(recorded, frame=frame, before=before)
 
     @property
     def quiet_link(self) -> str | None:

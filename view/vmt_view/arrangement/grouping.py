@@ -1,6 +1,5 @@
 """The picture of a run with no space: agents in groups, by kind and by their main link."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -8,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vmt_recorder.model import AgentColumns, FrameColumns, Ints, World
+from vmt_recorder.model import AgentColumns, Categorical, FrameColumns, Ints, World
 from vmt_view.arrangement.base import (
     ArrangedFrame,
     Arrangement,
@@ -117,20 +116,26 @@ class Groups:
 
     def __init__(self, tables: Sequence[AgentColumns], links: RunLinks) -> None:
         link, samples = links.main, [find_roles(agents, links.main) for agents in tables]
-        self.all: list[Group] = [HubGroup(link, samples)] if link else []
-        linking = link.member_kinds if link else ()
+        self.all, linking = list[Group](), link.member_kinds if link else ()
         if link:
+            self.all.append(HubGroup(link, samples))
             self.all += [UnlinkedGroup(kind, link, samples) for kind in linking]
-        counts = Counter[str | None]()
-        for each in samples:
-            kinds = each.agents.kind.take(each.is_loose)
-            counts.update(dict(zip(kinds.names, np.bincount(kinds.codes).tolist(), strict=False)))
-        kinds_seen = distinct_texts(each.agents.kind.take(each.is_loose) for each in samples)
-        plain = [kind for kind in kinds_seen if kind not in linking]
-        plain = sorted(plain, key=lambda kind: -counts[kind])[:_MAX_KINDS]
+        plain = _commonest_kinds(samples, other_than=linking)
         near = None if link else links.commonest
         self.all += [KindGroup(kind, samples, near) for kind in plain]
         self.all.append(KindGroup(None, samples, near, other_than=(*linking, *plain)))
+
+
+def _commonest_kinds(
+    samples: Sequence[Roles], other_than: Sequence[str | None]
+) -> list[str | None]:
+    """Return the kinds that get a panel each, the commonest first. Of too many, the rare do not."""
+    kinds = Categorical.join([each.agents.kind.take(each.is_loose) for each in samples])
+    counts = dict(zip(kinds.names, np.bincount(kinds.codes).tolist(), strict=False))
+    found = [kind for kind in distinct_texts([kinds]) if kind not in other_than]
+    found.sort(key=lambda kind: -counts[kind])
+    too_rare = counts[found[_MAX_KINDS]] if len(found) > _MAX_KINDS else 0
+    return [kind for kind in found if counts[kind] > too_rare]
 
 
 def find_roles(agents: AgentColumns, link: MainLink | None) -> Roles:

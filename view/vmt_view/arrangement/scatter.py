@@ -63,7 +63,7 @@ class Dimension:
             return self.feature.numbers(agents)
         levels = self.bands.levels(self.feature.column(agents))
         spread = (scatter_ids(agents.id, variant) - 0.5) * _BAND_FILL
-        return np.where(levels < self.bands.regular_count, levels + spread, np.nan)
+        return np.where(levels < len(self.bands.titles), levels + spread, np.nan)
 
     def clip(self, values: Floats) -> Floats:
         """Move the values that lie beyond an end of the axis to that end."""
@@ -161,10 +161,11 @@ class Scatter(Arrangement):
 
 
 def _commonest_texts(feature: Feature, tables: Sequence[AgentColumns]) -> CategoryScale:
-    """Return the values of a text feature that get a band each, in alphabetical order."""
+    """Return the texts that get a band each, in order. Any rarer ones share a last band."""
     texts = Categorical.join([feature.texts(agents) for agents in tables])
     counts = dict(zip(texts.names, np.bincount(texts.codes).tolist(), strict=False))
     found = [name for name in distinct_texts([texts]) if name or feature == KIND]
     kept = sorted(found, key=lambda name: -counts[name])[:_MAX_BANDS]
     names = tuple(name for name in found if name in kept)
-    return CategoryScale(names, tuple(name or "agents" for name in names))
+    titles = [name or "agents" for name in names]
+    return CategoryScale(names, (*titles, "others") if len(names) < len(found) else tuple(titles))

@@ -48,6 +48,13 @@ class RunView:
         """The frame of the step that is under way, or None if it is unreadable."""
         return self.run.frame_at(self.view.clock.frame)
 
+    def arranged_moment(self, position: float | None = None) -> Moment | None:
+        """Return `moment`, or that at another clock position, with agents where they are drawn."""
+        if (moment := self.moment if position is None else self.run.moment(position)) is None:
+            return None
+        place = self.arrangement.place
+        return replace(moment, frame=place(moment.frame), before=place(moment.before))
+
 
 class RunSet:
     """A main run and, optionally, a second run that is compared with it. Iterate to get both.

@@ -78,7 +78,7 @@ def lay_out_world(
 
 def locate_agents(run_view: RunView, box: Box, scale: float) -> AgentLayout | None:
     """Return only the agents' positions in `box`, or None if the frame is unreadable."""
-    if (moment := run_view.arrangement.moment(run_view.moment)) is None:
+    if (moment := run_view.arranged_moment()) is None:
         return None
     framing = _framing(run_view, guides.inside_rulers(box, run_view.arrangement, scale))
     return framing.agents(moment, scale, run_view.looks)
@@ -87,7 +87,7 @@ def locate_agents(run_view: RunView, box: Box, scale: float) -> AgentLayout | No
 def fixed_camera(run_view: RunView) -> Camera:
     """Return a fixed camera that sees what the view's camera does, even if that is following."""
     view, arrangement = run_view.view, run_view.arrangement
-    box, moment = Box(0, 0, 4096, 4096), arrangement.moment(run_view.moment)
+    box, moment = Box(0, 0, 4096, 4096), run_view.arranged_moment()
     return follow_selection(box, arrangement.world, view.camera, view.selection, moment)
 
 
@@ -117,8 +117,8 @@ def _focused_rows(view: ViewState, agents: AgentLayout) -> list[int]:
     """Return the rows of the agents whose links and payments stand out: selected or hovered."""
     if not (agents.agents.links or agents.arrangement.draws_payments):
         return []
-    is_hovering = view.pointer and agents.viewport.box.contains_point(view.pointer)
-    hovered = agents.ids_at(view.pointer)[:1] if view.pointer and is_hovering else []
+    pointer, box = view.pointer, agents.viewport.box
+    hovered = agents.ids_at(pointer)[:1] if pointer and box.contains_point(pointer) else []
     rows = map(agents.row_of, dict.fromkeys((*view.selection, *hovered)))
     return [row for row in rows if row is not None]
 
@@ -201,8 +201,7 @@ def _labels_for(
     if not needs_labels(agents, options):
         return [], []
     # The earlier frame is used when paused too, so that labels stay where they were placed.
-    arriving = agents.arrangement.moment(run_view.run.moment(agents.moment.index - 0.5))
-    before = (arriving or agents.moment).before
+    before = (run_view.arranged_moment(agents.moment.index - 0.5) or agents.moment).before
     arrival = Moment(0, agents.moment.frame, before, 1)
     framing = _framing(run_view, agents.viewport.box)
     placed = _place_labels(arrival, framing, agents.looks, agents.scale, options)

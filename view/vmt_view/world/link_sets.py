@@ -60,7 +60,9 @@ def all_links(arrangement: Arrangement, agents: AgentColumns) -> list[LinkSet]:
 @lru_cache(maxsize=2)
 def quiet_links(arrangement: Arrangement, agents: AgentColumns) -> list[LinkSet]:
     """Return the links that are drawn faintly without being asked for, unless they are too many."""
-    if (name := arrangement.quiet_link) is None:
+    if (name := arrangement.quiet_link) is None or name not in agents.links:
+        return []
+    if np.count_nonzero(~agents.links[name].equals(None)) > _MAX_QUIET_LINKS:
         return []
     links = _link_set(arrangement, agents, name)
     if len(links.sources) > _MAX_QUIET_LINKS:

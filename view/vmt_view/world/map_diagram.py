@@ -18,6 +18,7 @@ from vmt_view.diagram import NEEDS_AGENTS, Diagram, Subject
 from vmt_view.encoding import Style
 from vmt_view.features import distinct_texts
 from vmt_view.marks import (
+    NO_POINTS,
     Area,
     Chart,
     Drawing,
@@ -211,6 +212,8 @@ def _agent_marks(subject: Subject, layout: AgentLayout) -> Iterator[Mark]:
 
 def _partner_lines(layout: AgentLayout) -> Floats:
     """Return the points of a line from each agent to its trading partner, split by NaN rows."""
+    if layout.arrangement.rulers:
+        return NO_POINTS
     partner_rows = enumerate(layout.agents.rows_of(layout.agents.partner).tolist())
     segments = [layout.segment(row, partner) for row, partner in partner_rows if partner >= 0]
     return join_pieces(list(_from_pixels(layout, np.array(segments).reshape(-1, 2, 2))))

@@ -111,10 +111,12 @@ def target_shapes(run_view: RunView, layout: AgentLayout) -> Iterator[Shape]:
 
 
 def partner_shapes(run_view: RunView, layout: AgentLayout) -> Iterator[Shape]:
-    """Yield a line from each agent to its trading partner."""
+    """Yield a line from each agent, or in a scatter each selected one, to its trading partner."""
     theme, agents = run_view.view.theme, layout.agents
     rows = _rows_with_lines(layout, run_view.view.selection)
     rows = rows[agents.partner[rows] != NO_AGENT]
+    if layout.arrangement.rulers:
+        rows = rows[np.isin(agents.id[rows], run_view.view.selection)]
     if len(rows):
         color = mix_colors(theme.ground, theme.second, 0.75)
         width = min(layout.scale * 3, layout.token_size / 4)

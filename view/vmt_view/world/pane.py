@@ -49,7 +49,7 @@ def lay_out_pane(runs: RunSet, view: ViewState, box: Box, metrics: ScreenMetrics
     """Divide `box` among the legend, any notice of unrecorded steps, and each run's world."""
     run_views = world_views(runs, view, metrics)
     looks, arrangement, frames = run_views[0].looks, run_views[0].arrangement, []
-    for moment in filter(None, (each.arrangement.moment(each.moment) for each in run_views)):
+    for moment in filter(None, (each.arranged_moment() for each in run_views)):
         frames += [moment.frame, ground_frame(looks, moment)]
     box = box.inflate(-3 * metrics.unit, -2 * metrics.unit).move(0, metrics.px(4))
     legend, legend_height = lay_out_legend(looks, arrangement, view, frames, box, metrics)
@@ -116,7 +116,7 @@ def _note(run_view: RunView) -> str:
     arrangement, overlays = run_view.arrangement, run_view.view.overlays
     if (frame := run_view.frame) is None:
         return ""
-    if run_view.view.clock.is_fast:
+    if run_view.view.clock.is_fast or run_view.view.selection:
         overlays -= {"payments"}
     limits = describe_limits(arrangement, arrangement.place(frame), overlays)
     return " ".join(filter(None, (arrangement.describe_left_out(frame), *limits.values())))

@@ -69,7 +69,8 @@ export function paintTargets(scene) {
 export function paintPartners(scene) {
   const { partner } = scene.moment.frame.agents;
   setPen(scene, themeColor("second"), 0.75, Math.min(scene.size / 4, 3));
-  for (const [, token] of tokensWithLines(scene)) {
+  for (const [id, token] of tokensWithLines(scene)) {
+    if (scene.world.rulers && !scene.selection.includes(id)) continue;
     const other = scene.tokens.get(partner[token.row] ?? "");
     if (other) drawLine(scene, scene.view.segment(token, other));
   }
