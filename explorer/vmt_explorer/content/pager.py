@@ -57,14 +57,12 @@ class FramePager:
         y: str | None = None,
     ) -> None:
         self.run, samples = run, run.sample_frames()
-        self._whole_run, self._own_looks = run, looks or Looks(run)
-        self._arranger = arranger = Arranger(self._own_looks, run)
+        self._whole_run, own_looks = run, looks if looks and looks.run_count == 1 else Looks(run)
+        self._arranger = arranger = Arranger(own_looks, run)
         self.axes = arranger.match_axes(x, y)
-        self.looks, self._arrangement = (
-            arranger.looks(self.axes),
-            arranger.arrangement(run, self.axes),
-        )
-        self._scatters = lru_cache(4)(lambda x, y: FramePager(run, self._own_looks, x=x, y=y))
+        self.looks = looks if looks and looks.run_count > 1 else arranger.looks(self.axes)
+        self._arrangement = arranger.arrangement(run, self.axes)
+        self._scatters = lru_cache(4)(lambda x, y: FramePager(run, own_looks, x=x, y=y))
         world = self._arrangement.world
         self._appearance = AppearanceTables(self.looks)
         self.color_choices = [each.color_by for each in self._appearance.colors]
