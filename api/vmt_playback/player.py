@@ -41,16 +41,21 @@ class InlinePlayer:
 
 
 def show(
-    run: str | Path | Run, *, first_step: int | None = None, last_step: int | None = None
+    run: str | Path | Run,
+    *,
+    first_step: int | None = None,
+    last_step: int | None = None,
+    x: str | None = None,
+    y: str | None = None,
 ) -> InlinePlayer:
     """Return a player for the last line of a notebook cell, or for `display`.
 
-    The range includes both ends. Anything missing from the recording is reported on stderr. Raises
-    `RecordingError`.
+    The range includes both ends. `x` and `y` make the world a scatter of two attributes. Anything
+    missing from the recording is reported on stderr. Raises `RecordingError`.
     """
     with as_reader(run) as shown:
         try:
-            pager = FramePager(RedactedRun(shown.files))
+            pager = FramePager(RedactedRun(shown.files), x=x, y=y)
             page = build_shared_page(
                 pager, start=first_step, end=last_step, progress=_progress_printer()
             )

@@ -46,7 +46,7 @@ def explorer(
 
 
 @contextmanager
-def open_pager(path: Path) -> Iterator["FramePager"]:
+def open_pager(path: Path, x: str | None = None, y: str | None = None) -> Iterator["FramePager"]:
     """Yield a reader that cuts a run into chunks for a browser. Print any problems with it."""
     from vmt_explorer.content.pager import FramePager
     from vmt_recorder.run import RedactedRun, RunFiles
@@ -54,4 +54,4 @@ def open_pager(path: Path) -> Iterator["FramePager"]:
     with RedactedRun(RunFiles.open(path)) as run:
         for message in filter(None, (run.notice, run.bookmarks.problem)):
             print_message(message)
-        yield FramePager(run)
+        yield FramePager(run, x=x, y=y)

@@ -41,6 +41,12 @@ ColorByOption = Annotated[
 SizeByOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="Size agents by this attribute.")
 ]
+XOption = Annotated[
+    str | None, typer.Option("--x", metavar="NAME", help="Place agents left to right by this.")
+]
+YOption = Annotated[
+    str | None, typer.Option("--y", metavar="NAME", help="Place agents bottom to top by this.")
+]
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 

@@ -76,6 +76,7 @@ def _view_keys(runs: RunSet, view: ViewState) -> dict[str, object]:
         keys["look_at"] = [float(f"{each:.6g}") for each in place_under_camera(runs.main, camera)]
     keys["overlays"] = sorted(view.overlays)
     keys |= {"color_by": view.color_by or "auto", "size_by": view.size_by or "auto"}
+    keys |= {"x": view.x or "none", "y": view.y or "none"}
     keys["panel"] = panel = view.panel if view.panel in panel_names() else "none"
     with_panel(runs, view, panel or "none", "select one first, or choose another panel")
     if panel != "none":

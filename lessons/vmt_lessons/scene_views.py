@@ -135,7 +135,7 @@ class SceneViewBuilder:
         return agent_id
 
     def _apply_appearance(self, table: SceneTable) -> None:
-        """Apply the scene's `overlays`, `color_by` and `size_by` keys to the view."""
+        """Apply the scene's `overlays`, `color_by`, `size_by`, `x` and `y` keys to the view."""
         if table.overlays is not None:
             self._view = replace(self._view, overlays=table.overlays)
         for key, name in (("color_by", table.color_by), ("size_by", table.size_by)):
@@ -145,6 +145,12 @@ class SceneViewBuilder:
                 choices[key] = None if is_auto else name
                 with self._collect_errors_under(key):
                     self._view = self._runs.with_encoding(self._view, **choices)
+        for key, name in (("x", table.x), ("y", table.y)):
+            if name is not None:
+                is_none = name.casefold() == "none" and name not in self._runs.looks.features
+                axes = {"x": self._view.x, "y": self._view.y, key: None if is_none else name}
+                with self._collect_errors_under(key):
+                    self._view = self._runs.with_axes(self._view, **axes)
 
     def _apply_panel(self, table: SceneTable) -> None:
         """Choose the side panel's diagram and the layout, from the scene's keys."""

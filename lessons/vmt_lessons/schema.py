@@ -181,6 +181,8 @@ class SceneTable(TomlTable):
     overlays: Annotated[frozenset[str], BeforeValidator(_parse_overlays)] | None = None
     color_by: _PlainLine | None = None
     size_by: _PlainLine | None = None
+    x: _PlainLine | None = None
+    y: _PlainLine | None = None
     panel: Annotated[str, BeforeValidator(_parse_panel)] | None = None
     layout: _Layout | None = None
     show: Annotated[tuple[_Name, ...], Field(max_length=50), _OneOrMore] | None = None

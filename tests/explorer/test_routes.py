@@ -106,9 +106,10 @@ def test_a_summary_alone_has_charts_and_says_why_it_has_no_world(client_of, tmp_
 
 def test_numbers_that_json_cannot_hold_become_null(client_of, tmp_path):
     agent = PlaybackAgentState(1, float("nan"), 2.5, {"figs": float("inf")}, utility=float("-inf"))
-    client = client_of(record_frames(tmp_path / "odd", range(2), lambda _: [agent]))
+    other = PlaybackAgentState(2, 1, 1)
+    client = client_of(record_frames(tmp_path / "odd", range(2), lambda _: [agent, other]))
     agents = client.get("/api/frames?first=1&last=1").json()["frames"][0]["agents"]
-    assert (agents["x"], agents["y"], agents["utility"]) == ([None], [2.5], [None])
+    assert (agents["x"], agents["y"], agents["utility"]) == ([None, 1], [2.5, 1], [None, None])
     assert client.get("/api/account?step=1&agent=1").json()["utility"] == "−∞"
 
 
@@ -190,8 +191,8 @@ def test_opening_and_scrubbing_a_long_run_decode_only_the_frames_shown(
     assert client.get("/api/series").json()["moves"]["thinned"]
     frames = client.get("/api/frames?first=2500&last=2509").json()["frames"]
     assert [frame["agents"]["x"] for frame in frames] == [[s % 7] for s in range(2500, 2510)]
-    # Sixteen more are surveyed, to choose the colours.
-    assert len(decoded) < 20 + 16
+    # Sixteen more are surveyed, to choose the colours, and three to see if there is a space.
+    assert len(decoded) < 20 + 16 + 3
 
 
 def test_loading_the_page_again_takes_in_what_a_live_run_has_added(client_of, tmp_path):

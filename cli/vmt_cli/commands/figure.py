@@ -11,6 +11,8 @@ from vmt_cli.terminal import (
     ColorByOption,
     ForceOption,
     SizeByOption,
+    XOption,
+    YOption,
     parse_size,
     print_message,
     print_result,
@@ -44,6 +46,8 @@ def figure(
     ] = None,
     color_by: ColorByOption = None,
     size_by: SizeByOption = None,
+    x: XOption = None,
+    y: YOption = None,
     force: ForceOption = False,
 ) -> None:
     """Draw a diagram of a run, or a series of a sweep, as a figure for a paper or a slide."""
@@ -70,6 +74,8 @@ def figure(
             size=pixels,
             color_by=color_by,
             size_by=size_by,
+            x=x,
+            y=y,
         )
         for each in runs:
             for notice in filter(None, (each.notice, *omissions_with_path(each))):

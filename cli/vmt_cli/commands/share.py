@@ -7,7 +7,15 @@ import typer
 
 from vmt_cli.explorer import open_pager
 from vmt_cli.lesson_options import AllowOutsideFilesOption
-from vmt_cli.terminal import BadInputError, ForceOption, print_message, print_result, progress_bar
+from vmt_cli.terminal import (
+    BadInputError,
+    ForceOption,
+    XOption,
+    YOption,
+    print_message,
+    print_result,
+    progress_bar,
+)
 
 
 def share(
@@ -25,6 +33,8 @@ def share(
     end: Annotated[int | None, typer.Option(help="The last step to include.")] = None,
     force: ForceOption = False,
     allow_outside_files: AllowOutsideFilesOption = False,
+    x: XOption = None,
+    y: YOption = None,
 ) -> None:
     """Write one web page that plays a run, or presents a lesson, offline."""
     from vmt_lessons.course import find_lesson
@@ -38,9 +48,11 @@ def share(
     if output.exists() and not force:
         raise BadInputError(f"{output} exists already. Choose another name, or add --force.")
     if (lesson := find_lesson(run)) is None:
-        page, contents = _build_run_page(run, start, end)
+        page, contents = _build_run_page(run, start, end, x, y)
     elif start is not None or end is not None:
         raise BadInputError("A lesson’s scenes choose its steps. Leave out --start and --end.")
+    elif x is not None or y is not None:
+        raise BadInputError("A lesson’s scenes choose its axes. Leave out --x and --y.")
     else:
         page, contents = _build_lesson_page(lesson, allow_outside_files)
     with file_errors(output, "write"), draft_folder(output.parent, "share") as folder:
@@ -63,12 +75,14 @@ def _build_lesson_page(path: Path, allow_outside_files: bool) -> tuple[bytes, st
             return build_lesson_page(lesson, report)
 
 
-def _build_run_page(path: Path, start: int | None, end: int | None) -> tuple[bytes, str]:
+def _build_run_page(
+    path: Path, start: int | None, end: int | None, x: str | None, y: str | None
+) -> tuple[bytes, str]:
     """Return the HTML page for a run, and a description of its contents."""
     from vmt_explorer.sharing.contents import describe_contents
     from vmt_explorer.sharing.page import build_shared_page, select_shared_steps
 
-    with open_pager(path) as pager:
+    with open_pager(path, x, y) as pager:
         for omission in pager.run.omissions:
             print_message(omission)
         with progress_bar(pager.run.title) as report:

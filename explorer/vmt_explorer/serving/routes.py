@@ -60,7 +60,7 @@ class ApiRoutes:
             router.add_api_route(f"/{post.__name__}", post, methods=["POST"])
         return router
 
-    def run(self) -> Response:
+    def run(self, x: str | None = None, y: str | None = None) -> Response:
         """Load any new steps, and respond with the run's title, world, phases and so on."""
         run = self._run
         with self._refresh_lock:
@@ -75,18 +75,20 @@ class ApiRoutes:
                 run.bookmarks = Bookmarks(run.path)
         own = {"explorer_id": self._id, "run_key": self._run_key}
         problem = {"bookmarks_problem": run.bookmarks.problem}
-        return _json_response(self._pager.outline(run.frame_steps) | own | problem)
+        return _json_response(self._pager.with_axes(x, y).outline(run.frame_steps) | own | problem)
 
     def status(self) -> Response:
         """Respond with whether the run's files have been replaced or removed."""
         return _json_response({"replaced": self._run.files.replaced})
 
-    def frames(self, first: StepQuery, last: StepQuery) -> Response:
+    def frames(
+        self, first: StepQuery, last: StepQuery, x: str | None = None, y: str | None = None
+    ) -> Response:
         """Respond with the state of the world at each step from `first` to `last`."""
         steps = self._run.steps_between(*self._recorded_range(first, last))
         if len(steps) > (limit := self._pager.page_frames):
             raise HTTPException(400, f"Ask for at most {limit} frames at a time.")
-        return _json_response(self._pager.frame_page(steps))
+        return _json_response(self._pager.with_axes(x, y).frame_page(steps))
 
     def account(self, step: StepQuery, agent: AgentQuery) -> Response:
         """Respond with the sentences that explain what an agent did in a step, and why."""

@@ -161,6 +161,8 @@ def _describe_unsupported(scene: Scene, pager: FramePager) -> str | None:
         missing.append(f"colours by {view.color_by}")
     if view.size_by not in pager.size_choices:
         missing.append(f"sizes by {view.size_by}")
+    if view.x or view.y:
+        missing.append("a scatter")
     return f"This page cannot show {join_words(missing)}." if missing else None
 
 

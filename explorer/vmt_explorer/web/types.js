@@ -14,6 +14,8 @@
  * @property {string | null} [bookmarks_problem]
  * @property {string[]} omissions
  * @property {World} world
+ * @property {{x: string | null, y: string | null, choices: string[]}} axes Those of a scatter.
+ * @property {string} [explorer_id] Set if a server, which can change the axes, sent the run.
  * @property {WorldRules} rules
  * @property {Looks} looks
  * @property {Diagram[]} diagrams
@@ -52,7 +54,7 @@
  */
 
 /**
- * @typedef {object} Frame
+ * @typedef {object} FrameContents
  * @property {number} step
  * @property {string | null} problem
  * @property {{agents: number, resources: number, trades: number}} counts Totals before any cut.
@@ -65,6 +67,7 @@
  * @property {Trade[]} trades
  */
 
+/** @typedef {FrameContents & import("./world/types.js").FrameArrangement} Frame */
 /** @typedef {{title: string, color: string, svg: string}} Look */
 /** @typedef {{frames: Frame[], earlier_trades: Trade[], sorts: Look[], goods: Look[]}} FramePage */
 /** @typedef {{good: string, carried: number | null, stored: number | null}} Holding */

@@ -11,6 +11,7 @@ from vmt_assets.themes import Theme
 from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.run import RunReader, describe_step
 from vmt_recorder.sweeps import SweepResult, read_sweep_series, suggest_series
+from vmt_view.arrangement.arranger import Arranger
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.choices import parse_choice, parse_theme
 from vmt_view.comparison import RunComparison
@@ -21,7 +22,7 @@ from vmt_view.looks import Looks
 from vmt_view.marks import omission_footnotes
 from vmt_view.plots import time_axis
 from vmt_view.summary import summary_with_verdict
-from vmt_view.world.map_diagram import WORLD
+from vmt_view.world.map_diagram import WORLD, world_diagram
 
 _MIN_SIDE, _MAX_SIDE = 240, 7680
 _MAX_AGENT_PANES = 4
@@ -40,15 +41,17 @@ def make_figure(
     size: tuple[int, int] | None = None,
     color_by: str | None = None,
     size_by: str | None = None,
+    x: str | None = None,
+    y: str | None = None,
 ) -> Figure:
     """Return a figure of one run or two, by default at the last step that both have reached.
 
     With a `sweep` in place of the runs, `name` is a series, and by default a few are drawn.
     """
-    diagrams, colors = DIAGRAMS | {WORLD.name: WORLD}, parse_theme(theme)
+    diagrams, colors = [*DIAGRAMS, WORLD], parse_theme(theme)
     _check_size(size)
     if sweep is not None:
-        if runs or agents or step is not None or color_by or size_by:
+        if runs or agents or step is not None or color_by or size_by or x or y:
             raise RecordingError(
                 "A figure of a sweep takes only a series, a theme and a size. "
                 "For the other options, draw one of its runs."
@@ -56,9 +59,13 @@ def make_figure(
         return _sweep_figure(sweep, name, colors, size)
     if name is None:
         raise RecordingError(f"Name the diagram to draw: one of {', '.join(diagrams)}.")
-    diagram = diagrams[parse_choice("diagram", name, diagrams)]
+    if (name := parse_choice("diagram", name, diagrams)) != WORLD and (x, y) != (None, None):
+        raise RecordingError(f"{name} has axes of its own. Choose {WORLD}, or leave out x and y.")
     step = min(run.last_step for run in runs) if step is None else step
-    looks = Looks(*runs).with_encoding(color_by, size_by)
+    arranger = Arranger(Looks(*runs), *runs)
+    axes = arranger.match_axes(x, y)
+    diagram = world_diagram(arranger, axes) if name == WORLD else DIAGRAMS[name]
+    looks = arranger.looks(axes).with_encoding(color_by, size_by)
     comparison = RunComparison.from_runs(*runs) if runs[1:] else None
     for run in runs:
         _check_step_recorded(run, step)

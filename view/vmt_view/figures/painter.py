@@ -18,6 +18,7 @@ from vmt_view.axes import Axis
 from vmt_view.figures.text import printable, truncate_text
 from vmt_view.key import ColorBar, Swatch
 from vmt_view.marks import Area, Band, Chart, Line, Mark, Points, Rule, Text, split_pieces
+from vmt_view.world.group_marks import Caption
 from vmt_view.world_rules import RULES
 
 LETTER_WIDTH = 0.72
@@ -183,6 +184,10 @@ class Painter:
             self._paint_labelled_vertical_line(axes, chart, mark)
         elif isinstance(mark, Text):
             self._paint_text(axes, chart, mark)
+        elif isinstance(mark, Caption):
+            align, weight = ("left", "bold") if mark.is_heading else ("center", "normal")
+            common |= {"ha": align, "va": "center", "weight": weight, "fontsize": self.font * 0.8}
+            axes.text(x[0], y[0], truncate_text(mark.text, mark.max_letters), color=color, **common)
 
     def _point_style(self, mark: Points) -> dict[str, Any]:
         """Return matplotlib's style for points. Sprites become plain markers, which print well."""

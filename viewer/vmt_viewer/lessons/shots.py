@@ -104,7 +104,8 @@ def shot_at(scene: Scene, seconds: float, previous: Shot | None, *, live: bool =
     moved = _ease_in_out(seconds / min(_CAMERA_MOVE_SECONDS, duration))
     is_zoomed = max(previous.view.camera.zoom, view.camera.zoom) > 1
     if moved < 1 and is_zoomed and not previous.scene.is_slide:
-        start, end = fixed_camera(previous.scene.run, previous.view), fixed_camera(scene.run, view)
+        start = fixed_camera(previous.scene.runs.views(previous.view)[0])
+        end = fixed_camera(scene.runs.views(view)[0])
         view = replace(view, camera=_interpolate_camera(start, end, moved))
     opacity = 1 - _ease_in_out(seconds / min(_DISSOLVE_SECONDS, duration))
     if opacity and _needs_dissolve(previous, scene):
@@ -127,7 +128,8 @@ def _needs_dissolve(previous: Shot, scene: Scene) -> bool:
 
     def content(each: Scene, view: ViewState, reveal: Reveal) -> object:
         staging = replace(view.staging or Staging(), reveal=reveal, asks=False, time_left=0)
-        return each.runs, each.card, each.image, view.panel, view.color_by, view.size_by, staging
+        encoding = view.color_by, view.size_by, view.x, view.y
+        return each.runs, each.card, each.image, view.panel, encoding, staging
 
     before = content(previous.scene, previous.view, previous.view.reveal.completed())
     reveal = scene.view.reveal

@@ -16,16 +16,18 @@ export function showOmissions({ run, steps, store }) {
     element("summary", {}, `What this recording lacks (${formatInteger(omissions.length)})`),
     element("ul", {}, ...omissions.map((sentence) => element("li", {}, sentence))),
   );
-  store.watchFrames(["missingStep"], (moment, { missingStep }) => {
+  store.watchFrames(["missingStep", "overlays"], (moment, { missingStep, overlays }) => {
     const sides = [
       describeGap(steps.gapAfter(moment.index - 1), "just before this one"),
       describeGap(steps.gapAfter(moment.index), "just after this one"),
     ].filter(Boolean);
     const gaps = sides.length > 0 && `The recording lacks ${sides.join(", and ")}.`;
     const instead = missingStep && describeMissingStep(run, missingStep, moment.frame.step);
-    showText(byId("step-notice"), [instead, gaps, moment.frame.cut].filter(Boolean).join("\n"));
+    const { cut, left_out, limits } = moment.frame;
+    const notices = [instead, gaps, cut, left_out, ...overlays.map((name) => limits[name])];
+    showText(byId("step-notice"), notices.filter(Boolean).join("\n"));
     // In a run with gaps the notice always takes up space, so that the world does not resize.
-    if (steps.gaps.length) byId("step-notice").hidden = false;
+    if (steps.gaps.length || run.world.has_notes) byId("step-notice").hidden = false;
   });
 }
 
