@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.runs import advance, playback_of, record_scenario, simulation
-from vmt_recorder import record
+from vmt_recorder import PlaybackFrame, PlaybackRecorder, RecordingError, TransferRecord, record
 from vmt_recorder.accounts.account import read_account
 from vmt_recorder.analysis.freeze import find_freezes
 from vmt_recorder.run.reader import open_reader
@@ -98,3 +98,11 @@ def test_an_edit_does_not_pass_for_part_of_a_collection(tmp_path, lone):
     with pytest.raises(AssertionError, match=r"An outside edit changed them by \+50") as failure:
         assert_goods_conserved(tmp_path / "run")
     assert "collected" not in str(failure.value)
+
+
+@pytest.mark.parametrize("quantity", [None, float("nan")])
+def test_a_transfer_with_no_quantity_is_refused_and_not_written_as_damage(tmp_path, quantity):
+    frame = PlaybackFrame(0, [], [], transfers=[TransferRecord(0, 1, 2, "cash", quantity, "gift")])
+    with PlaybackRecorder(tmp_path / "run.vmtplay") as writer:
+        with pytest.raises(RecordingError, match="no quantity"):
+            writer.record_frame(0, frame)

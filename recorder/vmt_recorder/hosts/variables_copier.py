@@ -10,8 +10,6 @@ from vmt_recorder.hosts.objects.model import ModelCopier
 class VariablesCopier(ModelCopier):
     """Copies the agents and numbers in a `Variables`."""
 
-    advice_on_missing_agents = "If agents are missing, give them to record_frames' add() unnamed."
-
     def stored_values(self) -> Mapping[str, Any]:
         values: Mapping[str, Any] = self.model.values
         return values
@@ -37,4 +35,4 @@ class VariablesCopier(ModelCopier):
         return []
 
     def metadata(self) -> dict[str, Any]:
-        return super().metadata() | {"scenario_name": self.model.name}
+        return super().metadata() | {"scenario_name": self.model.name, "host": "a loop"}

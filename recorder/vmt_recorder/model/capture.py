@@ -1,5 +1,6 @@
 """The copy of one simulation step that is passed to the file writers."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -100,6 +101,8 @@ class Capture(NamedTuple):
         cls, frame: FrameColumns, goods: tuple[str, ...] = (), before: PackedTable | None = None
     ) -> Self:
         """Wrap a user-supplied frame for the writers. `before` holds the previous step's agents."""
+        if any(each.quantity is None or math.isnan(each.quantity) for each in frame.transfers):
+            raise ValueError("a transfer has no quantity")
         agents, resources = frame.agents.copy(), frame.resources.copy()
         context = frame.phase, frame.edges, Conventions(goods, is_manual=True), before
         return cls(frame.step, agents, resources, *context, None, frame.trades, frame.transfers)

@@ -193,7 +193,10 @@ def take_rows(value: Any, rows: RowSelector) -> Any:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class AgentColumns(ColumnTable):
-    """All agents of a frame, as columns. `family` and `parameters` give their utility functions."""
+    """All agents of a frame, as columns.
+
+    `family` and `parameters` give their utility functions. `link_pairs` reads a column of `links`.
+    """
 
     id: Ints
     x: Floats
@@ -217,7 +220,6 @@ class AgentColumns(ColumnTable):
     states: dict[str, Texts]
     heading: Floats
     links: dict[str, Texts]
-    """For each name, the agents that each agent links to. Read a column with `link_pairs`."""
 
     @classmethod
     def from_columns(cls, id: Ints, **given: Any) -> Self:

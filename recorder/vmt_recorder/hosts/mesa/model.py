@@ -32,7 +32,6 @@ class MesaCopier(ModelCopier):
         *("model", "rng", "subscribers", "observables"),
     )
     ids_are_per_kind = False
-    advice_on_missing_agents = ""
 
     def __init__(self, model: Any, options: ReadingOptions) -> None:
         if not hasattr(model, "agents"):

@@ -60,10 +60,6 @@ class ModelCopier:
     """The attributes of an agent that are not read, because they are recorded in another way."""
     framework_model_names: tuple[str, ...] = ()
     ids_are_per_kind = True
-    advice_on_missing_agents = (
-        "If agents are missing, record with agents=lambda model: …, or with an ArrayAdapter if "
-        "they are rows of arrays."
-    )
     is_agent_class: Callable[[type], bool] | None = None
 
     def __init__(self, model: Any, options: ReadingOptions) -> None:
@@ -314,9 +310,12 @@ class ModelCopier:
         sentences = [f"Recording {name}: found {_list_names(kinds) or 'no agents'}{places}{own}."]
         if unread := _list_names(self.own_values.unread):
             sentences.append(f"Not read: {unread}.")
-        if unread or not kinds:
-            sentences.append(self.advice_on_missing_agents)
-        return " ".join(sentences).rstrip()
+        if not kinds or self.own_values.has_unread_objects:
+            sentences.append(
+                "If agents are missing, name them with record(agents=…) or record_frames, or use "
+                "an ArrayAdapter if they are rows of arrays."
+            )
+        return " ".join(sentences)
 
 
 def given_seed(generator: Any) -> int | None:

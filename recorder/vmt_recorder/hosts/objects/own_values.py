@@ -39,6 +39,8 @@ class OwnValueReader:
         self.parts: set[int] = set()
         """The addresses of the model, and of the objects and containers that it holds."""
         self.unread: set[str] = set()
+        self.has_unread_objects = False
+        """Whether an unread container has held objects, which might be agents."""
         self._attributes, self._ids, self._exclude, self._expand = attributes, ids, exclude, expand
         self._sources: Collection[str] = ()
         self._lengths: dict[str, int] = {}
@@ -80,6 +82,8 @@ class OwnValueReader:
             inner = _small_dict(value)
         if inner is None or (inner and not depth):
             self.unread.add(name)
+            if shape is Shape.CONTAINER and shape_of(type(first_leaf(value))) is Shape.OBJECT:
+                self.has_unread_objects = True
         else:
             self._add_all(f"{name}.", inner, depth - 1)
 
