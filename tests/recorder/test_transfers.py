@@ -103,6 +103,6 @@ def test_an_edit_does_not_pass_for_part_of_a_collection(tmp_path, lone):
 @pytest.mark.parametrize("quantity", [None, float("nan")])
 def test_a_transfer_with_no_quantity_is_refused_and_not_written_as_damage(tmp_path, quantity):
     frame = PlaybackFrame(0, [], [], transfers=[TransferRecord(0, 1, 2, "cash", quantity, "gift")])
-    with PlaybackRecorder(tmp_path / "run.vmtplay") as writer:
-        with pytest.raises(RecordingError, match="no quantity"):
-            writer.record_frame(0, frame)
+    writer = PlaybackRecorder(tmp_path / "run.vmtplay")
+    with writer, pytest.raises(RecordingError, match="no quantity"):
+        writer.record_frame(0, frame)
