@@ -1,7 +1,7 @@
 """Sentences that describe an agent's actions, trades and transfers from what was recorded."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 
 from vmt_recorder.economics.swaps import Consumer
@@ -15,6 +15,7 @@ from vmt_recorder.model.records import (
 from vmt_recorder.run.files import MismatchedFilesError, RunFiles
 from vmt_recorder.run.names import AgentNames
 from vmt_recorder.wording import (
+    format_count,
     format_number,
     format_position,
     format_quantity,
@@ -36,7 +37,17 @@ _TRANSFER_TEMPLATES = {
     "production": ("Used {goods} in production{other}.", "Produced {goods}{other}."),
     "consumption": ("Consumed {goods}{other}.", "Got {goods} to consume{other}."),
 }
-_OTHER_TRANSFER = ("Gave up {goods}{other} ({kind}).", "Received {goods}{other} ({kind}).")
+_PAYMENTS = {
+    **{kind: f"{kind}s" for kind in ("wage", "dividend", "fee", "fine", "benefit", "pension")},
+    **{kind: kind for kind in ("wages", "dividends", "rent", "interest", "pay", "taxes")},
+}
+"""The usual kinds of payment, each with its word in a phrase such as "in wages"."""
+_TRANSFER_TEMPLATES |= {
+    kind: (f"Paid {{goods}} in {word}{{other}}.", f"Received {{goods}} in {word}{{other}}.")
+    for kind, word in _PAYMENTS.items()
+}
+_OTHER_TRANSFER = ("Gave {goods}{other} ({kind}).", "Received {goods}{other} ({kind}).")
+_MAX_GROUPS_DESCRIBED = 5
 _LEVEL_NEEDED = {
     "decisions": ("agents’ reasons", RecordingLevel.ECONOMIC),
     "options": ("options that agents weighed", RecordingLevel.FULL_DEBUG),
@@ -101,11 +112,22 @@ def _difference(before: float | None, after: float | None) -> float | None:
     return None if before is None or after is None else after - before
 
 
-def describe_trades(trades: Sequence[TradeRecord], agent_id: int, names: AgentNames) -> str:
-    """Describe an agent's trades in one step: the single trade, or the totals of several."""
+def describe_trades(
+    trades: Sequence[TradeRecord], agent_id: int, names: AgentNames, money: str | None = None
+) -> str:
+    """Describe an agent's trades in one step: the single trade, or the totals of several.
+
+    Several trades for `money` are described as the purchases and the sales of each good.
+    """
     if len(trades) == 1:
         return describe_trade(trades[0], agent_id, names)
     sides = [trade_side(trade, agent_id) for trade in trades]
+    if all((side.gave[1] == money) != (side.got[1] == money) for side in sides):
+        groups: dict[tuple[bool, str, str], list[TradeSide]] = {}
+        for side in sides:
+            groups.setdefault((side.gave[1] == money, side.gave[1], side.got[1]), []).append(side)
+        sentences = [_describe_sales(group, key[0], names) for key, group in groups.items()]
+        return " ".join(_cut_short(sentences, list(groups.values()), "trade"))
     partners = _name_agents([side.partner_id for side in sides], names)
     gave, got = [side.gave for side in sides], [side.got for side in sides]
     totals = f"gave {_describe_total(gave)} for {_describe_total(got)}"
@@ -113,6 +135,29 @@ def describe_trades(trades: Sequence[TradeRecord], agent_id: int, names: AgentNa
     both_ways = _total_by_good(gave).keys() & _total_by_good(got).keys()
     balance = both_ways and describe_balance(got, gave)
     return f"{text} On balance: {balance}." if balance else text
+
+
+def _describe_sales(sides: Sequence[TradeSide], is_buyer: bool, names: AgentNames) -> str:
+    """Describe an agent's purchases, or its sales, of one good, with their mean price."""
+    gave, got = [side.gave for side in sides], [side.got for side in sides]
+    goods, money = (got, gave) if is_buyer else (gave, got)
+    partners = _name_agents([side.partner_id for side in sides], names)
+    verb, word = ("Bought", "from") if is_buyer else ("Sold", "to")
+    text = f"{verb} {_describe_total(goods)} {word} {partners} for {_describe_total(money)}"
+    (units,), (paid,) = _total_by_good(goods).values(), _total_by_good(money).values()
+    if not units or units == 1 or paid is None:
+        return f"{text}."
+    prices = {format_number((m or 0) / n) for (n, _), (m, _) in zip(goods, money, strict=True) if n}
+    price = format_number(round(paid / units, 9))
+    return f"{text}, at {price} each." if len(prices) == 1 else f"{text}, at a mean of {price}."
+
+
+def _cut_short(sentences: list[str], groups: Sequence[Sized], noun: str) -> list[str]:
+    """Keep the first few sentences, and count the trades or transfers in the other `groups`."""
+    if len(sentences) <= _MAX_GROUPS_DESCRIBED + 1:
+        return sentences
+    others = sum(map(len, groups[_MAX_GROUPS_DESCRIBED:]))
+    return [*sentences[:_MAX_GROUPS_DESCRIBED], f"Had {format_count(others, f'other {noun}')}."]
 
 
 def amounts_received(transfers: Sequence[TransferRecord], agent_id: int) -> list[GoodAmount]:
@@ -123,18 +168,30 @@ def amounts_received(transfers: Sequence[TransferRecord], agent_id: int) -> list
 
 def describe_transfers(
     transfers: Sequence[TransferRecord], agent_id: int, names: AgentNames
-) -> Iterator[str]:
-    """Yield one sentence for each kind of transfer that the agent made or received."""
+) -> list[str]:
+    """Return one sentence for each kind of transfer that the agent made or received."""
     groups: dict[tuple[str, bool], list[TransferRecord]] = {}
     for transfer in transfers:
         groups.setdefault((transfer.kind, transfer.receiver_id == agent_id), []).append(transfer)
+    sentences = []
     for (kind, received), group in groups.items():
         goods = _describe_total([(each.quantity, each.good) for each in group])
         ids = (each.giver_id if received else each.receiver_id for each in group)
         others = _name_agents([other for other in ids if other is not None], names)
         word = "to" if not received else "by" if kind == "gift" else "from"
         template = _TRANSFER_TEMPLATES.get(kind, _OTHER_TRANSFER)[received]
-        yield template.format(goods=goods, other=others and f" {word} {others}", kind=kind)
+        other = others and f" {word} {others}{_describe_each(group)}"
+        sentences.append(template.format(goods=goods, other=other, kind=kind))
+    return _cut_short(sentences, list(groups.values()), "transfer")
+
+
+def _describe_each(transfers: Sequence[TransferRecord]) -> str:
+    """Return a clause such as ", 50 each" for many transfers of one good, each to its own agent."""
+    parties = {(each.giver_id, each.receiver_id) for each in transfers}
+    if not 4 <= len(parties) == len(transfers) or len({each.good for each in transfers}) > 1:
+        return ""
+    amounts = [each.quantity for each in transfers]
+    return f", {' to '.join(dict.fromkeys(map(format_number, (min(amounts), max(amounts)))))} each"
 
 
 def _name_agents(ids: Sequence[int], names: AgentNames) -> str:
@@ -145,7 +202,9 @@ def _name_agents(ids: Sequence[int], names: AgentNames) -> str:
 
 def _describe_total(amounts: Sequence[GoodAmount]) -> str:
     """Sum (quantity, good) pairs by good, as a phrase such as "3 sugar and 2 spice"."""
-    return join_words([format_quantity(n, good) for good, n in _total_by_good(amounts).items()])
+    totals = _total_by_good(amounts).items()
+    # Rounded, so that ten payments of 0.1 are 1 and not 1.00.
+    return join_words([format_quantity(n and float(f"{n:.12g}"), good) for good, n in totals])
 
 
 def describe_balance(gained: Sequence[GoodAmount], spent: Sequence[GoodAmount]) -> str:

@@ -1,6 +1,7 @@
 """Checks of the invariants that should hold at every step of an economy."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from vmt_recorder.wording import format_exact, format_position, join_words
 
 _ABSOLUTE_TOLERANCE = 1e-6
 _RELATIVE_TOLERANCE = 1e-12
+_ROUNDING_ERROR = 1e-15
 
 
 class Violation(NamedTuple):
@@ -96,22 +98,52 @@ def _exact_total(agents: AgentColumns, name: str) -> int | None:
 def find_unconserved_goods(run: RunReader) -> Iterator[Violation]:
     """Yield each change in an agent's goods that no trade, transfer or collection explains.
 
-    Agents that are born or die in a step are ignored in that step.
+    A good is held in inventories, or in an attribute of its name. One that nobody ever holds, such
+    as labour, is not checked, and nor is an agent in the step of its birth or death.
     """
-    if not run.world.goods:
+    steps = run.first_step, run.last_step
+    in_attributes, held = _find_goods(run)
+    if not held:
         raise RecordingError(
             f"{run.path} records no goods. Have the adapter give the agents' inventories."
         )
-    edits = edited_goods(run, run.first_step, run.last_step)
-    for previous, current in pairwise(run.frames(run.first_step, run.last_step)):
+    edits = edited_goods(run, *steps)
+    frames = (_with_attributes_as_goods(frame, in_attributes) for frame in run.frames(*steps))
+    for previous, current in pairwise(frames):
         touches_gap = previous.step in run.gaps or current.step in run.gaps
         if current.step == previous.step + 1 and not touches_gap:
             edited = net_flows(current.agents, (), edits.get(current.step, ()))
-            yield from _conservation_violations(run, previous, current, edited)
+            yield from _conservation_violations(run, previous, current, edited, held)
+
+
+def _find_goods(run: RunReader) -> tuple[set[str], set[str]]:
+    """Return the goods that agents hold only as attributes, and all the goods that they hold."""
+    holdings, attributes, moved = set[str](), set[str](), {*run.world.goods, run.trading.money}
+    moved.update(good for market in run.markets for good in market.goods)
+    for frame in run.frames(run.first_step, run.last_step):
+        holdings.update(frame.agents.carrying, frame.agents.stored)
+        attributes.update(frame.agents.attributes if run.has_attributes else ())
+        moved.update(transfer.good for transfer in frame.transfers)
+    in_attributes = {name for name in attributes - holdings if name in moved}
+    return in_attributes, holdings | in_attributes
+
+
+def _with_attributes_as_goods(frame: FrameColumns, goods: set[str]) -> FrameColumns:
+    """Return the frame with the attributes of these names among what its agents carry."""
+    agents = frame.agents
+    if not (
+        columns := {good: agents.attributes[good] for good in goods & agents.attributes.keys()}
+    ):
+        return frame
+    return replace(frame, agents=replace(agents, carrying={**agents.carrying, **columns}))
 
 
 def _conservation_violations(
-    run: RunReader, previous: FrameColumns, current: FrameColumns, edited: dict[str, Floats]
+    run: RunReader,
+    previous: FrameColumns,
+    current: FrameColumns,
+    edited: dict[str, Floats],
+    goods: set[str],
 ) -> Iterator[Violation]:
     """Yield each change in goods between two frames that no trade, transfer or harvest explains.
 
@@ -123,11 +155,15 @@ def _conservation_violations(
     zeros = np.zeros(len(agents))
     entries = "trades and transfers" if current.transfers else "trades"
     on_cells = run.has_playback and not run.world.continuous and len(previous.resources)
-    for good in {**changes, **traded}:
+    holdings = agents.holdings()
+    for good in filter(goods.__contains__, {**changes, **traded}):
         change, by_trade, edit = (each.get(good, zeros) for each in (changes, traded, edited))
         residual = np.where(existed, change - by_trade - edit, 0)
-        collected = collecting & (residual > _ABSOLUTE_TOLERANCE)
-        is_explained = ((abs(residual) <= _ABSOLUTE_TOLERANCE) | collected) & (edit == 0)
+        # A large balance is stored with an error of more than the absolute tolerance.
+        size = np.nan_to_num(abs(holdings.get(good, zeros)) + abs(change), posinf=0)
+        tolerance = _ABSOLUTE_TOLERANCE + _ROUNDING_ERROR * size
+        collected = collecting & (residual > tolerance)
+        is_explained = ((abs(residual) <= tolerance) | collected) & (edit == 0)
         for row in np.flatnonzero(~is_explained).tolist():
             text = (
                 f"Step {current.step:,}: agent {agents.id[row]}'s {good} changed by "

@@ -1,6 +1,7 @@
 """Markets, policies and preferences, and what follows from them in theory."""
 
 from vmt_recorder.economics.market import TAX_KINDS, Market, Policy
+from vmt_recorder.economics.orders import SIDES, Orders, Side
 from vmt_recorder.economics.preferences import (
     FAMILY_TITLES,
     Preference,

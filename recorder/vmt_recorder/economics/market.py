@@ -1,23 +1,25 @@
 """The markets that a run declares, and the policies in force in them."""
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import KW_ONLY, asdict, dataclass, field, fields
+from decimal import Decimal
 from numbers import Integral, Real
 from operator import itemgetter
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from vmt_recorder.economics.orders import SIDES, OrderAttributes, Orders, Side, read_orders
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.columns import AgentColumns
-from vmt_recorder.model.values import Floats, Mask
-from vmt_recorder.model.world import metadata_goods
+from vmt_recorder.model.prices import MARKETS_KEY, GoodPair
+from vmt_recorder.model.values import Mask, as_float, int_if_whole
 from vmt_recorder.wording import format_number, join_words
 
-MARKETS_KEY = "markets"
 TAX_KINDS = ("tax", "subsidy")
 """The kinds of transfer that are part of the trade on which they are paid."""
 MAX_SWAP_UNITS = 4096
@@ -27,6 +29,10 @@ _MAX_MARKETS = 100
 _MAX_POLICIES = 1001
 _MAX_AMOUNT = 1e12
 _PRICE_TOLERANCE = 1e-10
+_ORDER_FIELDS = {
+    "buy": ("value_attribute", "bid_attribute", "demand_attribute"),
+    "sell": ("cost_attribute", "ask_attribute", "supply_attribute"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,11 +52,19 @@ class Policy:
         for name, value in asdict(self).items():
             if not _is_valid_policy_field(name, value):
                 raise RecordingError(f"A policy cannot have {value!r} as its {name}.")
+            if value is not None:
+                object.__setattr__(self, name, int_if_whole(as_float(value)))
+
+    @property
+    def price_range(self) -> tuple[float, float]:
+        """The lowest and the highest price allowed, which are infinite where there is no limit."""
+        floor, ceiling = self.floor, self.ceiling
+        return -math.inf if floor is None else floor, math.inf if ceiling is None else ceiling
 
     def allows(self, units: ArrayLike, paid: ArrayLike) -> Mask:
         """Return whether paying `paid` for `units` respects the price floor and ceiling."""
-        price, ceiling = np.divide(paid, units), np.inf if self.ceiling is None else self.ceiling
-        above_floor = price >= (self.floor or 0) - _PRICE_TOLERANCE
+        price, (floor, ceiling) = np.divide(paid, units), self.price_range
+        above_floor = price >= floor - _PRICE_TOLERANCE
         return np.asarray(above_floor & (price <= ceiling + _PRICE_TOLERANCE))
 
     @property
@@ -67,7 +81,7 @@ class Policy:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Market:
-    """A market in which `good` is traded for `money`, as a simulation declares it."""
+    """A market in which `good` is traded for `money`, with its rules and its trading periods."""
 
     good: str
     money: str
@@ -76,15 +90,19 @@ class Market:
     """The number of steps in a trading period, if there are periods. The first begins at step 1."""
     period_name: str = "day"
     value_attribute: str | None = None
-    """The agent attribute that holds a buyer's value for the one unit that it buys each period."""
+    """The agent attribute that holds a buyer's limit: the most that it would pay for a unit."""
     cost_attribute: str | None = None
-    """The agent attribute that holds a seller's cost for the one unit that it sells each period."""
+    """The agent attribute that holds a seller's limit: the least that it would take for a unit."""
+    bid_attribute: str | None = None
+    """The agent attribute that holds the price that a buyer is offering now."""
+    ask_attribute: str | None = None
+    """The agent attribute that holds the price that a seller is asking now."""
     called_price_attribute: str | None = None
     """The agent attribute that holds an auctioneer's price, only while one is being called."""
     demand_attribute: str | None = None
-    """The agent attribute that holds the quantity it would buy at the called price."""
+    """The agent attribute that holds the quantity it would buy, if that is not one unit."""
     supply_attribute: str | None = None
-    """The agent attribute that holds the quantity it would sell at the called price."""
+    """The agent attribute that holds the quantity it would sell, if that is not one unit."""
     revenue_series: str | None = None
     """The name of the series that holds the taxes collected so far, less subsidies."""
     utility_is_surplus: bool = False
@@ -97,26 +115,50 @@ class Market:
             raise RecordingError(f"The market for {self.good!r} is not valid: {problem}.")
 
     @property
+    def goods(self) -> GoodPair:
+        """The good and the money."""
+        return self.good, self.money
+
+    @property
     def has_reservation_prices(self) -> bool:
-        """Whether agents trade one unit a period, each with a recorded value or cost."""
+        """Whether buyers and sellers may have recorded limits."""
         return self.value_attribute is not None
+
+    @property
+    def has_orders(self) -> bool:
+        """Whether agents have recorded limits or quotes."""
+        return bool(self.value_attribute or self.bid_attribute or self.ask_attribute)
+
+    @property
+    def trades_single_units(self) -> bool:
+        """Whether each agent trades at most one unit a period, and keeps its limit after that."""
+        has_quantities = self.demand_attribute or self.supply_attribute
+        return bool(self.period and self.value_attribute and not has_quantities)
 
     @property
     def is_centralized(self) -> bool:
         """Whether agents trade through an auction or an auctioneer, rather than in pairs."""
-        return self.has_reservation_prices or self.called_price_attribute is not None
+        return self.has_orders or self.called_price_attribute is not None
 
     def policy_at(self, step: int) -> Policy:
         """Return the tax and price limits in force at `step`."""
         start = max((start for start in self.policies if start <= step), default=None)
         return Policy() if start is None else self.policies[start]
 
-    def reservation_prices(self, agents: AgentColumns) -> tuple[Floats, Floats]:
-        """Return each agent's value as a buyer and cost as a seller, with NaN where it has none."""
-        unknown = np.full(len(agents), np.nan)
-        names = self.value_attribute, self.cost_attribute
-        values, costs = (agents.attributes.get(name or "", unknown) for name in names)
-        return values, costs
+    def orders(self, agents: AgentColumns, side: Side) -> Orders:
+        """Return the orders that these agents have on one side of the market."""
+        names = OrderAttributes(*(getattr(self, name) for name in _ORDER_FIELDS[side]))
+        return read_orders(agents, names)
+
+    def fields_for_reported_orders(self) -> dict[str, Any]:
+        """Return the fields that point at stored `OrderRecord`s, keeping any that are set."""
+        return {
+            name: getattr(self, name) or stored
+            for side in SIDES
+            for name, stored in zip(
+                _ORDER_FIELDS[side], OrderAttributes.for_good(self.good, side), strict=True
+            )
+        }
 
     def net_order(self, attributes: Mapping[str, float]) -> float:
         """Return what an agent would buy at the auctioneer's price, negative if it sells."""
@@ -145,10 +187,7 @@ class Market:
 
 
 def store_markets(metadata: Mapping[str, Any]) -> dict[str, Any]:
-    """Return a simulation's metadata with its `Market` objects converted to plain data.
-
-    The first market's good and money become the run's first two goods, which prices are given in.
-    """
+    """Return a simulation's metadata with its `Market` objects converted to plain data."""
     declared = metadata.get(MARKETS_KEY)
     entries = declared if isinstance(declared, list | tuple) else [declared]
     if not (markets := [each for each in entries if isinstance(each, Market)]):
@@ -158,26 +197,27 @@ def store_markets(metadata: Mapping[str, Any]) -> dict[str, Any]:
         | {"policies": [{"step": step, **asdict(p)} for step, p in market.policies.items()]}
         for market in markets
     ]
-    goods = dict.fromkeys([markets[0].good, markets[0].money, *metadata_goods(metadata)])
-    return {**metadata, MARKETS_KEY: stored, "goods": list(goods)}
+    if len({frozenset(market.goods) for market in markets}) < len(markets):
+        raise RecordingError("Two markets trade the same two goods. Declare one of them.")
+    return {**metadata, MARKETS_KEY: stored}
 
 
 def read_markets(stored: object) -> list[Market]:
     """Read the markets in a run's metadata. It is untrusted, so malformed entries are skipped."""
-    markets = []
+    markets: dict[frozenset[str], Market] = {}
     for entry in stored[:_MAX_MARKETS] if isinstance(stored, list) else ():
         if isinstance(entry, dict) and {"good", "money"} <= entry.keys():
             known = {each.name: entry[each.name] for each in fields(Market) if each.name in entry}
             known["policies"] = _read_policies(entry.get("policies"))
             with suppress(RecordingError):
-                markets.append(Market(**known))
-    return markets
+                market = Market(**known)
+                markets.setdefault(frozenset(market.goods), market)
+    return list(markets.values())
 
 
 def read_policy(stored: Mapping[str, Any]) -> Policy:
     """Build a policy from untrusted data, ignoring any value that is not a usable number."""
     settings: dict[str, Any] = {each.name: stored.get(each.name) for each in fields(Policy)}
-    settings["floor"] = settings["floor"] or None
     return Policy(**{k: value for k, value in settings.items() if _is_valid_policy_field(k, value)})
 
 
@@ -194,8 +234,8 @@ def _is_valid_policy_field(name: str, value: object) -> bool:
     if value is None:
         return name != "tax"
     if name == "trade_limit":
-        return isinstance(value, int) and 0 < value <= MAX_SWAP_UNITS
-    return isinstance(value, Real) and bool(abs(cast(float, value)) <= _MAX_AMOUNT)
+        return isinstance(value, Integral) and 0 < int(value) <= MAX_SWAP_UNITS
+    return isinstance(value, Real | Decimal) and abs(as_float(value)) <= _MAX_AMOUNT
 
 
 def _is_valid_step(value: object) -> bool:
@@ -203,4 +243,4 @@ def _is_valid_step(value: object) -> bool:
 
 
 UNDECLARED_MARKET = Market("good", "money")
-"""Stands in for the market of a run that declares none. It has no periods and no policy."""
+"""Stands in for the market of a run that has none. It has no periods and no policy."""

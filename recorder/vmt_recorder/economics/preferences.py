@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from vmt_recorder.economics.utility_samples import SAMPLES_PARAMETER
 from vmt_recorder.model.frames import PlaybackAgentState
-from vmt_recorder.model.values import Floats
+from vmt_recorder.model.values import Floats, as_float
 
 FAMILY_TITLES = {
     "cobb_douglas": "Cobb-Douglas",
@@ -95,7 +95,8 @@ class Preference:
 
 def agent_bundle(agent: PlaybackAgentState, goods: tuple[str, ...]) -> tuple[float, ...]:
     """Return the agent's carried plus stored amount of each good."""
-    return tuple(agent.carrying_inventory.get(g, 0) + agent.home_inventory.get(g, 0) for g in goods)
+    carried, stored = agent.carrying_inventory, agent.home_inventory
+    return tuple(as_float(carried.get(g) or 0) + as_float(stored.get(g) or 0) for g in goods)
 
 
 def family_title(family: str) -> str:

@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
@@ -137,7 +138,11 @@ def _evaluate(function: UtilityFunction, *bundle: float) -> float:
     """Return the utility of a bundle, or NaN if the function raises, as `log(0)` does."""
     try:
         with np.errstate(all="ignore"):
-            return float(function(*bundle))
+            try:
+                return float(function(*bundle))
+            except (TypeError, AttributeError):
+                # A function that is written for Decimal cannot mix it with floats.
+                return float(function(*map(Decimal, map(str, bundle))))  # type: ignore[arg-type]
     except Exception:
         return math.nan
 

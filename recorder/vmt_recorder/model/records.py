@@ -118,7 +118,7 @@ class OrderRecord:
     """An agent's standing wish to buy or sell units of a good, as it is after a step.
 
     `limit` is the most that a buyer would pay for each unit, or the least that a seller would take.
-    `quote` is the price that the agent is offering in the market now. Either may be None.
+    `quote` is the price that the agent is offering in the market now. One may be None.
     """
 
     agent_id: int

@@ -24,7 +24,8 @@ from vmt_recorder.model.copies import (
     row_count,
 )
 from vmt_recorder.model.flows import FlowTotals, unexplained_changes
-from vmt_recorder.model.means import mean_price, mean_utility
+from vmt_recorder.model.means import mean_utility
+from vmt_recorder.model.prices import mean_price
 from vmt_recorder.model.records import DECISION_TYPES, INFERRED, TradeRecord, parse_action
 from vmt_recorder.model.values import (
     NO_AGENT,
@@ -54,8 +55,8 @@ class FirstTrade(NamedTuple):
 class StepTable:
     """Consecutive captured steps as one table, with one row per agent per step.
 
-    The captures must have the same `conventions`. `agents` holds only the `_COMPARED_FIELDS`, and
-    `action` as the simulation reported it.
+    The captures' `conventions` may differ only in their goods. `agents` holds only the
+    `_COMPARED_FIELDS`, and `action` as the simulation reported it.
     """
 
     def __init__(self, captures: Sequence[Capture]) -> None:
@@ -162,7 +163,8 @@ class StepTable:
         movers = moved_rows(self.agents, self.before)
         acted = ~self.actions.equals("idle", None)
         active = movers | changed_rows(self.agents, self.previous) | acted
-        ends, goods = list(accumulate(self.counts, initial=0)), self.conventions.goods
+        ends = list(accumulate(self.counts, initial=0))
+        sales = zip(self.trades, (c.conventions.goods for c in self.captures), strict=True)
         return {
             "step": [capture.step for capture in self.captures],
             "agent_count": self.counts,
@@ -172,7 +174,7 @@ class StepTable:
             "moves": _count_per_step(movers, ends),
             "collections": _count_per_step(self.actions.equals("collect"), ends),
             "resource_count": [row_count(capture.resources) for capture in self.captures],
-            "price": [mean_price(trades, goods) if trades else None for trades in self.trades],
+            "price": [mean_price(trades, goods) if trades else None for trades, goods in sales],
         }
 
     def agent_columns(self) -> dict[str, Any]:

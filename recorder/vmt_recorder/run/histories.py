@@ -10,6 +10,8 @@ from typing import Self
 
 import numpy as np
 
+from vmt_recorder.economics.market import UNDECLARED_MARKET, Market
+from vmt_recorder.model.prices import GoodPair, total_sales
 from vmt_recorder.model.records import Phase, TransferRecord
 from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.model.summaries import SummaryColumns
@@ -18,10 +20,11 @@ from vmt_recorder.progress import Job
 from vmt_recorder.run.events import MAX_TRADES_SHOWN, trade_batches
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.run.rule_changes import named_steps
-from vmt_recorder.run.series import RowLog, Series
+from vmt_recorder.run.series import RowLog, Series, Trace
 from vmt_recorder.run.step_values import StepValues
 
 MAX_METRICS = 24
+MAX_CHARTED_MARKETS = 4
 _TOTALS = "avg_utility", "trade_count", "price", "agent_count", "active", "moves", "resource_count"
 _MAX_PHASES = 2000
 _MAX_CACHED_HISTORIES = 13
@@ -160,20 +163,40 @@ class TradePairs(History):
 
 
 class TradePrices(History):
-    """The price of each trade in the run, sampled if there are many."""
+    """The prices in each of a run's first `MAX_CHARTED_MARKETS` markets, by good and money.
+
+    `trades` has the price of each trade, sampled if there are many, and `means` that of each step.
+    """
 
     def __init__(self, run: RunReader, first_step: int) -> None:
         super().__init__(run, first_step)
-        self.prices = RowLog(1, 3000)
+        markets = [market.goods for market in run.markets[:MAX_CHARTED_MARKETS]]
+        self.trades = {goods: RowLog(1, 3000) for goods in markets}
+        self.means = {goods: Series(first_step) for goods in markets}
 
     def add_block(self, block: SummaryColumns) -> Job[None]:
-        """Add the price of each trade in a block of steps."""
-        for trades in trade_batches(self.run, block):
-            prices = [(t.step, t.price(self.run.world.goods) or 0) for t in trades]
-            if usable := [(step, price) for step, price in prices if 1e-12 < price < 1e12]:
-                steps, values = zip(*usable, strict=True)
-                self.prices.add(np.array(steps, np.int64), np.array(values, np.float64)[:, None])
+        """Add the prices of each trade and each step in a block of steps."""
+        points: dict[GoodPair, list[tuple[int, float]]] = {goods: [] for goods in self.trades}
+        means: dict[GoodPair, list[tuple[int, float]]] = {goods: [] for goods in self.trades}
+        for trades in self.run.trades_by_step(*block.span) if block.trade_count.any() else ():
+            for goods, sales in total_sales(trades, self.means).items():
+                if sales.price is not None:
+                    means[goods].append((trades[0].step, sales.price))
+                    prices = ((t.step, t.price(goods)) for t in trades[-MAX_TRADES_SHOWN:])
+                    points[goods] += [(s, p) for s, p in prices if p is not None and abs(p) < 1e12]
             yield
+        for goods in self.trades:
+            steps, prices_paid = np.array(points[goods]).reshape(-1, 2).T
+            self.trades[goods].add(steps.astype(np.int64), prices_paid[:, None])
+            steps, mean_prices = np.array(means[goods]).reshape(-1, 2).T
+            self.means[goods].add(steps.astype(np.int64), mean_prices)
+
+
+def price_trace(run: RunReader, market: Market) -> Trace:
+    """Return the mean price of each step in one of the run's first markets."""
+    if market.goods == (run.trading.priced or UNDECLARED_MARKET).goods:
+        return Overview.for_run(run).series["price"].trace
+    return (TradePrices.for_run(run).means.get(market.goods) or Series(run.first_step)).trace
 
 
 class VisitedPlaces(History):
@@ -217,7 +240,7 @@ class TaxRevenue(History):
             taxes[steps >= start] = run.policy(start).tax
         # Where each trade is of one unit, the count of trades is enough and no frame need be read.
         revenue = taxes * block.trade_count
-        if revenue.any() and not run.market.has_reservation_prices:
+        if revenue.any() and (run.markets[1:] or not run.market.trades_single_units):
             frames = run.frames(first, last, skip_damage=True)
             raised = {frame.step: _taxes_less_subsidies(frame.transfers) for frame in frames}
             revenue = np.array([raised.get(step, np.nan) for step in steps.tolist()])

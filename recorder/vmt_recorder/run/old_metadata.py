@@ -40,6 +40,7 @@ def markets_from_scenario(metadata: Mapping[str, Any]) -> list[Market]:
     changes = [(change.step, change.settings) for change in read_rule_changes(metadata)]
     for step, changed in [(0, scenario), *changes]:
         settings |= {_POLICY_KEYS.get(key, key): value for key, value in changed.items()}
+        settings["floor"] = settings.get("floor") or None
         policies.append(settings | {"step": step} | ({} if is_barter else {"trade_limit": None}))
     return read_markets([market | {"policies": policies}])
 

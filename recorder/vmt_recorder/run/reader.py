@@ -10,13 +10,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from vmt_recorder.economics.market import (
-    MARKETS_KEY,
-    UNDECLARED_MARKET,
-    Market,
-    Policy,
-    read_markets,
-)
+from vmt_recorder.economics.market import UNDECLARED_MARKET, Market, Policy
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.run_locks import is_being_recorded
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
@@ -24,21 +18,22 @@ from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.model.agent_changes import VALUE_FIELDS
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.frames import PlaybackFrame
-from vmt_recorder.model.means import mean_price, mean_utility
+from vmt_recorder.model.means import mean_utility
 from vmt_recorder.model.omissions import unknown_counts
 from vmt_recorder.model.records import Phase, RecordingLevel, StepSummary, TradeRecord
 from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.model.summaries import SummaryColumns
 from vmt_recorder.model.values import Ints
-from vmt_recorder.model.world import World, metadata_goods
+from vmt_recorder.model.world import World
 from vmt_recorder.progress import Job, run_to_completion
 from vmt_recorder.run.bookmarks import Bookmarks
 from vmt_recorder.run.clock import ModelClock
 from vmt_recorder.run.clock_finder import ClockFinder
 from vmt_recorder.run.coverage import Coverage, find_coverage
 from vmt_recorder.run.files import RunFiles, file_metadata
+from vmt_recorder.run.markets import FoundMarkets, MarketFinder
 from vmt_recorder.run.names import AgentNames
-from vmt_recorder.run.old_metadata import markets_from_scenario, reported_transfers
+from vmt_recorder.run.old_metadata import reported_transfers
 from vmt_recorder.run.rebuilt_frames import EXACT_FIELDS, RebuiltFrames, stores_attributes
 from vmt_recorder.run.rule_changes import RuleChange, read_rule_changes
 from vmt_recorder.run.stored_frames import StoredFrames
@@ -67,6 +62,7 @@ class RunReader:
         self.is_live = is_being_recorded(self.path)
         """Whether the run was still being recorded at the last `refresh`."""
         self._clock_finder = ClockFinder()
+        self._market_finder = MarketFinder(main, on_change=self.history_cache.clear)
         self._source = (
             StoredFrames(main) if isinstance(main, PlaybackReader) else RebuiltFrames(main)
         )
@@ -167,15 +163,19 @@ class RunReader:
         return [each for each in read_rule_changes(self.metadata) if each.step <= self.last_step]
 
     @cached_property
-    def markets(self) -> list[Market]:
-        """The markets that the run declares."""
-        if MARKETS_KEY in self.metadata:
-            return read_markets(self.metadata[MARKETS_KEY])
-        return markets_from_scenario(self.metadata)
+    def trading(self) -> FoundMarkets:
+        """The run's markets, its money, and which market's price is the run's `price`."""
+        has_trades = self.has_frames and self.has_agents and self.reports_trades
+        return self._market_finder.find(self.metadata, self.last_step if has_trades else None)
 
-    @cached_property
+    @property
+    def markets(self) -> list[Market]:
+        """The markets that the run declares, and then those that its trades and orders imply."""
+        return self.trading.markets
+
+    @property
     def market(self) -> Market:
-        """The market that diagrams show: the first declared, or else one with no rules."""
+        """The first market, or one with no rules if the run has none."""
         return self.markets[0] if self.markets else UNDECLARED_MARKET
 
     def policy(self, step: int) -> Policy:
@@ -330,7 +330,9 @@ class RunReader:
         unknown = unknown_counts(self.metadata)
         for block in self._source.summaries(first, last):
             blanks: Any = dict.fromkeys(unknown, np.full(len(block.step), np.nan))
-            yield replace(block, **blanks) if unknown else block
+            if not self.trading.stores_price and (block.trade_count > 0).any():
+                blanks["price"] = self.trading.reprice(block, self.trades_by_step(*block.span))
+            yield replace(block, **blanks) if blanks else block
 
     def step_summaries(self, first: int, last: int) -> Iterator[StepSummary]:
         """Yield the totals of each step in a range."""
@@ -341,12 +343,11 @@ class RunReader:
         summaries = self.step_summaries(first, last)
         if not self.has_playback:
             return summaries
-        goods = metadata_goods(self.metadata)
         return (
             replace(
                 summary,
                 avg_utility=mean_utility(frame.agents.utility, [0, len(frame.agents)])[0],
-                price=mean_price(frame.trades, goods),
+                price=self.trading.price(frame.trades),
             )
             for frame, summary in zip(self.frames(first, last), summaries, strict=True)
         )

@@ -1,69 +1,88 @@
 """The `price` diagram: the price of every trade so far, beside the equilibrium price.
 
-In barter either good could be the money, so the axis is logarithmic and treats both alike.
+Each market has a chart. In barter either good could be the money, so the axis is logarithmic and
+treats both alike.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
-from vmt_recorder.analysis import MEASURE_NAMES
+from vmt_recorder.economics import Market
 from vmt_recorder.model import Floats
 from vmt_recorder.run import Overview, RunReader, TradePrices
 from vmt_view.axes import Axis
-from vmt_view.diagram import Diagram, Subject, needs_series
+from vmt_view.diagram import Diagram, Requirement, Subject, needs_series
 from vmt_view.joint_charts import format_readings, repeats_marks
-from vmt_view.markets.reading import CompetitivePrices
-from vmt_view.marks import Area, Chart, Drawing, Line, Mark, Points, box_outlines
-from vmt_view.plots import Plot, gap_marks, phase_marks, price_title, time_axis
+from vmt_view.markets.competitive import CompetitivePrices, charted_markets
+from vmt_view.markets.prices import price_plot, undrawn_markets
+from vmt_view.marks import NO_POINTS, Area, Chart, Drawing, Line, Mark, Points, box_outlines
+from vmt_view.plots import gap_marks, phase_marks, time_axis
+
+_NEEDS_PRICE = needs_series("price", "a run with a price to plot")
 
 
 def _draw_prices_over_time(subject: Subject) -> Drawing:
-    run, step, fork, theme = subject.run, subject.frame.step, subject.fork_comparison, subject.theme
+    charts = [_price_chart(subject, market) for market in charted_markets(subject.run)]
+    if charts[1:]:
+        charts = [replace(chart, title=chart.y.caption, shape="small") for chart in charts]
+    return Drawing("Prices", charts, undrawn_markets(subject.run))
+
+
+def _price_chart(subject: Subject, market: Market) -> Chart:
+    """Draw one market's trades and equilibrium, in the run or in a fork and its parent."""
+    step, fork, theme = subject.frame.step, subject.fork_comparison, subject.theme
     paid, theories, lines, dots = [], [], list[Mark](), list[Mark]()
     for side in subject.charted_subjects:
-        all_trades, label = _traded_prices(side.run)
-        prices = CompetitivePrices.for_run(side.run, side.looks.population)
-        theory = np.array(prices.rows).reshape(-1, 3)
+        all_trades, label = _traded_prices(side.run, market)
         paid.append(all_trades[:, 1])
-        theories.append(theory[:, 1:])
+        history = CompetitivePrices.for_run(side.run, side.looks.population)
+        if theory := history.markets.get(market.goods):
+            rows = np.array(theory.rows).reshape(-1, 3)
+            theories += [rows[:, 1], rows[:, 2]]
+            lines = [*_equilibrium_marks(side, theory.market, rows), *lines]
         so_far, color = all_trades[all_trades[:, 0] <= step], theme.first
         if fork:
             color, label = fork.run_color(side.run, theme), f"{label}: {fork.name_of(side.run)}"
             so_far = so_far[(so_far[:, 0] > (fork.fork_step or 0)) | (side.run is fork.runs[0])]
-        lines = [*_equilibrium_marks(side, theory), *lines]
-        size = 9 if len(all_trades) < 600 else 5
+        size = 9 if len(all_trades) < 600 and not side.run.markets[1:] else 5
         dots.append(Points("trades", so_far, color, size, opacity=0.59, label=label))
-    means = (Overview.for_run(each).series["price"].trace for each in subject.runs)
-    plots = tuple(Plot(trace, "", "dots", measure=MEASURE_NAMES["price"]) for trace in means)
-    title, log = price_title(run.world.goods), not run.market.has_reservation_prices
-    y = _price_axis(np.concatenate(paid), np.concatenate(theories), title, log=log)
+    plots = tuple(price_plot(each, market) for each in subject.runs)
+    is_barter = market.money != subject.run.trading.money and not market.has_orders
+    y = _price_axis(np.concatenate(paid), np.concatenate(theories), plots[0].title, log=is_barter)
     marks = [*gap_marks(subject), *repeats_marks(fork, plots, theme, step), *lines]
     marks += [*phase_marks(subject), *dots]
     reading = format_readings(plots, step) if any(len(each.points) for each in dots) else ""
-    chart = Chart(time_axis(*subject.runs), y, marks, "Price", reading, now=subject.now)
-    return Drawing("Prices", [chart])
+    return Chart(time_axis(*subject.runs), y, marks, "Price", reading, now=subject.now)
 
 
-def _traded_prices(run: RunReader) -> tuple[Floats, str]:
+def _traded_prices(run: RunReader, market: Market) -> tuple[Floats, str]:
     """Return rows of step and price, and a legend label that says what each row is."""
     if not run.has_agents:
-        means = Overview.for_run(run).series["price"].trace
+        means = price_plot(run, market).trace
         all_trades: Floats = np.column_stack(means.extreme_points())
         label = f"The mean of a step’s trades{', at highs and lows' if means.span > 1 else ''}"
-        return all_trades[(all_trades[:, 1] > 1e-12) & (all_trades[:, 1] < 1e12)], label
-    log = TradePrices.for_run(run).prices
+        return all_trades[abs(all_trades[:, 1]) < 1e12], label
+    if (log := TradePrices.for_run(run).trades.get(market.goods)) is None:
+        return NO_POINTS, "A trade"
     is_sample = log.share < 1 or Overview.for_run(run).crowded_steps
     label = "A trade, from a sample of them" if is_sample else "A trade"
     return np.column_stack(log.until(None)), label
 
 
 def _price_axis(paid: Floats, theory: Floats, title: str, *, log: bool) -> Axis:
-    """Fit an axis to every trade, and to the equilibrium price unless that is far from them all."""
-    low, high = (paid.min(), paid.max()) if len(paid) else (1, 1)
-    prices = np.r_[low, high, theory[(theory > low / 2) & (theory < high * 2)]]
-    return Axis.covering(float(prices.min()), float(prices.max()), title, log=log)
+    """Fit an axis to every trade, and to the equilibrium price unless that is far from them all.
+
+    It is logarithmic only if `log` is set and every price is above zero.
+    """
+    known = paid if len(paid) else theory[np.isfinite(theory)]
+    low, high = (known.min(), known.max()) if len(known) else (1, 1)
+    is_near = (theory > low - abs(low) / 2) & (theory < high + abs(high))
+    prices = np.r_[low, high, theory[is_near]]
+    return Axis.covering(float(prices.min()), float(prices.max()), title, log=log and low > 1e-12)
 
 
-def _equilibrium_marks(subject: Subject, rows: Floats) -> list[Mark]:
+def _equilibrium_marks(subject: Subject, market: Market, rows: Floats) -> list[Mark]:
     """Draw the equilibrium price as a step line, shading it where it is a range."""
     steps, low, high = rows[rows[:, 0] <= subject.frame.step].T
     if np.isnan(low).all():
@@ -73,14 +92,14 @@ def _equilibrium_marks(subject: Subject, rows: Floats) -> list[Mark]:
     # A flat part of the line needs only its two ends.
     level = np.r_[False, (line[:-2, 1] == line[1:-1, 1]) & (line[1:-1, 1] == line[2:, 1]), False]
     run = subject.run
-    changed = (c.step for c in run.changes if run.first_step < c.step <= subject.frame.step)
-    is_free = not any(run.policy(step).description for step in (run.first_step, *changed))
+    changed = (step for step in market.policies if run.first_step < step <= subject.frame.step)
+    is_free = not any(market.policy_at(step).description for step in (run.first_step, *changed))
     label = "Competitive price" if is_free else "Theory’s price, under the policy"
     color, fork = theme.second, subject.fork_comparison
     if fork:
         color, label = fork.run_color(run, theme), f"Theory’s price: {fork.name_of(run)}"
     marks: list[Mark] = [Line("competitive", line[~level], color, label=label)]
-    if not fork and (wide := high > 1.01 * low).any():
+    if not fork and (wide := high - low > 0.01 * abs(low)).any():
         band = box_outlines(steps[wide], ends[wide], low[wide], high[wide])
         marks.append(Area("competitive", band, color, 0.3, label="Its range"))
     return marks
@@ -92,7 +111,10 @@ DIAGRAM = Diagram(
     about="The price of each trade so far, and the competitive price",
     layers=("trades", "competitive", "phases", "gaps", "repeats"),
     draw=_draw_prices_over_time,
-    needs=needs_series("price", "a run with a price to plot"),
-    has_tab=lambda run, looks: run.market.has_reservation_prices,
+    needs=Requirement(
+        _NEEDS_PRICE.description,
+        lambda run, looks: bool(run.markets[1:]) or _NEEDS_PRICE.is_met(run, looks),
+    ),
+    has_tab=lambda run, looks: run.trading.money is not None or bool(run.markets[1:]),
     shows="fork and parent",
 )

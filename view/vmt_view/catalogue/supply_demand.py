@@ -1,21 +1,62 @@
-"""The `supply-demand` diagram, from traders' reservation prices or from their preferences."""
+"""The `supply-demand` diagram, from traders' orders or from their preferences."""
 
+from dataclasses import replace
+
+from vmt_recorder.economics import Market
 from vmt_recorder.run import Overview, RunReader
-from vmt_view.diagram import Diagram, Requirement, Subject
+from vmt_recorder.wording import capitalize_first
+from vmt_view.diagram import Diagram, NothingToDrawError, Requirement, Subject
 from vmt_view.looks import Looks
 from vmt_view.markets.auction_drawing import draw_auction
+from vmt_view.markets.competitive import charted_markets
 from vmt_view.markets.exchange_drawing import draw_exchange
-from vmt_view.marks import Drawing
+from vmt_view.markets.marks import TITLE
+from vmt_view.markets.prices import undrawn_markets
+from vmt_view.marks import Card, Drawing, Footnote
+
+_MAX_CHARTS = 3
 
 
 def _draw_supply_and_demand(subject: Subject) -> Drawing:
-    is_auction = subject.run.market.has_reservation_prices
-    return draw_auction(subject) if is_auction else draw_exchange(subject)
+    if not (markets := _markets_with_orders(subject.run)):
+        return draw_exchange(subject)
+    # A fork and its parent already take a chart each.
+    markets = markets[: 1 if subject.fork_comparison else _MAX_CHARTS]
+    drawing = _draw_each(subject, markets) if markets[1:] else draw_auction(subject, markets[0])
+    return replace(drawing, texts=[*drawing.texts, *undrawn_markets(subject.run, markets)])
+
+
+def _draw_each(subject: Subject, markets: list[Market]) -> Drawing:
+    """Draw a chart for each market, with its first card as the reading in place of them all."""
+    charts, footnotes = [], list[Footnote]()
+    for market in markets:
+        name = capitalize_first(market.good)
+        try:
+            drawing = draw_auction(subject, market)
+        except NothingToDrawError as error:
+            footnotes.append(Footnote(f"{name}: {error}", is_omission=True))
+            continue
+        card = next(each for each in drawing.texts if isinstance(each, Card))
+        charts.append(
+            replace(drawing.charts[0], title=name, reading=f"{card.title}: {card.reading}")
+        )
+        footnotes += [each for each in drawing.texts if isinstance(each, Footnote)]
+    if not charts:
+        raise NothingToDrawError(footnotes[0].text)
+    return Drawing(TITLE, charts, [*dict.fromkeys(footnotes)])
+
+
+def _markets_with_orders(run: RunReader) -> list[Market]:
+    return [market for market in charted_markets(run) if market.has_orders and run.has_agents]
 
 
 def _has_market(run: RunReader, looks: Looks) -> bool:
-    """Return whether a run has the reservation prices or preferences that the curves need."""
-    return (run.market.has_reservation_prices and run.has_agents) or looks.has_preferences
+    """Return whether a run has the orders or the preferences that the curves need."""
+    return bool(_markets_with_orders(run)) or looks.has_preferences
+
+
+def _is_centralized(run: RunReader) -> bool:
+    return any(market.is_centralized for market in charted_markets(run))
 
 
 DIAGRAM = Diagram(
@@ -23,7 +64,7 @@ DIAGRAM = Diagram(
     title="Market",
     about="Supply and demand: what theory predicts, and what happened",
     layers=(
-        *("buyers", "demand", "sellers", "supply", "equilibrium", "trades", "before"),
+        *("buyers", "demand", "sellers", "supply", "equilibrium", "trades", "book", "before"),
         *("buyers-surplus", "sellers-surplus", "losses", "tax", "wedge", "revenue"),
         *("limits", "shortage", "triangle", "loss", "selection"),
     ),
@@ -33,7 +74,7 @@ DIAGRAM = Diagram(
     ),
     agents=None,
     has_tab=lambda run, looks: (
-        run.market.is_centralized or Overview.for_run(run).first_trade_step is not None
+        _is_centralized(run) or Overview.for_run(run).first_trade_step is not None
     ),
-    opens_first=lambda run, looks: run.market.is_centralized and looks.population > 2,
+    opens_first=lambda run, looks: _is_centralized(run) and looks.population > 2,
 )

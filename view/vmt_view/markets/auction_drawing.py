@@ -1,22 +1,25 @@
-"""The supply and demand diagram of an auction: step curves, and the current period's trades."""
+"""The supply and demand diagram of an auction: step curves, the book, and the recent trades."""
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from vmt_assets.palette import mix_colors
 from vmt_assets.themes import Theme
+from vmt_recorder.economics import Market
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model import Floats
 from vmt_recorder.run import RunReader
 from vmt_recorder.wording import capitalize_first, format_number
 from vmt_view.axes import Axis
 from vmt_view.diagram import NothingToDrawError, Subject
+from vmt_view.markets import auction_cards as cards
+from vmt_view.markets.competitive import CompetitivePrices, MarketTheory
 from vmt_view.markets.marks import SURPLUS_OPACITY, TITLE, SupplyAndDemand, closed_trade_suffix
-from vmt_view.markets.outcomes import PeriodOutcome, SurplusBars, period_outcome
-from vmt_view.markets.reading import read_auction_book
+from vmt_view.markets.order_book import read_limits, read_quotes
+from vmt_view.markets.outcomes import PeriodOutcome, SurplusBars, filled_surpluses, period_outcome
 from vmt_view.markets.theory import AuctionBook, Traders, equilibrium
 from vmt_view.marks import (
     Area,
@@ -38,107 +41,214 @@ _MAX_CLICKABLE_TRADERS = 200
 """With more traders than this on a side, their steps cannot be told apart or clicked."""
 _MAX_FACES = 40
 _MAX_CHANGES = 20
+_MAX_LATEST_TRADES = 1500
 _CROWDED = Footnote("So many bars run together, and look larger than they are.", is_omission=True)
 
 
-def draw_auction(subject: Subject) -> Drawing:
-    """Draw an auction's supply and demand curves, with this period's trades and surpluses."""
-    run, theme, frame = subject.run, subject.theme, subject.frame
-    if (market := read_auction_book(frame, run.market)) is None:
-        raise NothingToDrawError(f"The values and costs at step {frame.step:,} are not recorded.")
-    period, policy = period_outcome(run, frame, market), run.policy(frame.step)
-    limits = policy.ceiling or 0, policy.floor or 0, *period.prices
-    earlier = _books_over_time(run, run.last_step)
-    books = market, *earlier.values()
-    highest = float(max(1e-6, *(max(b.buyers.prices[0], b.sellers.prices[-1]) for b in books)))
-    y = Axis.covering(0, min(max(highest, *limits), 2 * highest), price_title(run.world.goods))
-    trader_count = max(len(market.buyers.ids), len(market.sellers.ids))
-    unit = run.market.period_name
-    rate = "a day" if unit == "day" else f"per {unit}"
-    x = Axis(0, trader_count, f"{capitalize_first(run.market.good)} {rate}", whole=True)
-    free = market.clearing(0)
-    actual = equilibrium(market, policy) or free
-    curves = market.buyers.curve(0), market.sellers.curve(y.end)
-    theory = SupplyAndDemand(*curves, (x.end, y.end), policy, actual, free, theme)
-    marks = _surplus_bars(period, theme, tax=policy.tax)
-    marks += _previous_curves(subject, earlier, theory)
-    marks += theory.curve_marks(is_about_tax="tax" in subject.named_layers)
-    if len(lost := theory.deadweight_loss_outline()):
-        label = "Theory: the deadweight loss"
-        marks.append(dash_line(Line("triangle", lost, theme.text, 1.2, label=label), theory.size))
-    marks += theory.equilibrium_marks()
-    dots = np.column_stack((np.arange(len(period.prices)) + 0.5, period.prices))
-    size = 9 if "trades" in subject.named_layers else 6
-    label = f"{'Today' if unit == 'day' else f'This {unit}'}’s trades, in turn"
-    marks.append(Points("trades", dots, theme.second, size, rim=theme.panel, label=label))
-    marks += _trader_marks(subject, market.buyers, theme.first, "buyers")
-    marks += _trader_marks(subject, market.sellers, theme.gain, "sellers")
-    suffix = closed_trade_suffix(frame)
-    cards = _theory_card(f"Theory{suffix}", theory, market), _period_card(period, unit, theme)
-    footnotes = [_CROWDED] if trader_count > _MAX_CLICKABLE_TRADERS else []
-    return Drawing(TITLE + suffix, [Chart(x, y, marks)], [*cards, *footnotes])
+def draw_auction(subject: Subject, market: Market) -> Drawing:
+    """Draw a market's supply and demand curves, with its book, its trades and their surpluses."""
+    auction, suffix = _AuctionChart(subject, market), closed_trade_suffix(subject.frame)
+    return Drawing(TITLE + suffix, [auction.chart()], auction.texts(f"Theory{suffix}"))
 
 
-@lru_cache(maxsize=4)
-def _books_over_time(run: RunReader, last_step: int) -> dict[int, AuctionBook]:
+class _AuctionChart:
+    """Builds the chart and the text of one market that has orders, at one step."""
+
+    def __init__(self, subject: Subject, market: Market) -> None:
+        run, frame = subject.run, subject.frame
+        self.subject, self.market, self.theme = subject, market, subject.theme
+        self.policy, self.history = market.policy_at(frame.step), _load_history(subject, market)
+        self.book = read_limits(frame, market, self.history.fills)
+        self.quotes = read_quotes(frame, market)
+        self.earlier = _books_over_time(run, market, run.last_step)
+        if not (self.book or self.quotes or len(self.history.extent)):
+            raise NothingToDrawError(
+                f"The values and costs at step {frame.step:,} are not recorded."
+            )
+        self.period = period_outcome(run, frame, market, self.book) if market.period else None
+
+    def chart(self) -> Chart:
+        theme, book, (x, y) = self.theme, self.book, self.axes
+        marks = [*self._surplus_marks(), *self._previous_curves(), *self._curve_marks()]
+        marks += self._book_marks()
+        units, prices = self.sales.T
+        dots = np.column_stack((units.cumsum() - units / 2, prices))
+        size = 9 if "trades" in self.subject.named_layers else 6
+        unit = "Today" if self.market.period_name == "day" else f"This {self.market.period_name}"
+        label = f"{f'{unit}’s' if self.period else 'The latest'} trades, in turn"
+        marks.append(Points("trades", dots, theme.second, size, rim=theme.panel, label=label))
+        marks += _trader_marks(self.subject, book.buyers, theme.first, "buyers")
+        marks += _trader_marks(self.subject, book.sellers, theme.gain, "sellers")
+        return Chart(x, y, marks)
+
+    def texts(self, theory_title: str) -> list[Card | Footnote]:
+        """Return the cards on theory, the book and the trades, and any footnotes."""
+        theme, book, history = self.theme, self.book, self.history
+        texts: list[Card | Footnote] = []
+        if book or history.has_limits:
+            texts.append(cards.theory_card(theory_title, self.theory, book, theme))
+        if self.quotes or history.has_quotes:
+            texts.append(cards.book_card(self.quotes, theme))
+        if self.period:
+            texts.append(cards.period_card(self.period, self.market.period_name, theme))
+        else:
+            texts.append(cards.latest_trades_card(self.sales, theme))
+        is_crowded = max(len(book.buyers.ids), len(book.sellers.ids)) > _MAX_CLICKABLE_TRADERS
+        return [*texts, _CROWDED] if is_crowded else texts
+
+    @cached_property
+    def sales(self) -> Floats:
+        """The quantity and price of the period's trades or, without periods, of the latest ones.
+
+        The latest are those of the last step that had any, and enough more to reach the
+        equilibrium's quantity.
+        """
+        if self.period or not self.history.fills:
+            return self.period.sales if self.period else np.zeros((0, 2))
+        log = self.history.fills.sales.until(self.subject.frame.step)
+        steps, sales = (each[-_MAX_LATEST_TRADES:] for each in log)
+        found = equilibrium(self.book, self.policy)
+        wanted = (
+            found.quantity if found and found.quantity else self.history.extent[-1:, 0].sum() / 2
+        )
+        later_units = sales[::-1, 0].cumsum()[::-1]
+        return np.asarray(sales[(later_units <= wanted + 1e-9) | (steps == steps[-1:])])
+
+    @cached_property
+    def axes(self) -> tuple[Axis, Axis]:
+        """The axes of quantity and price. They fit the whole run, so that they keep still."""
+        market, now = self.market, np.r_[(self.book or self.quotes).corners(), self.history.extent]
+        prices = np.r_[now, *(book.corners() for book in self.earlier.values())][:, 1]
+        low, high = min(prices.min(), 0), max(prices.max(), 1e-6)
+        others = np.r_[
+            self.policy.ceiling or 0, self.policy.floor or 0, self.sales[:, 1], low, high
+        ]
+        others = others.clip(low - (high - low), high + (high - low))
+        y = Axis.covering(float(others.min()), float(others.max()), price_title(market.goods))
+        rate = " a day" if market.period_name == "day" else f" per {market.period_name}"
+        title = capitalize_first(market.good) + (rate if market.period else "")
+        most = float(max(now[:, 0].max(), self.sales[:, 0].sum()))
+        return Axis(0, most, title, whole=most.is_integer() and most > 1), y
+
+    @cached_property
+    def curves(self) -> tuple[Floats, Floats]:
+        """The demand and supply curves."""
+        return self.book.curves(self.axes[1].start, self.axes[1].end)
+
+    @cached_property
+    def theory(self) -> SupplyAndDemand | None:
+        """The curves with their equilibrium, or None unless both sides have limits."""
+        (x, y), free = self.axes, self.book.clearing(0)
+        if free is None or (actual := equilibrium(self.book, self.policy)) is None:
+            return None
+        size = x.end, y.end - y.start
+        return SupplyAndDemand(*self.curves, size, self.policy, actual, free, self.theme, y.start)
+
+    def _curve_marks(self) -> list[Mark]:
+        """Draw the curves, and whatever theory says of them."""
+        theme, theory = self.theme, self.theory
+        if theory is None:
+            sides = zip(("demand", "supply"), self.curves, (theme.first, theme.gain), strict=True)
+            return [Line(n, at, color, 2.5, label=n.title()) for n, at, color in sides if len(at)]
+        marks = theory.curve_marks(is_about_tax="tax" in self.subject.named_layers)
+        if len(lost := theory.deadweight_loss_outline()):
+            line = Line("triangle", lost, theme.text, 1.2, label="Theory: the deadweight loss")
+            marks.append(dash_line(line, theory.size))
+        return marks + theory.equilibrium_marks()
+
+    def _book_marks(self) -> list[Mark]:
+        """Draw the bids and the asks as steps, from the best outwards."""
+        theme, y, marks = self.theme, self.axes[1], list[Mark]()
+        sides = ("Bids", self.quotes.buyers, theme.first), ("Asks", self.quotes.sellers, theme.gain)
+        for name, side, color in sides if self.quotes or self.history.has_quotes else ():
+            points = side.curve(0)[:-1]
+            # A quote far beyond every limit leaves the chart at its edge.
+            points[:, 1] = points[:, 1].clip(2 * y.start - y.end, 2 * y.end - y.start)
+            shade = mix_colors(theme.text, color, 0.45) if self.book else color
+            marks.append(Line("book", points, shade, 1.2 if self.book else 2.5, label=name))
+        return marks
+
+    def _previous_curves(self) -> list[Mark]:
+        """Draw the curves as they were before the latest change, if a lesson asks for them."""
+        subject, theme, y = self.subject, self.theme, self.axes[1]
+        steps = [each.step - 1 for each in subject.run.changes if each.step <= subject.frame.step]
+        book = self.earlier.get(max(steps, default=-1))
+        if "before" not in subject.named_layers or not book:
+            return []
+        styles = ("Demand", theme.first), ("Supply", theme.gain)
+        sides = zip(book.curves(y.start, y.end), self.curves, styles, strict=True)
+        return [
+            Line("before", was, mix_colors(theme.panel, color, 0.45), label=f"{name} before")
+            for was, now, (name, color) in sides
+            if not np.array_equal(was, now)
+        ]
+
+    def _surplus_marks(self) -> list[Mark]:
+        """Draw the surpluses of the period or, without periods, of the filled orders."""
+        if self.period:
+            return _period_marks(self.period, self.theme, tax=self.policy.tax)
+        if not (self.book or self.history.has_limits):
+            return []
+        return _gain_marks(*filled_surpluses(self.book, self.policy.tax), self.theme)
+
+
+def _load_history(subject: Subject, market: Market) -> MarketTheory:
+    """Return a market's filled orders. A market of single units needs none, and is not scanned."""
+    if market.trades_single_units:
+        return MarketTheory(market)
+    history = CompetitivePrices.for_run(subject.run, subject.looks.population)
+    if history.loaded_through < subject.frame.step:
+        raise NothingToDrawError(f"Reading the orders up to step {subject.frame.step:,}…")
+    return history.markets[market.goods]
+
+
+@lru_cache(maxsize=8)
+def _books_over_time(run: RunReader, market: Market, last_step: int) -> dict[int, AuctionBook]:
     """Return the buyers and sellers before each rule change and at the end, to fit one axis."""
     steps = [change.step - 1 for change in run.changes if run.first_step < change.step <= last_step]
     found = {}
     for step in (*steps[:_MAX_CHANGES], last_step):
         with suppress(RecordingError):
-            found[step] = read_auction_book(run.frame(step), run.market)
-    return {step: market for step, market in found.items() if market}
+            found[step] = read_limits(run.frame(step), market)
+    return found
 
 
-def _previous_curves(
-    subject: Subject, markets: dict[int, AuctionBook], theory: SupplyAndDemand
-) -> list[Mark]:
-    """Draw the curves as they were before the latest change moved them, if a lesson asks for it."""
-    steps = [each.step - 1 for each in subject.run.changes if each.step <= subject.frame.step]
-    if "before" not in subject.named_layers or not (market := markets.get(max(steps, default=-1))):
+def _outline(bars: SurplusBars, rows: np.ndarray | slice = slice(None)) -> Floats:
+    return box_outlines(*(column[rows] for column in bars))
+
+
+def _gain_marks(buyers: SurplusBars, sellers: SurplusBars, theme: Theme) -> list[Mark]:
+    """Draw the traders' surpluses. A loss has its own colour, so that it is not read as a gain."""
+    gains = [_outline(bars, bars.top >= bars.bottom) for bars in (buyers, sellers)]
+    losses = np.vstack([_outline(bars, bars.top < bars.bottom) for bars in (buyers, sellers)])
+    areas = [
+        ("buyers-surplus", gains[0], theme.first, "Buyers’ surplus"),
+        ("sellers-surplus", gains[1], theme.gain, "Sellers’ surplus"),
+    ]
+    if len(losses):
+        areas.append(("losses", losses, theme.second, "Traded at a loss"))
+    return [Area(layer, at, color, SURPLUS_OPACITY, label=text) for layer, at, color, text in areas]
+
+
+def _period_marks(period: PeriodOutcome, theme: Theme, *, tax: float) -> list[Mark]:
+    """Draw a period's surpluses, its tax revenue, and what has not been gained."""
+    if (bars := period.surpluses) is None:
         return []
-    theme, old = subject.theme, (market.buyers.curve(0), market.sellers.curve(theory.size[1]))
-    sides = ("Demand", theory.demand, theme.first), ("Supply", theory.supply, theme.gain)
-    return [
-        Line("before", was, mix_colors(theme.panel, color, 0.45), label=f"{name} before")
-        for was, (name, now, color) in zip(old, sides, strict=True)
-        if not np.array_equal(was, now)
-    ]
-
-
-def _surplus_bars(period: PeriodOutcome, theme: Theme, *, tax: float) -> list[Mark]:
-    """Draw the realised surpluses. A loss has its own colour, so that it is not read as a gain."""
-
-    def outline(bars: SurplusBars, rows: np.ndarray | slice = slice(None)) -> Floats:
-        left = bars.ranks[rows].astype(np.float64)
-        return box_outlines(left, left + 1, bars.bottom[rows], bars.top[rows])
-
-    def area(layer: str, points: Floats, color: str, label: str) -> Mark:
-        return Area(layer, points, color, SURPLUS_OPACITY, label=label)
-
-    sides = period.buyers, period.sellers
-    gains = [outline(bars, bars.top >= bars.bottom) for bars in sides]
-    marks = [
-        area("buyers-surplus", gains[0], theme.first, "Buyers’ surplus"),
-        area("sellers-surplus", gains[1], theme.gain, "Sellers’ surplus"),
-    ]
-    if len(losses := np.vstack([outline(bars, bars.top < bars.bottom) for bars in sides])):
-        marks.append(area("losses", losses, theme.second, "Traded at a loss"))
-    if total := period.revenue.total or tax:
-        label = "Tax revenue" if total > 0 else "Subsidy paid"
-        marks.append(area("revenue", outline(period.revenue), theme.accent, label))
-    lost = outline(period.lost)
+    marks, lost = _gain_marks(bars.buyers, bars.sellers, theme), _outline(bars.lost)
+    if total := bars.revenue.total or tax:
+        label, outline = "Tax revenue" if total > 0 else "Subsidy paid", _outline(bars.revenue)
+        marks.append(Area("revenue", outline, theme.accent, SURPLUS_OPACITY, label=label))
     if period.is_over:
         return [*marks, Area("loss", lost, theme.warning, 0.7, label="Deadweight loss")]
     return [*marks, Area("loss", lost, theme.muted, 0.25, label="Not gained so far")]
 
 
 def _trader_marks(subject: Subject, side: Traders, color: str, layer: str) -> list[Mark]:
-    """Draw a clickable dot or face on each trader's step, and label the selected traders."""
+    """Draw a clickable dot or face on each order's step, and label the selected traders."""
     theme, names, ids = subject.theme, subject.run.names, side.ids.tolist()
-    places = np.column_stack((np.arange(len(ids)) + 0.5, side.prices))
+    places = np.column_stack((side.ends - side.units / 2, side.prices))
     marks: list[Mark] = []
-    if len(ids) <= _MAX_CLICKABLE_TRADERS:
+    if 0 < len(ids) <= _MAX_CLICKABLE_TRADERS:
         clicks = [Show(selection=(agent,)) for agent in ids]
         dots = Points(layer, places, color, 6, clicks=clicks)
         if layer in subject.named_layers and len(ids) <= _MAX_FACES:
@@ -146,38 +256,13 @@ def _trader_marks(subject: Subject, side: Traders, color: str, layer: str) -> li
             style = subject.looks.styles(agents.take(agents.id == ids[0]))[0]
             dots = replace(dots, color=style.color, sprite=style.sprite, size=18)
         marks.append(dots)
+        if side.is_filled.any():
+            filled = places[side.is_filled]
+            marks.append(Points(layer, filled, theme.muted, 7, rim=color, label="A filled order"))
     for agent in set(subject.agents).intersection(ids):
-        index = ids.index(agent)
-        words = f"{names.title(agent)}: {format_number(side.prices[index])}"
-        marks.append(Line("selection", places[index] + [(-0.5, 0), (0.5, 0)], theme.text, 5))
-        marks.append(Text("selection", places[index], theme.text, words, 34))
+        rows = np.flatnonzero(side.ids == agent)
+        for place, half in zip(places[rows], side.units[rows] / 2, strict=True):
+            marks.append(Line("selection", np.add(place, [(-half, 0), (half, 0)]), theme.text, 5))
+        words = f"{names.title(agent)}: {format_number(side.prices[rows[0]])}"
+        marks.append(Text("selection", places[rows[0]], theme.text, words, 34))
     return marks
-
-
-def _theory_card(title: str, theory: SupplyAndDemand, market: AuctionBook) -> Card:
-    """Return a text panel of the quantity, price and surplus that theory predicts."""
-    outcome, effect = theory.describe()
-    best, actual = (
-        float(market.buyers.prices[:units].sum() - market.sellers.prices[:units].sum())
-        for units in (int(theory.free.quantity), int(theory.actual.quantity))
-    )
-    surplus = f"the greatest surplus is {format_number(round(best, 6))}"
-    if best - actual > 1e-6:
-        lost = format_number(round(best - actual, 6))
-        surplus += f", and {'at least ' if theory.actual.excess else ''}{lost} is lost"
-    line = f"{effect}; {surplus}" if effect else capitalize_first(surplus)
-    return Card(title, theory.theme.muted, outcome, (line,))
-
-
-def _period_card(period: PeriodOutcome, unit: str, theme: Theme) -> Card:
-    """Return a text panel of the sales and surpluses in one trading `unit`, such as a day."""
-    outcome = "No trade"
-    if len(period.prices):
-        outcome = f"{len(period.prices):,} sold at a mean of {format_number(period.prices.mean())}"
-    totals = {"Buyers": period.buyers.total, "sellers": period.sellers.total}
-    if revenue := period.revenue.total:
-        totals["tax" if revenue > 0 else "subsidy"] = abs(revenue)
-    totals["deadweight loss" if period.is_over else "not gained"] = period.lost.total
-    line = ", ".join(f"{name} {format_number(total)}" for name, total in totals.items())
-    title = f"{capitalize_first(unit)} {period.number:,}{'' if period.is_over else ' so far'}"
-    return Card(title, theme.text, outcome, (line,))

@@ -34,6 +34,11 @@ def draw_exchange(subject: Subject) -> Drawing:
             f"No curves can be drawn: they take 2 to {MAX_AGENTS:,} agents, each with a known "
             "formula for its utility."
         )
+    if run.policy(step).description and run.market.goods != run.world.goods:
+        raise NothingToDrawError(
+            "No curves can be drawn under this policy: the metadata’s `goods` must be the "
+            "market’s good and then its money."
+        )
     x, y, theory = _axes_and_curves(market, run.policy(step), run.world.goods, theme)
     curves = theory.curve_marks(is_about_tax="tax" in subject.named_layers)
     marks = [*_surplus_areas(theory), *curves, *theory.equilibrium_marks()]
@@ -94,7 +99,7 @@ def _trade_points(run: RunReader, first: int, last: int) -> Floats:
     for trade in (trade for trades in run.trades_by_step(first, last) for trade in trades):
         if len(dots) == _MAX_TRADE_DOTS:
             break
-        if price := trade.price(goods):
+        if (price := trade.price(goods)) is not None:
             is_first = trade.good_from_agent1 == goods[0]
             sold += (trade.quantity_from_agent1 if is_first else trade.quantity_from_agent2) or 0
             dots.append((sold, price))

@@ -18,7 +18,7 @@ SURPLUS_OPACITY = 0.42
 
 @dataclass(frozen=True, slots=True, eq=False)
 class SupplyAndDemand:
-    """Supply and demand curves in a chart whose axes end at `size`.
+    """Supply and demand curves in a chart whose axes span `size`, from the price `bottom`.
 
     `actual` is the equilibrium under the policy, and `free` the one under no policy.
     """
@@ -30,6 +30,7 @@ class SupplyAndDemand:
     actual: Equilibrium
     free: Equilibrium
     theme: Theme
+    bottom: float = 0
 
     def curve_marks(self, *, is_about_tax: bool) -> list[Mark]:
         """Draw demand, supply and any taxed supply, which is bolder if `is_about_tax`."""
@@ -60,16 +61,16 @@ class SupplyAndDemand:
 
     def equilibrium_marks(self) -> list[Mark]:
         """Draw the equilibrium, any price limits with their shortage or glut, and any tax wedge."""
-        theme, (quantity, low, high, excess) = self.theme, self.actual
+        theme, (quantity, _, _, excess) = self.theme, self.actual
         price, tax, marks = self.actual.price, self.policy.tax, self._price_limit_marks()
         if quantity > 0 or excess:
-            corner = np.array([(0, price), (quantity, price), (quantity, 0)])
+            corner = np.array([(0, price), (quantity, price), (quantity, self.bottom)])
             marks.append(dash_line(Line("equilibrium", corner, theme.muted, 1), self.size))
         if tax and quantity > 0:
             wedge = np.array([(quantity, price), (quantity, price - tax)])
             label = f"Theory: the {'tax' if tax > 0 else 'subsidy'} wedge"
             marks.append(Line("wedge", wedge, theme.accent, 4, label=label))
-        if quantity > 0 or high < 1.01 * low:
+        if quantity > 0 or self.actual.is_one_price:
             at, label = np.array((quantity, price)), "Theory: the equilibrium"
             marks.append(Points("equilibrium", at, theme.text, 11, rim=theme.panel, label=label))
         return marks

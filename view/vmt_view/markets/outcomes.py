@@ -1,96 +1,143 @@
 """The trades made in one period of an auction, and the surpluses that they realised."""
 
+from collections import defaultdict, deque
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from vmt_recorder.limits import MAX_STEP
-from vmt_recorder.model import Floats, FrameColumns, Ints
+from vmt_recorder.economics import Market
+from vmt_recorder.model import Floats, FrameColumns
 from vmt_recorder.run import RunReader
 from vmt_view.diagram import NothingToDrawError
+from vmt_view.markets.fills import Sale, period_start, sales_in
 from vmt_view.markets.theory import AuctionBook, Traders
 
-_NO_AUCTION = "This {}’s trades are not those of an auction."
+_TOLERANCE = 1e-9
 
 
 class SurplusBars(NamedTuple):
-    """Traders' surpluses as bars one unit wide, at x = `ranks`: `top` − `bottom`, maybe a loss."""
+    """Surpluses as bars from `left` to `right`: `top` − `bottom` a unit, which may be a loss."""
 
-    ranks: Ints
+    left: Floats
+    right: Floats
     bottom: Floats
     top: Floats
 
     @property
     def total(self) -> float:
-        return round(float((self.top - self.bottom).sum()), 6) + 0.0
+        return round(float((self.top - self.bottom) @ (self.right - self.left)), 6) + 0.0
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class PeriodOutcome:
-    """The trades and surpluses of a trading period so far.
+class Surpluses(NamedTuple):
+    """Who gained what from a period's trades. The four add up to the greatest possible surplus."""
 
-    The four sets of bars add up to the greatest possible surplus.
-    """
-
-    number: int
-    is_over: bool
-    prices: Floats
-    """The price of each trade, in the order in which they were made."""
     buyers: SurplusBars
     sellers: SurplusBars
     revenue: SurplusBars
     lost: SurplusBars
 
 
-@lru_cache(maxsize=4)
-def period_outcome(run: RunReader, frame: FrameColumns, market: AuctionBook) -> PeriodOutcome:
+@dataclass(frozen=True, slots=True, eq=False)
+class PeriodOutcome:
+    """The trades and surpluses of a trading period so far."""
+
+    number: int
+    is_over: bool
+    sales: Floats
+    """The quantity and the price of each trade, in the order in which they were made."""
+    surpluses: Surpluses | None
+    """None if some agent traded more than its recorded limits cover."""
+
+
+@lru_cache(maxsize=8)
+def period_outcome(
+    run: RunReader, frame: FrameColumns, market: Market, book: AuctionBook
+) -> PeriodOutcome:
     """Return the outcome of the trading period that contains a frame, up to that frame."""
-    step, length, period_name = frame.step, run.market.period or MAX_STEP, run.market.period_name
-    first = step - (step - 1) % length if step else 1
+    step, length, first = frame.step, market.period or 1, period_start(market, frame.step)
     held = run.steps_between(first, step)
     if len(held) <= step - first or run.gaps.within(first, step) or 0 < first <= run.first_step:
-        cause = f"Some steps of this {period_name} are not recorded"
+        cause = f"Some steps of this {market.period_name} are not recorded"
         raise NothingToDrawError(f"{cause}, so its trades are unknown.")
-    buyers, sellers, prices, taxes = [], [], [], []
-    for trade in run.trades_between(first, step) if held else ():
-        if (price := trade.price(run.world.goods)) is None:
-            raise NothingToDrawError(_NO_AUCTION.format(period_name))
-        first_sells = trade.good_from_agent1 == run.market.good
-        buyers.append(trade.agent2_id if first_sells else trade.agent1_id)
-        sellers.append(trade.agent1_id if first_sells else trade.agent2_id)
-        prices.append(price)
-        taxes.append(run.policy(trade.step).tax)
-    paid, kept = np.array(prices), np.subtract(prices, taxes)
-    bought = _ranks_on_curve(market.buyers, buyers, period_name)
-    sold = _ranks_on_curve(market.sellers, sellers, period_name)
+    sales = list(sales_in(market, run.trades_between(first, step) if held else ()))
     return PeriodOutcome(
         (first - 1) // length + 1,
         step > 0 and step % length == 0,
-        paid,
-        SurplusBars(bought, paid, market.buyers.prices[bought]),
-        SurplusBars(sold, market.sellers.prices[sold], kept),
-        SurplusBars(sold, kept, paid),
-        _deadweight_bars(market, bought, sold),
+        np.array([(sale.units, sale.price) for sale in sales]).reshape(-1, 2),
+        _find_surpluses(market, book, sales),
     )
 
 
-def _ranks_on_curve(side: Traders, ids: list[int], period_name: str) -> Ints:
-    """Return each trader's position along the demand or supply curve, where the keenest is 0."""
-    rank_of = {agent: rank for rank, agent in enumerate(side.ids.tolist())}
-    if len(set(ids) & rank_of.keys()) != len(ids):
-        raise NothingToDrawError(_NO_AUCTION.format(period_name))
-    return np.array([rank_of[agent] for agent in ids], np.int64)
+def filled_surpluses(book: AuctionBook, tax: float) -> tuple[SurplusBars, SurplusBars]:
+    """Return the buyers' and the sellers' surplus on the filled orders of a book."""
+    buyers, sellers = (
+        np.array((side.ends - side.units, side.ends, side.filled_at, side.prices))[
+            :, side.is_filled
+        ]
+        for side in (book.buyers, book.sellers)
+    )
+    sellers[2] -= tax
+    return SurplusBars(*buyers), SurplusBars(*sellers[[0, 1, 3, 2]])
 
 
-def _deadweight_bars(market: AuctionBook, bought: Ints, sold: Ints) -> SurplusBars:
-    """Draw a bar from the free market price to each trader who traded wrongly or failed to trade.
+def _find_surpluses(market: Market, book: AuctionBook, sales: list[Sale]) -> Surpluses | None:
+    """Place each sale on its traders' steps of the curves. Return None if one does not fit."""
+    bought = _place_on_curve(book.buyers, [(sale.buyer, sale.units) for sale in sales])
+    sold = _place_on_curve(book.sellers, [(sale.seller, sale.units) for sale in sales])
+    if bought is None or sold is None or (free := book.clearing(0)) is None:
+        return None
+    paid = np.array([sale.price for sale in sales])
+    taxes = {step: market.policy_at(step).tax for step in {sale.step for sale in sales}}
+    kept = paid - [taxes[sale.step] for sale in sales]
+    # Equal quantities were bought and sold, so any free market price gives the same total loss.
+    lost = [
+        _misallocated(side, placed, free.quantity, free.price)
+        for side, placed in ((book.buyers, bought), (book.sellers, sold))
+    ]
+    return Surpluses(
+        SurplusBars(bought.left, bought.right, paid[bought.sale], book.buyers.prices[bought.order]),
+        SurplusBars(sold.left, sold.right, book.sellers.prices[sold.order], kept[sold.sale]),
+        SurplusBars(sold.left, sold.right, kept[sold.sale], paid[sold.sale]),
+        SurplusBars(*np.hstack(lost)),
+    )
 
-    Equal numbers bought and sold, so any free market price gives the same total.
-    """
-    free = market.clearing(0)
-    buyers, sellers = (np.setxor1d(np.arange(int(free.quantity)), each) for each in (bought, sold))
-    ends = np.r_[market.buyers.prices[buyers], market.sellers.prices[sellers]]
-    bottom, top = np.minimum(ends, free.price), np.maximum(ends, free.price)
-    return SurplusBars(np.r_[buyers, sellers], bottom, top)
+
+class _Placed(NamedTuple):
+    """The parts of some sales on a curve: each one's sale, its order, and its two ends."""
+
+    sale: np.ndarray
+    order: np.ndarray
+    left: Floats
+    right: Floats
+
+
+def _place_on_curve(side: Traders, sales: list[tuple[int, float]]) -> _Placed | None:
+    """Spread each (agent, quantity) over the agent's orders, the keenest first."""
+    ends, starts = side.ends.tolist(), (side.ends - side.units).tolist()
+    orders: dict[int, deque[int]] = defaultdict(deque)
+    for order, agent in enumerate(side.ids.tolist()):
+        orders[agent].append(order)
+    parts = []
+    for index, (agent, units) in enumerate(sales):
+        while units > _TOLERANCE:
+            if not (own := orders[agent]):
+                return None
+            left = starts[order := own[0]]
+            starts[order] = right = min(left + units, ends[order])
+            parts.append((index, order, left, right))
+            units = units - (right - left) if right < left + units else 0
+            if right > ends[order] - _TOLERANCE:
+                own.popleft()
+    sale, rows, lefts, rights = np.array(parts).reshape(-1, 4).T
+    return _Placed(sale.astype(np.int64), rows.astype(np.int64), lefts, rights)
+
+
+def _misallocated(side: Traders, placed: _Placed, quantity: float, price: float) -> Floats:
+    """Return bars from the free market price to each unit that was wrongly traded or untraded."""
+    starts = side.ends - side.units
+    traded = np.bincount(placed.order, placed.right - placed.left, len(starts))
+    ends = starts + np.sort([traded, np.clip(quantity - starts, 0, side.units)], axis=0)
+    heights = np.minimum(side.prices, price), np.maximum(side.prices, price)
+    return np.vstack((ends, *heights))[:, ends[1] - ends[0] > _TOLERANCE]

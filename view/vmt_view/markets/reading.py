@@ -1,41 +1,18 @@
-"""Build supply and demand from a run's frames, and track the competitive price over time."""
+"""Read a run's frames as an exchange economy of two goods, with known preferences."""
 
-import math
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from vmt_recorder.economics import FAMILY_TITLES, TAX_KINDS, Market, Policy, Preference
-from vmt_recorder.model import (
-    AgentColumns,
-    Floats,
-    FrameColumns,
-    Mask,
-    SummaryColumns,
-    amounts_of,
-    net_flows,
-)
-from vmt_recorder.progress import Job
-from vmt_recorder.run import MAX_TRADES_SHOWN, History, RunReader, frame_if_readable
-from vmt_view.markets.theory import AuctionBook, ExchangeEconomy, Traders, equilibrium
+from vmt_recorder.economics import FAMILY_TITLES, TAX_KINDS, Policy, Preference
+from vmt_recorder.model import AgentColumns, Floats, FrameColumns, Mask, amounts_of, net_flows
+from vmt_recorder.run import MAX_TRADES_SHOWN, RunReader, frame_if_readable
+from vmt_view.markets.theory import ExchangeEconomy, equilibrium
 
 MAX_AGENTS = 20_000
 """Supply and demand are not computed from preferences for more agents than this."""
-_MAX_SAMPLES = 200
-_MAX_SAMPLED_AGENTS = 100_000
 _MAX_AMOUNT = 1e12
-
-
-@lru_cache(maxsize=4)
-def read_auction_book(frame: FrameColumns, market: Market) -> AuctionBook | None:
-    """Return a frame's buyers and sellers by reservation price, or None if a side is empty."""
-    sides = []
-    for prices, order in zip(market.reservation_prices(frame.agents), (-1, 1), strict=True):
-        rows = np.flatnonzero((prices >= 0) & (prices <= _MAX_AMOUNT))
-        rows = rows[np.argsort(order * prices[rows], kind="stable")]
-        sides.append(Traders(frame.agents.id[rows], prices[rows]))
-    return AuctionBook(*sides) if all(len(side.ids) for side in sides) else None
 
 
 def find_endowment(run: RunReader, frame: FrameColumns) -> tuple[int, ExchangeEconomy | None]:
@@ -99,47 +76,7 @@ def free_market_price(frame: FrameColumns, goods: tuple[str, ...]) -> float | No
     """Return the competitive price of a frame's holdings under no policy, if it is unique."""
     market = read_exchange_economy(frame, goods)
     found = equilibrium(market, Policy()) if market else None
-    return found.price if found and found.high < 1.01 * found.low else None
-
-
-class CompetitivePrices(History):
-    """The equilibrium price at sampled steps, as `rows` of step, lowest and highest price.
-
-    The prices are NaN where there is no equilibrium.
-    """
-
-    def __init__(self, run: RunReader, first_step: int, population: int) -> None:
-        super().__init__(run, first_step)
-        self.rows: list[tuple[int, float, float]] = []
-        self._samples = min(_MAX_SAMPLES, _MAX_SAMPLED_AGENTS // max(population, 1) + 1)
-        self._next = first_step
-
-    def add_block(self, block: SummaryColumns) -> Job[None]:
-        """Append the equilibrium prices of some of the steps in `block`, yielding after each."""
-        run, period = self.run, self.run.market.period
-        changed = {change.step for change in run.changes}
-        if period:
-            # An agent that has traded keeps its value or cost until the next period.
-            changed |= {step + (1 - step) % period for step in changed}
-        for step in block.step.tolist() if run.has_agents else ():
-            if step >= self._next or step in changed:
-                self._next = step + math.ceil((run.last_step - run.first_step + 1) / self._samples)
-                self.rows.append((step, *(self._price_range(step) or (math.nan, math.nan))))
-                yield
-
-    def _price_range(self, step: int) -> tuple[float, float] | None:
-        """Return the lowest and highest equilibrium price at a step, or None if there is none."""
-        if (frame := frame_if_readable(self.run, step)) is None:
-            return None
-        market: AuctionBook | ExchangeEconomy | None
-        if self.run.market.has_reservation_prices:
-            market = read_auction_book(frame, self.run.market)
-        else:
-            _, market = find_endowment(self.run, frame)
-        if not market or not (found := equilibrium(market, self.run.policy(step))):
-            return None
-        is_one_price = found.high < 1.01 * found.low and not found.excess
-        return (found.low, found.high) if found.quantity > 1e-3 or is_one_price else None
+    return found.price if found and found.is_one_price else None
 
 
 def _holdings(agents: AgentColumns, goods: tuple[str, ...]) -> Floats:

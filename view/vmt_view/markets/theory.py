@@ -7,12 +7,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from vmt_recorder.economics import Policy, Preference
-from vmt_recorder.model import Floats, Ints
+from vmt_recorder.economics import Policy, Preference, Side
+from vmt_recorder.model import Floats, Ints, Mask
 
 _PRICE_SEARCH_RANGE = (1e-5, 1e5)
 _SEARCH_ROUNDS = 7
@@ -37,40 +37,102 @@ class Equilibrium(NamedTuple):
         """The middle of the range of equilibrium prices."""
         return (self.low + self.high) / 2
 
+    @property
+    def is_one_price(self) -> bool:
+        """Whether the range of prices is within 1%."""
+        return self.high - self.low <= 0.01 * abs(self.low)
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Traders:
-    """An auction's buyers or sellers with their reservation `prices`, keenest first."""
+    """The orders on one side of an auction, the keenest first: whose, at what price, how many."""
 
     ids: Ints
     prices: Floats
+    units: Floats
+    filled_at: Floats
+    """The price at which each order traded, or NaN unless it is known to be filled."""
+
+    @classmethod
+    def keenest_first(cls, side: Side, ids: Ints, prices: Floats, *others: Floats) -> Self:
+        """Sort the columns of some orders by price, leaving out those that have none."""
+        rows = np.flatnonzero(~np.isnan(prices))
+        rows = rows[np.lexsort((ids[rows], -prices[rows] if side == "buy" else prices[rows]))]
+        return cls(ids[rows], prices[rows], *(column[rows] for column in others))
+
+    @property
+    def ends(self) -> Floats:
+        """The quantity at the right-hand end of each order's step."""
+        return self.units.cumsum()
+
+    @property
+    def total(self) -> float:
+        return float(self.units.sum())
+
+    @property
+    def is_filled(self) -> Mask:
+        return ~np.isnan(self.filled_at)
 
     def curve(self, end: float) -> Floats:
-        """Return the step curve, with one step for each trader, ending at the price `end`."""
-        quantities = np.arange(len(self.ids) + 1).repeat(2)[1:]
-        return np.column_stack((quantities, np.r_[self.prices.repeat(2), end]))
+        """Return the step curve, with one step for each order, ending at the price `end`."""
+        points = np.column_stack((np.r_[0, self.ends.repeat(2)], np.r_[self.prices.repeat(2), end]))
+        return points if len(self.ids) else points[:0]
+
+    def price_at(self, quantity: float) -> Floats:
+        """Return the price of the step at `quantity`, as an array that is empty off the curve."""
+        row = int(np.searchsorted(self.ends, quantity))
+        return self.prices[row : row + 1] if quantity > 0 else self.prices[:0]
+
+    def worth(self, quantity: float) -> float:
+        """Return the area under the curve up to `quantity`."""
+        return float(self.prices @ np.clip(quantity - (self.ends - self.units), 0, self.units))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class AuctionBook:
-    """Buyers and sellers of one unit each. A trader who would just break even counts as willing."""
+    """Orders to buy and to sell. A trader who would just break even counts as willing."""
 
     buyers: Traders
     sellers: Traders
 
+    def __bool__(self) -> bool:
+        return bool(len(self.buyers.ids) or len(self.sellers.ids))
+
+    def curves(self, bottom: float, top: float) -> tuple[Floats, Floats]:
+        """Return the demand curve, down to the price `bottom`, and the supply curve up to `top`."""
+        return self.buyers.curve(bottom), self.sellers.curve(top)
+
+    def corners(self) -> Floats:
+        """Return points of quantity and price that span both curves."""
+        sides = [side for side in (self.buyers, self.sellers) if len(side.ids)]
+        return np.array([(s.total, s.prices[row]) for s in sides for row in (0, -1)]).reshape(-1, 2)
+
+    def surplus(self, quantity: float) -> float:
+        """Return the gains from trade if the keenest on each side trade `quantity`."""
+        return self.buyers.worth(quantity) - self.sellers.worth(quantity)
+
     def quantities(self, price: float, tax: float) -> tuple[float, float]:
         """Return the quantity demanded at `price`, and that supplied at `price` less the tax."""
+        buying = self.buyers.prices >= price
         selling = self.sellers.prices + tax <= price + _TOLERANCE
-        return float((self.buyers.prices >= price).sum()), float(selling.sum())
+        return float(self.buyers.units[buying].sum()), float(self.sellers.units[selling].sum())
 
-    def clearing(self, tax: float) -> Equilibrium:
-        """Return the quantity and the range of prices at which supply meets demand, under a tax."""
-        values, costs = self.buyers.prices, self.sellers.prices + tax
-        both = min(len(values), len(costs))
-        units = int((values[:both] >= costs[:both] - _TOLERANCE).sum())
-        last_in = slice(max(units - 1, 0), units)
-        low = max([0, *costs[last_in], *values[units : units + 1]])
-        high = min([*values[last_in], *costs[units : units + 1]])
+    def clearing(self, tax: float) -> Equilibrium | None:
+        """Return the quantity and the range of prices at which supply meets demand, under a tax.
+
+        Return None if one side has no orders.
+        """
+        buyers, sellers = self.buyers, self.sellers
+        if not (len(buyers.ids) and len(sellers.ids)):
+            return None
+        willing = np.searchsorted(sellers.prices + tax, buyers.prices + _TOLERANCE, side="right")
+        units = float(np.minimum(buyers.ends, np.r_[0, sellers.ends][willing]).max())
+        slack = _TOLERANCE * max(buyers.total, sellers.total)
+        last_in, first_out = units - slack, units + slack
+        # A subsidy takes the price below zero only in a market that has such limits.
+        lowest = 0 if min(buyers.prices[-1], sellers.prices[0]) >= 0 else -math.inf
+        low = max([lowest, *sellers.price_at(last_in) + tax, *buyers.price_at(first_out)])
+        high = min([*buyers.price_at(last_in), *sellers.price_at(first_out) + tax])
         return Equilibrium(units, float(low), float(max(high, low)))
 
 
@@ -140,7 +202,7 @@ def equilibrium(market: AuctionBook | ExchangeEconomy, policy: Policy) -> Equili
     """Return the equilibrium under a policy. At a binding limit, the short side sets quantity."""
     if (free := market.clearing(policy.tax)) is None:
         return None
-    floor, ceiling = policy.floor or 0, math.inf if policy.ceiling is None else policy.ceiling
+    floor, ceiling = policy.price_range
     if free.low <= ceiling and free.high >= floor:
         return free._replace(low=max(free.low, floor), high=min(free.high, ceiling))
     price = ceiling if free.low > ceiling else floor

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vmt_recorder.model import Floats
-from vmt_recorder.run import Overview
+from vmt_recorder.run import price_trace
 from vmt_recorder.wording import format_quantity
 from vmt_view.diagram import Subject
 from vmt_view.features import Feature
@@ -32,8 +32,14 @@ def wealth_at_market_price(subject: Subject) -> Wealth | None:
         return None
     if (price := free_market_price(frame, goods)) is not None:
         source = "the competitive price of these holdings"
-    elif latest := Overview.for_run(run).series["price"].trace.latest(frame.step):
-        price, source = latest[1], "the price of the latest trades"
+    elif {*run.market.goods} == {*goods} and (
+        latest := price_trace(run, run.market).latest(frame.step)
+    ):
+        is_reversed = run.market.goods == goods[::-1] and latest[1]
+        price, source = (
+            1 / latest[1] if is_reversed else latest[1],
+            "the price of the latest trades",
+        )
     else:
         return None
     first, second = (Feature(good, "holdings", good).numbers(frame.agents) for good in goods)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from vmt_recorder.analysis.freeze.findings import Finding
-from vmt_recorder.analysis.freeze.search import not_checked, search_steps
+from vmt_recorder.analysis.freeze.search import agents_can_walk, not_checked, search_steps
 from vmt_recorder.analysis.freeze.tracks import OnTracks, Tracks
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Progress
@@ -95,6 +95,8 @@ def analyze_freeze(
         tally = _ActivityTally(start, end)
         causes = _find_causes(run, start, end, tally.add, progress)
         movement, decisions, utility = tally.checks()
+        if run.has_agents and not agents_can_walk(run) and movement.stalled:
+            movement = FreezeCheck(None, "the agents have no place to move to", movement.agents)
         checks = movement, _check_whether_trade_stalled(run, start, end), decisions, utility
         unchecked, changed = tuple(not_checked(run)), frozenset(tally.agents["changed"])
     commonest = tally.commonest_decisions()

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vmt_recorder.economics.market import Policy
+from vmt_recorder.economics.market import Market, Policy
+from vmt_recorder.economics.orders import SIDES
 from vmt_recorder.economics.swaps import (
     MAX_TRADE_LIMIT,
     Consumer,
@@ -32,19 +33,30 @@ class RemainingGains:
     in_sight: bool = False
     too_large: bool = False
     blocked: bool = False
+    policy: Policy | None = None
+    """The policy of the market that was searched."""
 
 
 def gains_from_trade(run: RunReader, frame: FrameColumns) -> RemainingGains:
     """Look for gains from trade under the policy in force, and whether the policy prevents them."""
-    policy = run.policy(frame.step)
-    is_divisible = policy.trade_limit is None and not run.market.has_reservation_prices
+    markets = [market for market in run.markets if market.has_orders] or [run.market]
+    found = [
+        replace(_gains_in_market(market, run, frame), policy=market.policy_at(frame.step))
+        for market in markets
+    ]
+    return max(found, key=lambda each: (bool(each.remain), not each.blocked, each.remain is None))
+
+
+def _gains_in_market(market: Market, run: RunReader, frame: FrameColumns) -> RemainingGains:
+    policy = market.policy_at(frame.step)
+    is_divisible = policy.trade_limit is None and not market.has_orders
     if is_divisible and policy.tax:
         # Trades need not be in whole units, so swaps of whole units cannot measure the tax wedge.
         return RemainingGains(None, f"Trade is under {policy.description}.", blocked=True)
-    allowed = _gains_under_policy(policy, run, frame)
+    allowed = _gains_under_policy(policy, market, run, frame)
     if not policy.description or (allowed.remain and not allowed.too_large):
         return allowed
-    free = _gains_under_policy(Policy(trade_limit=policy.trade_limit), run, frame)
+    free = _gains_under_policy(Policy(trade_limit=policy.trade_limit), market, run, frame)
     if free.remain is None:
         return replace(free, blocked=True)
     if free.remain and (is_divisible or not free.too_large):
@@ -52,13 +64,18 @@ def gains_from_trade(run: RunReader, frame: FrameColumns) -> RemainingGains:
     return free
 
 
-def _gains_under_policy(policy: Policy, run: RunReader, frame: FrameColumns) -> RemainingGains:
+def _gains_under_policy(
+    policy: Policy, market: Market, run: RunReader, frame: FrameColumns
+) -> RemainingGains:
     """Return whether any two agents could gain from a trade under a tax or price `policy`.
 
     If no swap within the policy's size limit helps, larger ones are tried with no policy.
     """
-    if run.market.has_reservation_prices:
-        return _gains_from_reservation_prices(*run.market.reservation_prices(frame.agents), policy)
+    if market.has_orders:
+        values, costs = (market.orders(frame.agents, side).limits for side in SIDES)
+        gains = _gains_from_reservation_prices(values, costs, policy)
+        name = f"In the market for {market.good}: " if run.markets[1:] else ""
+        return replace(gains, evidence=name + gains.evidence)
     agents, limit = frame.agents, min(policy.trade_limit or 1, MAX_TRADE_LIMIT)
     if len(agents) < 2:
         return RemainingGains(None, "There is nobody to trade with.")
@@ -82,12 +99,12 @@ def _gains_under_policy(policy: Policy, run: RunReader, frame: FrameColumns) -> 
 def _gains_from_reservation_prices(values: Floats, costs: Floats, policy: Policy) -> RemainingGains:
     """Report, with evidence, if the highest value can meet the lowest cost under `policy`."""
     if not (np.isfinite(values).any() and np.isfinite(costs).any()):
-        return RemainingGains(None, "The values and costs are not recorded.")
+        return RemainingGains(None, "No limit is recorded for the buyers, or none for the sellers.")
     value, cost = float(np.nanmax(values)), float(np.nanmin(costs))
     highest, lowest = format_number(value), format_number(cost)
     evidence = f"The highest value is {highest}, and the lowest cost {lowest}."
     ask = cost + policy.tax
-    lowest_price = max(ask, policy.floor or 0)
+    lowest_price = max(ask, policy.price_range[0])
     remain = value > ask and value >= lowest_price and bool(policy.allows(1, lowest_price))
     return RemainingGains(remain, evidence)
 

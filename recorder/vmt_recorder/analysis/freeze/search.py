@@ -13,6 +13,7 @@ from vmt_recorder.analysis.freeze.tracks import LOOKBACK_FRAMES, OnTracks, Track
 from vmt_recorder.analysis.freeze.unchanged import UnchangedPeriods, unchanging_finding
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_STEP
+from vmt_recorder.model.agent_changes import align_earlier_state, moved_rows
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.progress import Progress
 from vmt_recorder.run.events import edited_goods
@@ -70,6 +71,17 @@ def search_steps(
     return found
 
 
+def agents_can_walk(run: RunReader) -> bool:
+    """Return whether agents have a space to move in, as opposed to none or a place in a network."""
+    if not (run.has_agents and run.has_space) or run.metadata.get("laid_out"):
+        return False
+    frames = run.sample_frames()
+    return not any(len(frame.edges) for frame in frames) or any(
+        moved_rows(one.agents, align_earlier_state(one.agents, other.agents)).any()
+        for one, other in pairwise(frames)
+    )
+
+
 def _describe_unchecked(run: RunReader) -> Iterator[str]:
     """Yield a sentence for each thing that a search for stalled agents cannot check in a run."""
     if not run.has_agents:
@@ -105,6 +117,7 @@ class _FreezeDetector:
 
     def __init__(self, run: RunReader, first: int, last: int, on_step: Callable[[int], None]):
         self._run, self._first, self._last, self._on_step = run, first, last, on_step
+        self._can_walk = agents_can_walk(run)
         self._stuck = Streaks(MIN_FREEZE_STEPS)
         self._cycles = Periods()
         self._circling = {n: Streaks(steps, self._cycles) for n, steps in _MIN_CYCLE_STEPS.items()}
@@ -138,15 +151,18 @@ class _FreezeDetector:
         ids, steps = tracks.ids, tracks.steps
         could_gain = tracks.phase_open & tracks.alive & ~tracks.gained
         is_still = ~(tracks.moved | tracks.state_changed)
-        self._stuck.add(ids, steps, could_gain & is_still & tracks.waiting())
-        for period, streaks in self._circling.items():
+        if self._can_walk:
+            self._stuck.add(ids, steps, could_gain & is_still & tracks.waiting())
+        for period, streaks in self._circling.items() if self._run.has_space else ():
             onsets = tracks.steps_before(period - 1)
             streaks.add(ids, steps, could_gain & ~tracks.active & tracks.circling(period), onsets)
-        self._pairings.add(tracks)
+        if self._can_walk or self._run.reports_trades:
+            self._pairings.add(tracks, transfers_count=not self._can_walk)
         # Everyone rightly waits while an auctioneer is calling prices.
         is_calling = tracks.has_attribute(self._run.market.called_price_attribute)
         without_gain = ~tracks.gained.any(axis=1) & ~is_calling
-        motionless = without_gain & ~(tracks.moved | tracks.active).any(axis=1)
+        is_busy = tracks.moved | tracks.active if self._can_walk else tracks.changed()
+        motionless = without_gain & ~is_busy.any(axis=1)
         self._without_gain.add_for_population(steps, without_gain)
         self._motionless.add_for_population(steps, motionless)
 
@@ -175,7 +191,8 @@ class _FreezeDetector:
         yield from (fault_finding(run, "pairing_without_trade", p) for p in self._pairings.finish())
         for period in self._motionless.finish():
             for each in standstills.split_into_standstills(run, period):
-                if not self._is_explained(each.first_step, each.last_step):
+                is_pause = each.is_short_pause and not self._can_walk
+                if not (is_pause or self._is_explained(each.first_step, each.last_step)):
                     yield standstills.idle_finding(each)
 
     def _standstill_findings(self) -> Iterator[Finding | None]:
@@ -193,8 +210,9 @@ class _FreezeDetector:
                     yield finding
                 elif after_activity and not self._is_explained(each.first_step, each.last_step):
                     yield standstills.quiet_finding(each)
+        period_steps = standstills.trading_period(run)
         for first, last in self._unchanged.periods.items():
-            if last - first >= (run.market.period or 0) and not self._is_explained(first, last):
+            if last - first >= period_steps and not self._is_explained(first, last):
                 yield unchanging_finding(run, first, last)
 
     def _is_explained(self, first: int, last: int) -> bool:

@@ -22,6 +22,7 @@ from vmt_recorder.wording import format_count, format_number
 MIN_STANDSTILL_STEPS = 5
 """The shortest standstill that is reported when its cause is certain, such as a phase."""
 _MIN_UNEXPLAINED_STEPS = 50
+_TURNS_PER_TRADER = 20
 _NO_PHASE = Phase("")
 
 
@@ -42,7 +43,7 @@ class Standstill:
     @property
     def is_short_pause(self) -> bool:
         """Whether this lull is so short that it may be only the quiet end of a trading period."""
-        return self.phase.trade and self.length < 2 * (self.run.market.period or 0)
+        return self.phase.trade and self.length < 2 * trading_period(self.run)
 
     @property
     def description(self) -> str:
@@ -78,6 +79,20 @@ class Standstill:
     def finding(self, kind: FindingKind, summary: str, *evidence: str) -> Finding:
         """Return a `Finding` that reports these idle steps, with their cause and its evidence."""
         return Finding(kind, self.first_step, self.last_step, (), summary, evidence)
+
+
+def trading_period(run: RunReader) -> int:
+    """Return the steps that a round of trade may take, or 0 if the run has no such rounds.
+
+    In a market with orders and no periods, a step may be a single trader's turn.
+    """
+    period = max((market.period or 0 for market in run.markets), default=0)
+    if not any(market.has_orders and not market.period for market in run.markets):
+        return period
+    agents = next(run.step_summaries(run.last_step, run.last_step), None)
+    # However many the traders, a lull that takes up much of the run is no pause.
+    turns = _TURNS_PER_TRADER * (agents.agent_count if agents else 0)
+    return max(period, min(turns, len(run.frame_steps) // 10))
 
 
 def split_into_standstills(run: RunReader, period: Period) -> Iterator[Standstill]:
@@ -162,7 +177,7 @@ def _why_no_trade(standstill: Standstill) -> Finding | None:
         closed = standstill.finding("switched_off", summary, _describe_phase(phase))
         return closed if standstill.begins_with_phase else None
     gains = standstill.remaining_gains
-    evidence = standstill.description, gains.evidence
+    evidence, policy = (standstill.description, gains.evidence), gains.policy or policy
     if gains.blocked:
         return standstill.finding("policy", f"nobody trades under {policy.description}", *evidence)
     if gains.remain is False:

@@ -109,13 +109,19 @@ class PairingsWithoutTrade:
         self._periods = Periods()
         self._streaks: dict[int, _PairingStreak] = {}
 
-    def add(self, tracks: Tracks) -> None:
-        """Count each agent's pairings, partings and trades in one batch of frames."""
+    def add(self, tracks: Tracks, *, transfers_count: bool) -> None:
+        """Count each agent's pairings, partings and trades in one batch of frames.
+
+        With `transfers_count`, a payment between agents, such as a wage, is as good as a trade.
+        """
         before, after = tracks.partners()
         changed = (before != after) & tracks.alive
-        rows, columns = cells = np.nonzero(changed | tracks.traded)
+        dealt = tracks.traded
+        if transfers_count and (self._streaks or changed.any()):
+            dealt = dealt | tracks.paid()
+        rows, columns = cells = np.nonzero(changed | dealt)
         parted, paired = before[cells] != NO_AGENT, after[cells] != NO_AGENT
-        events = tracks.steps[rows], tracks.ids[columns], tracks.traded[cells], parted, paired
+        events = tracks.steps[rows], tracks.ids[columns], dealt[cells], parted, paired
         for step, agent, traded, parted, paired in zip(*(e.tolist() for e in events), strict=True):
             if traded:
                 self._end_streak(agent)

@@ -35,6 +35,7 @@ class Tracks:
         self._lengths = [len(table) for table in self._tables]
         self.ids, column = np.unique(self._concatenated("id"), return_inverse=True)
         self._cells = np.repeat(np.arange(len(frames)), self._lengths), column
+        self._transfers = [frame.transfers for frame in frames[overlap:]]
         self.all_steps: Ints = np.array([frame.step for frame in frames], np.int64)
         self.steps = self.all_steps[overlap:]
         self._x, self._y = self._number_table("x"), self._number_table("y")
@@ -72,11 +73,32 @@ class Tracks:
         return np.asarray(self.drop_overlap(~np.isnan(self._to_table(values, np.nan))).any(axis=1))
 
     def waiting(self) -> Mask:
-        """Return which agents have a target that they have not reached, or a partner."""
+        """Return which agents have a position, and either a distant target or a partner."""
         x, y = self._number_table("target_x"), self._number_table("target_y")
         away = ~np.isnan(x + self._x) & ((x != self._x) | (y != self._y))
         resting = self._to_table(self._concatenated("intent").equals("rest"), False)
-        return self.drop_overlap((away | (self._partner != NO_AGENT)) & ~resting)
+        columns = np.searchsorted(self.ids, self._partner).clip(max=len(self.ids) - 1)
+        is_nowhere = self._alive & np.isnan(self._x)
+        # Nobody can walk to a partner that has no position, such as a firm.
+        has_partner = (self._partner != NO_AGENT) & ~(
+            (self.ids[columns] == self._partner) & np.take_along_axis(is_nowhere, columns, axis=1)
+        )
+        return self.drop_overlap((away | has_partner) & ~resting & ~is_nowhere)
+
+    def changed(self) -> Mask:
+        """Return which agents moved, or changed in their goods, states, attributes or links."""
+        fields = "carrying", "stored", "attributes", "links"
+        masks = self.moved, self.state_changed, *map(self._changed_since_last_step, fields)
+        return np.asarray(np.any(masks, axis=0))
+
+    def paid(self) -> Mask:
+        """Return which agents made a transfer to another agent, or received one from it."""
+        paid = np.zeros(self.alive.shape, np.bool_)
+        for row, transfers in enumerate(self._transfers):
+            pairs = [(each.giver_id, each.receiver_id) for each in transfers]
+            if ids := [agent for pair in pairs if None not in pair for agent in pair]:
+                paid[row] = np.isin(self.ids, np.array(ids, np.int64))
+        return paid
 
     def circling(self, period: int) -> Mask:
         """Return which agents have moved, but are back where they were `period` steps ago."""
@@ -132,7 +154,7 @@ class Tracks:
         return gained
 
     def _changed_since_last_step(self, field: str) -> Mask:
-        """Return, for each step and agent, whether any of its "states" or "attributes" changed."""
+        """Return, for each step and agent, whether a field such as "states" changed."""
         differs = np.zeros(self._alive.shape, np.bool_)
         for column in self._concatenated(field).values():
             values = column.codes if isinstance(column, Categorical) else column.view(np.int64)

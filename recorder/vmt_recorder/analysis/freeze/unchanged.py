@@ -1,6 +1,7 @@
 """Find periods in which nothing recorded changes, which can happen in any kind of model."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ def unchanging_finding(run: RunReader, first_step: int, last_step: int) -> Findi
     comment = "The recording cannot tell a model that has settled from one that is stuck."
     if moving := _changing_series(run, first_step, last_step):
         summary = "the agents and their world do not change"
-        comment = f"Something else does, as the model's own series show: {join_words(moving)}."
+        comment = f"Something else does, as the model's own values show: {join_words(moving)}."
     evidence = (
         f"For {format_count(last_step - first_step + 1, 'step')}, all that is recorded of the "
         f"agents and their world stays as it was at step {first_step - 1:,}."
@@ -53,11 +54,16 @@ def unchanging_finding(run: RunReader, first_step: int, last_step: int) -> Findi
 
 
 def _changing_series(run: RunReader, first_step: int, last_step: int) -> list[str]:
-    """Return the names of the model's own time series whose values change in these steps."""
+    """Return the names of the model's own series and values that change in these steps."""
     if run.debug is None:
         return []
-    firsts: dict[str, Any] = {}
-    rows = run.debug.metric_rows(metadata_names(run.metadata, "series"), first_step, last_step)
+    values, firsts = run.debug.model_values, dict[str, Any]()
+    names = {*values.changing_names("number"), *values.changing_names("state")}
+    series = [name for name in metadata_names(run.metadata, "series") if name not in names]
+    rows = chain(
+        run.debug.metric_rows(series, first_step, last_step),
+        values.rows(names, first_step - 1, last_step),
+    )
     return sorted({name for _, name, value in rows if firsts.setdefault(name, value) != value})
 
 
