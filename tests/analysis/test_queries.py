@@ -1,6 +1,6 @@
 import math
 from collections import Counter
-from statistics import fmean, geometric_mean
+from statistics import fmean
 
 import pytest
 
@@ -40,11 +40,13 @@ def test_the_trade_network_counts_each_pairs_trades_in_the_range(recording, live
 
 
 def test_prices_and_welfare_are_those_of_the_simulation(recording, lived):
-    def fish_an_apple(trade):
-        ratio = trade.quantity_from_agent2 / trade.quantity_from_agent1
-        return ratio if trade.good_from_agent1 == "apples" else 1 / ratio
+    def total(good, trades):
+        sides = ((t.good_from_agent1 == good, t) for t in trades)
+        return sum(
+            t.quantity_from_agent1 if first else t.quantity_from_agent2 for first, t in sides
+        )
 
-    prices = {s: geometric_mean(map(fish_an_apple, ts)) for s, (ts, _) in lived.items() if ts}
+    prices = {s: total("fish", ts) / total("apples", ts) for s, (ts, _) in lived.items() if ts}
     assert dict(recording.price_series(5, 40)) == pytest.approx(prices)
     welfare = {step: fmean(utilities) for step, (_, utilities) in lived.items()}
     assert dict(recording.welfare_series(5, 40)) == pytest.approx(welfare)

@@ -92,8 +92,8 @@ def test_an_adapters_policy_is_drawn_and_explains_a_halt_in_trade(bakery):
 
 def test_prices_are_in_the_markets_money_whatever_the_order_of_the_goods(bakery):
     with vmt.open_run(bakery) as run:
-        assert run.metadata["goods"] == ["bread", "cash", "salt"]
-        assert set(run.trades().price) == {6.5}
+        assert set(run.trades().price) == set(run.steps().price.dropna()) == {6.5}
+        assert dict(run.query("SELECT step, price FROM steps").dropna().values)[1] == 6.5
 
 
 @pytest.mark.parametrize("name", scenario_names())

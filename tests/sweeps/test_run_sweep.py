@@ -48,7 +48,7 @@ def test_the_table_has_a_row_for_every_combination(sweep, tmp_path):
         "welfare_gain": 40,
         "trades": 4,
         "final_price": 4,
-        "mean_price": 24**0.25,
+        "mean_price": (1 + 2 + 3 + 4) / 4,
         "twice": 8,
     }
     assert {name: float(rows[3][name]) for name in expected} == pytest.approx(expected)

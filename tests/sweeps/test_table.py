@@ -157,7 +157,7 @@ def test_a_series_named_like_a_column_gets_a_prefix_and_unreported_trades_stay_e
 
 
 @pytest.mark.parametrize("level", ["SUMMARY", "ECONOMIC"])
-def test_trades_without_a_price_are_counted_but_do_not_weigh_on_the_mean_price(row, level):
+def test_all_trades_are_counted_and_each_market_has_its_own_mean_price(row, level):
     class WithWood(SwapsAdapter):
         def trades(self):
             step = self.host.steps
@@ -168,4 +168,5 @@ def test_trades_without_a_price_are_counted_but_do_not_weigh_on_the_mean_price(r
 
     measures = row(Swaps, adapter=WithWood, level=level)
     prices = measures["mean_price"], measures["final_price"]
-    assert (measures["trades"], prices) == (2 + 4 * 3, pytest.approx((math.sqrt(4 * 16), 16)))
+    assert (measures["trades"], prices) == (2 + 4 * 3, ((4 + 16) / 2, 16))
+    assert (measures["mean_price.apples"], measures["final_price.wood"]) == (10, 1)

@@ -15,6 +15,8 @@ Side = Literal["buy", "sell"]
 SIDES: tuple[Side, Side] = "buy", "sell"
 
 _MAX_AMOUNT = 1e12
+_DEFAULTS = np.array([[np.nan], [np.nan], [1]])
+"""The limit, the quote and the quantity of an order that does not give them."""
 
 
 class OrderAttributes(NamedTuple):
@@ -51,8 +53,9 @@ def read_orders(agents: AgentColumns, names: OrderAttributes) -> Orders:
         columns = [agents.attributes.get(name or "", unknown) for name in names.numbered(number)]
         if number > 1 and columns[0] is columns[1] is unknown:
             break
-        limits, quotes, units = (np.where(abs(c) <= _MAX_AMOUNT, c, np.nan) for c in columns)
-        rows = ~(np.isnan(limits) & np.isnan(quotes)) & ~(units <= 0)
-        units = np.where(np.isnan(units), 1, units)
-        parts.append((agents.id[rows], limits[rows], quotes[rows], units[rows]))
-    return Orders(*map(np.concatenate, zip(*parts, strict=True)))
+        parts.append(columns)
+    table = np.concatenate(parts, axis=1)
+    is_known = abs(table) <= _MAX_AMOUNT
+    table = np.where(is_known, table, _DEFAULTS)
+    rows = ((is_known[0] | is_known[1]) & (table[2] > 0)).nonzero()[0]
+    return Orders(agents.id[rows % max(len(agents), 1)], *table[:, rows])

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from vmt_recorder.economics.orders import ORDERED_GOODS_KEY, SIDES, OrderAttributes, Side
+from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.hosts.value_columns import is_number_type
 from vmt_recorder.model.copies import PackedTable, pack_mapping_field
@@ -40,10 +41,13 @@ class OrderColumns:
 
         `recorded_id` gives the id in the recording of the agent that an order names.
         """
-        row_of = {agent_id: row for row, agent_id in enumerate(ids)}
+        row_of: dict[int | None, int] = {agent_id: row for row, agent_id in enumerate(ids)}
         books: dict[tuple[str, Side], dict[int, Counter[_Prices]]] = {}
         for order in orders:
-            row = row_of.get(recorded_id(order.agent_id))  # type: ignore[arg-type]
+            try:
+                row = row_of.get(recorded_id(order.agent_id))
+            except RecordingError:
+                row = None
             if problem := _find_problem(order, is_agent_known=row is not None):
                 self._reader.report_omission(f"An order is left out: {problem}.")
             elif row is not None and order.quantity:

@@ -43,6 +43,11 @@ def _draw_each(subject: Subject, markets: list[Market]) -> Drawing:
         footnotes += [each for each in drawing.texts if isinstance(each, Footnote)]
     if not charts:
         raise NothingToDrawError(footnotes[0].text)
+    if charts[2:]:
+        charts = [
+            replace(chart, x=replace(chart.x, title="Units"), title=chart.y.title, shape="small")
+            for chart in charts
+        ]
     return Drawing(TITLE, charts, [*dict.fromkeys(footnotes)])
 
 

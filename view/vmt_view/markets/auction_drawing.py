@@ -69,7 +69,7 @@ class _AuctionChart:
 
     def chart(self) -> Chart:
         theme, book, (x, y) = self.theme, self.book, self.axes
-        marks = [*self._surplus_marks(), *self._previous_curves(), *self._curve_marks()]
+        marks = [*self._surplus_marks(), *self._faint_curves(), *self._curve_marks()]
         marks += self._book_marks()
         units, prices = self.sales.T
         dots = np.column_stack((units.cumsum() - units / 2, prices))
@@ -77,15 +77,16 @@ class _AuctionChart:
         unit = "Today" if self.market.period_name == "day" else f"This {self.market.period_name}"
         label = f"{f'{unit}’s' if self.period else 'The latest'} trades, in turn"
         marks.append(Points("trades", dots, theme.second, size, rim=theme.panel, label=label))
-        marks += _trader_marks(self.subject, book.buyers, theme.first, "buyers")
-        marks += _trader_marks(self.subject, book.sellers, theme.gain, "sellers")
+        has_fills = bool(self.history.fills and self.history.fills.has_any)
+        for side in (book.buyers, theme.first, "buyers"), (book.sellers, theme.gain, "sellers"):
+            marks += _trader_marks(self.subject, *side, has_fills=has_fills)
         return Chart(x, y, marks)
 
     def texts(self, theory_title: str) -> list[Card | Footnote]:
         """Return the cards on theory, the book and the trades, and any footnotes."""
         theme, book, history = self.theme, self.book, self.history
         texts: list[Card | Footnote] = []
-        if book or history.has_limits:
+        if book or history.fullest:
             texts.append(cards.theory_card(theory_title, self.theory, book, theme))
         if self.quotes or history.has_quotes:
             texts.append(cards.book_card(self.quotes, theme))
@@ -157,28 +158,35 @@ class _AuctionChart:
         return marks + theory.equilibrium_marks()
 
     def _book_marks(self) -> list[Mark]:
-        """Draw the bids and the asks as steps, from the best outwards."""
-        theme, y, marks = self.theme, self.axes[1], list[Mark]()
+        """Draw the bids and the asks as dashed steps, from the best outwards."""
+        theme, (x, y), marks = self.theme, self.axes, list[Mark]()
         sides = ("Bids", self.quotes.buyers, theme.first), ("Asks", self.quotes.sellers, theme.gain)
         for name, side, color in sides if self.quotes or self.history.has_quotes else ():
             points = side.curve(0)[:-1]
             # A quote far beyond every limit leaves the chart at its edge.
             points[:, 1] = points[:, 1].clip(2 * y.start - y.end, 2 * y.end - y.start)
-            shade = mix_colors(theme.text, color, 0.45) if self.book else color
-            marks.append(Line("book", points, shade, 1.2 if self.book else 2.5, label=name))
+            line = Line("book", points, mix_colors(theme.text, color, 0.6), 2, label=name)
+            size = x.end, y.end - y.start
+            marks.append(dash_line(line, size) if len(points) else replace(line, is_dashed=True))
         return marks
 
-    def _previous_curves(self) -> list[Mark]:
-        """Draw the curves as they were before the latest change, if a lesson asks for them."""
+    def _faint_curves(self) -> list[Mark]:
+        """Draw the curves of another step, where they differ from this step's.
+
+        Until there are any limits, these are the curves to come. Otherwise they are those from
+        before the latest change, if a lesson asks for them.
+        """
         subject, theme, y = self.subject, self.theme, self.axes[1]
         steps = [each.step - 1 for each in subject.run.changes if each.step <= subject.frame.step]
-        book = self.earlier.get(max(steps, default=-1))
-        if "before" not in subject.named_layers or not book:
+        book, when = self.earlier.get(max(steps, default=-1)), "before"
+        if not self.book and (later := self.history.fullest) and later[0] > subject.frame.step:
+            book, when = later[1], f"later, at step {later[0]:,}"
+        elif "before" not in subject.named_layers or not book:
             return []
         styles = ("Demand", theme.first), ("Supply", theme.gain)
         sides = zip(book.curves(y.start, y.end), self.curves, styles, strict=True)
         return [
-            Line("before", was, mix_colors(theme.panel, color, 0.45), label=f"{name} before")
+            Line("before", was, mix_colors(theme.panel, color, 0.45), label=f"{name} {when}")
             for was, now, (name, color) in sides
             if not np.array_equal(was, now)
         ]
@@ -187,7 +195,7 @@ class _AuctionChart:
         """Draw the surpluses of the period or, without periods, of the filled orders."""
         if self.period:
             return _period_marks(self.period, self.theme, tax=self.policy.tax)
-        if not (self.book or self.history.has_limits):
+        if not (self.book or self.history.fullest):
             return []
         return _gain_marks(*filled_surpluses(self.book, self.policy.tax), self.theme)
 
@@ -243,7 +251,9 @@ def _period_marks(period: PeriodOutcome, theme: Theme, *, tax: float) -> list[Ma
     return [*marks, Area("loss", lost, theme.muted, 0.25, label="Not gained so far")]
 
 
-def _trader_marks(subject: Subject, side: Traders, color: str, layer: str) -> list[Mark]:
+def _trader_marks(
+    subject: Subject, side: Traders, color: str, layer: str, *, has_fills: bool
+) -> list[Mark]:
     """Draw a clickable dot or face on each order's step, and label the selected traders."""
     theme, names, ids = subject.theme, subject.run.names, side.ids.tolist()
     places = np.column_stack((side.ends - side.units / 2, side.prices))
@@ -256,7 +266,7 @@ def _trader_marks(subject: Subject, side: Traders, color: str, layer: str) -> li
             style = subject.looks.styles(agents.take(agents.id == ids[0]))[0]
             dots = replace(dots, color=style.color, sprite=style.sprite, size=18)
         marks.append(dots)
-        if side.is_filled.any():
+        if has_fills:
             filled = places[side.is_filled]
             marks.append(Points(layer, filled, theme.muted, 7, rim=color, label="A filled order"))
     for agent in set(subject.agents).intersection(ids):

@@ -1,6 +1,8 @@
 """The competitive price of each market over a run, and the filled orders that it rests on."""
 
 import math
+from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from vmt_recorder.run import MAX_CHARTED_MARKETS, History, RunReader, frame_if_r
 from vmt_view.markets.fills import Fills
 from vmt_view.markets.order_book import read_limits, read_quotes
 from vmt_view.markets.reading import find_endowment
-from vmt_view.markets.theory import Equilibrium, equilibrium
+from vmt_view.markets.theory import AuctionBook, Equilibrium, equilibrium
 
 _MAX_SAMPLES = 200
 _MAX_SAMPLED_AGENTS = 100_000
@@ -32,7 +34,9 @@ class MarketTheory:
         self.fills = Fills(market) if market.has_orders and not market.trades_single_units else None
         self.extent = np.zeros((0, 2))
         """Points of quantity and price that span the curves at the sampled steps."""
-        self.has_limits = self.has_quotes = False
+        self.has_quotes = False
+        self.fullest: tuple[int, AuctionBook] | None = None
+        """The first sampled step at which the most traders had limits, and those limits."""
 
     def add_sample(self, run: RunReader, step: int, frame: FrameColumns | None) -> None:
         """Append the equilibrium price at a step, whose `frame` is None if it is unreadable."""
@@ -45,7 +49,8 @@ class MarketTheory:
         market, policy = self.market, self.market.policy_at(frame.step)
         if market.has_orders:
             book, quotes = read_limits(frame, market, self.fills), read_quotes(frame, market)
-            self.has_limits |= bool(book)
+            if book.trader_count > (self.fullest[1].trader_count if self.fullest else 0):
+                self.fullest = frame.step, book
             self.has_quotes |= bool(quotes)
             corners = np.r_[self.extent, (book or quotes).corners()]
             self.extent = np.array([corners.min(0), corners.max(0)]) if len(corners) else corners
@@ -73,16 +78,16 @@ class CompetitivePrices(History):
         """Note a block's filled orders, and the equilibrium at some of its steps."""
         run, changed = self.run, self._steps_of_changes()
         fills = [each.fills for each in self.markets.values() if each.fills]
-        frame = None
+        read = _frame_reader(
+            run, block, is_dense=bool(fills) and (block.trade_count > 0).mean() > 0.1
+        )
         steps = zip(block.step.tolist(), (block.trade_count > 0).tolist(), strict=True)
         for step, has_trades in steps if run.has_agents else ():
             is_sampled = step >= self._next or step in changed
             if not (is_sampled or (has_trades and fills)):
                 continue
-            before, frame = frame, frame_if_readable(run, step)
-            if frame and has_trades and fills:
-                if before is None or before.step != step - 1:
-                    before = frame_if_readable(run, step - 1)
+            before, frame = read(step - 1) if has_trades and fills else None, read(step)
+            if frame and has_trades:
                 for each in fills:
                     each.add(before, frame)
             if is_sampled:
@@ -98,3 +103,12 @@ class CompetitivePrices(History):
         changed.update(step for market in markets for step in market.policies if step)
         # An agent that has traded keeps its value or cost until the next period.
         return changed | {n + (1 - n) % m.period for n in changed for m in markets if m.period}
+
+
+def _frame_reader(
+    run: RunReader, block: SummaryColumns, *, is_dense: bool
+) -> Callable[[int], FrameColumns | None]:
+    """Return a function that reads a step's frame. If `is_dense`, the block is decoded at once."""
+    whole = run.frames(*block.span, skip_damage=True) if is_dense and run.has_playback else ()
+    frames = {frame.step: frame for frame in whole if frame.step not in run.gaps}
+    return lru_cache(2)(lambda step: frames.get(step) or frame_if_readable(run, step))

@@ -74,6 +74,11 @@ class Fills:
         self.sales = RowLog(2)
         """The quantity and the price of every trade."""
 
+    @property
+    def has_any(self) -> bool:
+        """Whether any order has been dropped on being filled."""
+        return bool(self._by_agent)
+
     def add(self, before: FrameColumns | None, frame: FrameColumns) -> None:
         """Note what a frame's trades filled of the orders in the frame `before` it."""
         by_agent: dict[int, list[tuple[Side, Sale]]] = defaultdict(list)

@@ -98,6 +98,10 @@ class AuctionBook:
     def __bool__(self) -> bool:
         return bool(len(self.buyers.ids) or len(self.sellers.ids))
 
+    @property
+    def trader_count(self) -> int:
+        return len(np.union1d(self.buyers.ids, self.sellers.ids))
+
     def curves(self, bottom: float, top: float) -> tuple[Floats, Floats]:
         """Return the demand curve, down to the price `bottom`, and the supply curve up to `top`."""
         return self.buyers.curve(bottom), self.sellers.curve(top)

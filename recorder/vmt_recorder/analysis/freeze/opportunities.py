@@ -75,7 +75,9 @@ def _gains_under_policy(
         values, costs = (market.orders(frame.agents, side).limits for side in SIDES)
         gains = _gains_from_reservation_prices(values, costs, policy)
         name = f"In the market for {market.good}: " if run.markets[1:] else ""
-        return replace(gains, evidence=name + gains.evidence)
+        # A limit that is a plain attribute may be that of an agent who has already traded.
+        are_live = bool(gains.remain and market.demand_attribute)
+        return replace(gains, evidence=name + gains.evidence, in_sight=are_live)
     agents, limit = frame.agents, min(policy.trade_limit or 1, MAX_TRADE_LIMIT)
     if len(agents) < 2:
         return RemainingGains(None, "There is nobody to trade with.")
