@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from tests.runs import simulation
+from tests.scripted_economy import Script, ScriptAdapter, sale
 from tests.sweeps.simulations import Swaps, SwapsAdapter, table_in
 from vmt_recorder import MesaAdapter, TradeRecord, run_sweep
 
@@ -170,3 +171,15 @@ def test_all_trades_are_counted_and_each_market_has_its_own_mean_price(row, leve
     prices = measures["mean_price"], measures["final_price"]
     assert (measures["trades"], prices) == (2 + 4 * 3, ((4 + 16) / 2, 16))
     assert (measures["mean_price.apples"], measures["final_price.wood"]) == (10, 1)
+
+
+def test_a_sweeps_series_keep_the_prices_of_two_markets_apart(tmp_path):
+    frames = [[], [sale(0, 1, "bread", 3, 6)], [sale(0, 1, "labour", 2, 100)]]
+    with ThreadPoolExecutor(1) as executor:
+        how = {"steps": 2, "seeds": [1], "executor": executor, "adapter": ScriptAdapter}
+        table = run_sweep(lambda seed: Script(frames, {}, 2), tmp_path, **how).series()
+    prices = table[table.name.str.startswith("price")]
+    assert prices[["name", "step", "value"]].values.tolist() == [
+        ["price.bread", 1, 2],
+        ["price.labour", 2, 50],
+    ]

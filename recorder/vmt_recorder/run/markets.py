@@ -138,9 +138,9 @@ def _build_markets(
     money = named_money(metadata) or _infer_money(declared, traded, ordered)
     undeclared = traded - distinct_pairs(market.goods for market in declared)
     pairs = {order_pair(pair, money, goods) for pair in undeclared}
-    sold = {good for good, _ in (*pairs, *(market.goods for market in declared))}
+    placed = {good for pair in (*pairs, *(market.goods for market in declared)) for good in pair}
     unit = money or (named[1] if named else "money")
-    pairs |= {(good, unit) for good in ordered if good not in sold and good != unit}
+    pairs |= {(good, unit) for good in ordered if good not in placed and good != unit}
     if named and not (declared or pairs) and named[0] != named[1]:
         pairs = {named}
     position = {good: index for index, good in enumerate(goods)}
