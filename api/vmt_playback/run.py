@@ -94,7 +94,7 @@ class Run:
         return self._table(tables.decisions_table, first_step, last_step)
 
     def trades(self, first_step: int | None = None, last_step: int | None = None) -> "DataFrame":
-        """Return a row for each trade, with its `price` in the second good for one of the first."""
+        """Return a row for each trade, with its `price` in the money of its own market."""
         self._require_agents("trades")
         table = self._table(tables.trades_table, first_step, last_step)
         if not self._reader.reports_trades:

@@ -20,7 +20,7 @@ from vmt_recorder.model import (
     id_column,
     metadata_names,
 )
-from vmt_recorder.run import RunReader
+from vmt_recorder.run import RunReader, market_columns
 
 Columns = dict[str, Any]
 Builder = Callable[[RunReader, int, int], Columns]
@@ -65,7 +65,8 @@ def decisions_table(run: RunReader, first: int, last: int) -> Columns:
 def trades_table(run: RunReader, first: int, last: int) -> Columns:
     """Return columns with a row for each trade in steps `first` to `last`."""
     trades = list(run.trades_between(first, last))
-    prices = np.array([trade.price(run.world.goods) for trade in trades], np.float64)
+    markets = map(run.trading.market_of, trades)
+    prices = np.array([m and t.price(m.goods) for t, m in zip(trades, markets, strict=True)], float)
     return _record_columns(TradeRecord, trades) | {"price": prices}
 
 
@@ -81,6 +82,7 @@ def transfers_table(run: RunReader, first: int, last: int) -> Columns:
 def steps_table(run: RunReader, first: int, last: int) -> Columns:
     """Return columns with the totals and metrics of each step from `first` to `last`."""
     columns = _record_columns(StepSummary, run.exact_summaries(first, last))
+    columns |= market_columns(run, columns["step"])
     if clock := run.clock:
         times = clock.to_column(clock.recorded_times(columns["step"]))
         columns = {"step": columns["step"], "time": times, **columns}

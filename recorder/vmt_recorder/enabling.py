@@ -19,7 +19,7 @@ from vmt_recorder.capture.observer import (
 from vmt_recorder.capture.outputs import CaptureOutput, FileOutput, LastStepsOutput
 from vmt_recorder.capture.session import RecordingSession
 from vmt_recorder.capture.step_copier import StepCopier
-from vmt_recorder.economics.market import MARKETS_KEY, Market
+from vmt_recorder.economics.market import Market
 from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.formats.file_writer import WriteMode
 from vmt_recorder.hosts.object_adapter import ObjectAdapter
@@ -28,6 +28,7 @@ from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.hosts.reader_factory import AdapterArgument, create_reader
 from vmt_recorder.interrupts import InterruptsDeferred
 from vmt_recorder.model.omissions import LATE_SERIES_KEY
+from vmt_recorder.model.prices import MARKETS_KEY
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.remote.sending import UploadingDestination
 from vmt_recorder.remote.uploader import Uploader

@@ -89,7 +89,7 @@ class Looks:
         self.has_holdings = holds_goods and not run.market.has_reservation_prices
         has_curves = SAMPLES_PARAMETER in agents.parameters or FAMILY_LOOKS.keys() & families
         self.has_preferences = len(goods) == 2 and bool(has_curves)
-        has_trades = any(len(frame.trades) for frame in frames)
+        has_trades = bool(run.markets) or any(len(frame.trades) for frame in frames)
         self.is_economy = bool(goods or np.isfinite(agents.utility).any()) or has_trades
 
     def with_encoding(self, color_by: str | None = None, size_by: str | None = None) -> "Looks":

@@ -116,7 +116,7 @@ class FramePager:
             "diagrams": diagrams,
             "is_economy": self.looks.is_economy,
             "knows_trades": run.reports_trades,
-            "price_title": price_title(run.world.goods),
+            "price_title": price_title(run.market.goods if run.markets else ()),
             "rules": asdict(RULES),
             "population": self.looks.population,
             "names": self._names,

@@ -23,6 +23,7 @@ from vmt_recorder.run import (
 from vmt_view.catalogue import series as series_diagram
 from vmt_view.diagram import Subject
 from vmt_view.looks import Looks
+from vmt_view.markets.prices import price_plots, undrawn_markets
 
 MAX_SERIES_POINTS = 1_200
 _MAX_LISTED_NAMES = 20
@@ -78,13 +79,15 @@ def metric_names(run: RunReader) -> Json:
 def model_plots(run: RunReader, looks: Looks, first: int, last: int) -> Json:
     """Return the model's own time series and its counts of agents by state, as JSON plots.
 
-    There are none unless the run has a tab for the `series` diagram.
+    The prices of any further markets come first.
     """
     with HISTORY_LOCK:
-        if not series_diagram.DIAGRAM.has_tab(run, looks):
-            return {"plots": [], "remarks": []}
         subject = Subject(run, looks, DARK, FrameColumns.from_frame(PlaybackFrame(first, [], [])))
-        panels, footnotes = series_diagram.plot_groups(subject)
+        has_series = series_diagram.DIAGRAM.has_tab(run, looks)
+        panels, footnotes = series_diagram.plot_groups(subject) if has_series else ([], [])
+        prices = [plot for plot in price_plots(run) if plot.measure != "price" and len(plot.trace)]
+        panels = [*(series_diagram.PlotGroup(plot.title, [plot]) for plot in prices), *panels]
+        footnotes = [*undrawn_markets(run), *footnotes]
     plots = [
         {
             "title": f"{title}: {plot.title}" if plots[1:] else title,

@@ -184,7 +184,9 @@ class _AccountBuilder:
         others = [each for each in self.step.transfers[agent.id] if each.kind not in TAX_KINDS]
         yield from sentences.describe_transfers(others, agent.id, self.names)
         if self.trades:
-            yield sentences.describe_trades(self.trades, agent.id, self.names)
+            yield sentences.describe_trades(
+                self.trades, agent.id, self.names, self.run.trading.money
+            )
         elif decision and not (is_newborn and decision.decision_type == "idle"):
             yield from self._describe_decision(decision)
             is_new = previous and agent.partner_id != previous.partner_id and not self.edits

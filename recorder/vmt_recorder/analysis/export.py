@@ -21,6 +21,7 @@ from vmt_recorder.model.records import RecordingLevel, StepSummary, TradeRecord
 from vmt_recorder.model.world import metadata_goods
 from vmt_recorder.progress import Progress
 from vmt_recorder.replacing import move_into_place
+from vmt_recorder.run.market_tables import price_rows
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.run.sources import RunSource, as_reader
 from vmt_recorder.temporary_folders import draft_folder
@@ -30,7 +31,7 @@ ExportFormat = Literal["csv", "parquet"]
 Pages = Iterable[list[SqlRow]]
 
 _PAGE_ROWS = 10_000
-_TABLE_NAMES = ("decisions", "trades", "steps", "metrics", "attributes", "omissions")
+_TABLE_NAMES = ("decisions", "trades", "steps", "prices", "metrics", "attributes", "omissions")
 _INVENTORY_COLUMNS = {"carrying": "carrying_inventory", "stored": "home_inventory"}
 
 
@@ -121,11 +122,12 @@ def _available_tables(run: RunReader, dropped: _DroppedValues) -> Iterator[Expor
     if run.debug is not None and run.level >= RecordingLevel.ECONOMIC:
         yield exported_decisions(run, run.debug, first, last, partial(dropped.add, "decisions"))
         yield _table_from_records("trades", TradeRecord, run.debug.trades(first, last))
-        yield _table_from_records("steps", StepSummary, run.debug.step_summaries(first, last))
-    else:
-        if run.has_playback:
-            yield _table_from_records("trades", TradeRecord, run.trades_between(first, last))
-        yield _table_from_records("steps", StepSummary, run.exact_summaries(first, last))
+    elif run.has_playback:
+        yield _table_from_records("trades", TradeRecord, run.trades_between(first, last))
+    yield _table_from_records("steps", StepSummary, run.exact_summaries(first, last))
+    if run.markets[1:]:
+        columns = {"step": int, "good": str, "money": str, "price": float, "volume": float}
+        yield ExportTable("prices", columns, _batch_rows(price_rows(run, first, last)))
     if run.debug is not None and (names := run.debug.metric_names()):
         rows = run.debug.metric_rows(names, first, last)
         yield ExportTable("metrics", {"step": int, "name": str, "value": float}, _batch_rows(rows))

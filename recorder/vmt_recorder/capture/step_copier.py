@@ -17,9 +17,10 @@ from vmt_recorder.model.capture import Capture, Conventions
 from vmt_recorder.model.copies import PackedTable
 from vmt_recorder.model.large_integers import is_large_integer
 from vmt_recorder.model.omissions import Omission
+from vmt_recorder.model.prices import PricedGoods
 from vmt_recorder.model.records import CallRecord, RecordingLevel
 from vmt_recorder.model.values import as_float, to_plain_data, to_text
-from vmt_recorder.model.world import metadata_goods, metadata_names
+from vmt_recorder.model.world import metadata_names
 
 T = TypeVar("T")
 StepMetrics = tuple[int, dict[str, float]]
@@ -70,7 +71,8 @@ class StepCopier:
         first = reader.read(self.step)
         metrics = {**(earlier_metrics or {}), **self._as_floats(reader.series())}
         self.metadata = self._read_metadata()
-        conventions = Conventions(metadata_goods(self.metadata), reader.gains_are_collections)
+        self._priced_goods = PricedGoods(self.metadata)
+        conventions = Conventions(self._priced_goods.after(()), reader.gains_are_collections)
         self.first = self._latest_frame = first._replace(metrics=metrics, conventions=conventions)
         self._last_agents: PackedTable | None = first.agents
         """The agents of the latest frame, or None if a step has gone unrecorded since."""
@@ -131,7 +133,7 @@ class StepCopier:
             state.resources,
             state.phase,
             state.edges,
-            self.first.conventions,
+            Conventions(self._priced_goods.after(trades), self.reader.gains_are_collections),
             before,
             self._last_agents if is_edited else None,
             trades,

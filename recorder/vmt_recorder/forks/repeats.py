@@ -22,7 +22,8 @@ from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.progress import Progress
 from vmt_recorder.replay.live_simulation import LiveSimulation
 from vmt_recorder.replay.simulation_replay import TOLERANCE
-from vmt_recorder.run.histories import MAX_METRICS
+from vmt_recorder.run.histories import MAX_CHARTED_MARKETS, MAX_METRICS
+from vmt_recorder.run.market_tables import price_rows
 from vmt_recorder.run.reader import RunReader, open_reader
 from vmt_recorder.run.stocks import means_over_time
 from vmt_recorder.sweeps.execution import Workers
@@ -187,6 +188,10 @@ def _sample_series(run: RunReader, steps: Ints) -> dict[str, Floats]:
         if field == "trade_count":
             values = values.cumsum() - values[0]
         tables[name] = np.column_stack((recorded_steps, values))
+    for market in run.markets[:MAX_CHARTED_MARKETS] if run.markets[1:] else ():
+        rows = price_rows(run, run.first_step, run.last_step)
+        prices = [(row[0], row[3]) for row in rows if row[1:3] == market.goods]
+        tables[run.trading.price_name(market)] = np.array(prices).reshape(-1, 2)
     for name in run.series_names()[:MAX_METRICS]:
         tables[name] = np.array(run.debug.metric_series(name))
     known = {name: table[np.isfinite(table[:, 1])] for name, table in tables.items()}

@@ -8,7 +8,7 @@ from typing import Any
 
 from vmt_recorder.economics.market import store_markets
 from vmt_recorder.hosts.adapter import HostAdapter
-from vmt_recorder.hosts.orders import order_columns
+from vmt_recorder.hosts.orders import OrderColumns
 from vmt_recorder.hosts.reader import HostReader, copy_trade
 from vmt_recorder.hosts.text_ids import TextIds
 from vmt_recorder.hosts.utility_sampler import UtilitySampler
@@ -37,14 +37,16 @@ class AdapterReader(HostReader):
         self.error_subject = type(adapter).__name__
         self.unknown_counts = () if self.is_overridden(HostAdapter, "trades") else ("trade_count",)
         self._sampler: UtilitySampler | None = None
-        self._text_ids = TextIds()
+        self._text_ids, self._orders = TextIds(), OrderColumns(self)
         self.reports_transfers = self.is_overridden(HostAdapter, "transfers")
         self.reports_orders = self.is_overridden(HostAdapter, "market_orders")
 
     def metadata(self) -> Mapping[str, Any]:
         samples = self._sampler.tables if self._sampler else {}
         transfers = {"reports_transfers": True} if self.reports_transfers else {}
-        return store_markets(self.adapter.metadata()) | samples | transfers
+        return (
+            store_markets(self.adapter.metadata()) | samples | transfers | self._orders.metadata()
+        )
 
     def model_values(self) -> ModelValues:
         values, unstorable = copy_model_values(self.adapter.model_values())
@@ -130,8 +132,8 @@ class AdapterReader(HostReader):
         return agents | columns if columns else agents
 
     def _order_columns(self, agents: PackedTable) -> PackedTable:
-        orders = [(self.recorded_id(each.agent_id), each) for each in self.adapter.market_orders()]
-        return order_columns(orders, unpack_ids(agents["id"]))
+        orders, ids = self.adapter.market_orders(), unpack_ids(agents["id"])
+        return self._orders.columns(orders, ids, self.recorded_id)
 
     def _reason_columns(self, agents: PackedTable) -> PackedTable:
         if not (reasons := self._key_by_recorded_id(self.adapter.reasons())):

@@ -30,9 +30,10 @@ from vmt_recorder.model.omissions import (
     MINOR_VERSION_KEY,
     to_one_line,
 )
+from vmt_recorder.model.prices import PricedGoods
 from vmt_recorder.model.records import RecordingLevel, StepSummary
 from vmt_recorder.model.steps import StepTable
-from vmt_recorder.model.world import metadata_goods, metadata_names
+from vmt_recorder.model.world import metadata_names
 from vmt_recorder.replay.live_simulation import Factory, LiveSimulation
 from vmt_recorder.run.lineage import read_forks
 from vmt_recorder.run.reader import RunReader
@@ -155,8 +156,7 @@ class SimulationReplay:
         self._previous_series = {}
         self._series, self._capture = reader.series(), reader.read(self.step)
         self._live_metadata = {**reader.metadata(), MINOR_VERSION_KEY: MINOR_VERSION}
-        goods = metadata_goods(self._live_metadata)
-        self._conventions = Conventions(goods, reader.gains_are_collections)
+        self._priced_goods = PricedGoods(self._live_metadata)
 
     def _advance_to(self, step: int) -> Iterator[int]:
         """Take and capture steps as far as `step`, yielding the current step before each."""
@@ -169,8 +169,10 @@ class SimulationReplay:
             self.live.take_step()
             self._series = reader.series()
             self._capture = reader.read(self.step, RecordingLevel.SUMMARY)._replace(
-                trades=reader.trades(self.step),
-                conventions=self._conventions,
+                trades=(trades := reader.trades(self.step)),
+                conventions=Conventions(
+                    self._priced_goods.after(trades), reader.gains_are_collections
+                ),
                 transfers=reader.transfers(self.step),
                 before=before,
                 before_edits=None if before is last else last,

@@ -11,6 +11,7 @@ from vmt_recorder.run.events import (
 )
 from vmt_recorder.run.files import RunFiles, recent_runs, resolve_run_path
 from vmt_recorder.run.histories import (
+    MAX_CHARTED_MARKETS,
     MAX_METRICS,
     AgentHistory,
     History,
@@ -20,13 +21,15 @@ from vmt_recorder.run.histories import (
     TradePairs,
     TradePrices,
     VisitedPlaces,
+    price_trace,
 )
 from vmt_recorder.run.lineage import UNCHANGED_NAME, common_ancestry, read_forks
+from vmt_recorder.run.market_tables import market_columns
 from vmt_recorder.run.names import AgentNames
 from vmt_recorder.run.reader import RunReader, omissions_with_path, open_reader
 from vmt_recorder.run.redacted import RedactedRun
 from vmt_recorder.run.rule_changes import named_steps
 from vmt_recorder.run.run_folders import without_run_folders
-from vmt_recorder.run.series import Series, Trace
+from vmt_recorder.run.series import RowLog, Series, Trace
 from vmt_recorder.run.sources import as_reader
 from vmt_recorder.run.stocks import FLOW_TOTALS, STOCK_TOTALS

@@ -8,6 +8,7 @@ import numpy as np
 from vmt_recorder.formats.vmtrec import model_numbers
 from vmt_recorder.formats.vmtrec.layout import STEP_COLUMNS
 from vmt_recorder.model.values import Floats, Ints
+from vmt_recorder.run.market_tables import market_columns
 from vmt_recorder.run.reader import RunReader
 
 TOTALS = tuple(STEP_COLUMNS)[1:]
@@ -37,6 +38,11 @@ def read_totals(run: RunReader) -> dict[str, StepSeries]:
         return {}
     steps, *columns = model_numbers.read_step_totals(run.debug.pages, run.last_step).T
     found = {name: finite_series(steps, each) for name, each in zip(TOTALS, columns, strict=True)}
+    if not run.trading.stores_price:
+        prices = {t[0].step: run.trading.price(t) for t in run.trades_by_step(0, run.last_step)}
+        found["price"] = finite_series(np.array([*prices]), np.array([*prices.values()], float))
+    for name, column in market_columns(run, steps.astype(np.int64)).items():
+        found[name] = finite_series(steps, column)
     return {name: series for name, series in found.items() if len(series.steps)}
 
 

@@ -1,6 +1,5 @@
 """Summarizing a finished run as one row of a sweep's results table."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 from vmt_recorder.analysis.freeze import find_freezes
 from vmt_recorder.formats.vmtrec import model_numbers
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
-from vmt_recorder.model.world import metadata_goods
+from vmt_recorder.run.market_tables import price_measures
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.run.stocks import means_over_time
 
@@ -80,21 +79,10 @@ def measure_ending(recording: SimulationRecording) -> Measures:
 
 
 def _measure_trade(run: RunReader) -> Measures:
-    """Return the number of trades, and their geometric mean price overall and at the end."""
-    # The steps' mean prices cannot be combined: they do not say how many trades had a price.
-    goods = metadata_goods(run.metadata)
-    count, priced, log_prices, final_price = 0, 0, 0.0, None
-    for trades in run.trades_by_step(run.first_step, run.last_step):
-        count += len(trades)
-        prices = (trade.price(goods) for trade in trades)
-        if logs := [math.log(price) for price in prices if price and 0 < price < math.inf]:
-            priced, log_prices = priced + len(logs), log_prices + sum(logs)
-            final_price = math.exp(sum(logs) / len(logs))
-    return {
-        "trades": count if run.reports_trades else None,
-        "mean_price": math.exp(log_prices / priced) if priced else None,
-        "final_price": final_price,
-    }
+    """Return the number of trades, and each market's mean price overall and at the end."""
+    count = sum(s.trade_count or 0 for s in run.step_summaries(run.first_step, run.last_step))
+    trades = count if run.reports_trades else None
+    return {"trades": trades, **price_measures(run)}
 
 
 def _last_series_values(recording: SimulationRecording) -> Measures:

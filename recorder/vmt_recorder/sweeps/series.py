@@ -12,7 +12,7 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.run.clock import ModelClock
 from vmt_recorder.run.reader import RunReader, open_reader
-from vmt_recorder.run.stocks import FLOW_TOTALS, TOTALS, StepSeries, read_own_series, read_totals
+from vmt_recorder.run.stocks import STOCK_TOTALS, TOTALS, StepSeries, read_own_series, read_totals
 from vmt_recorder.signatures import DEBUG_SUFFIX
 from vmt_recorder.sweeps.agent_series import AgentStatistic, available_statistics, read_statistics
 from vmt_recorder.sweeps.measures import SweepRun, describe_run
@@ -106,7 +106,7 @@ def read_sweep_series(runs: Sequence[SweepRun], names: Sequence[str] = ()) -> Sw
     if not found:
         cause = f" The first is {describe_run(runs[0])} ({left_out[0][1]})." if runs else ""
         raise RecordingError(f"The sweep has no finished run that can be read.{cause}")
-    totals = [name for name in TOTALS if any(name in each.totals for each in found)]
+    totals = _in_order({name for each in found for name in each.totals})
     # A series of the model's own keeps its name, unless some run has a total of that name.
     renamed = {name: f"metrics.{name}" for name in totals}
     for each in found:
@@ -116,7 +116,7 @@ def read_sweep_series(runs: Sequence[SweepRun], names: Sequence[str] = ()) -> Sw
         if not any(name in each.result.series for each in found):
             raise RecordingError(f"The sweep has no series {name!r}. {_describe_choices(runs)}")
     changing = dict.fromkeys(renamed.get(n, n) for each in found for n in each.changing_names)
-    flows = frozenset(totals).intersection(FLOW_TOTALS)
+    flows = frozenset(totals).difference(STOCK_TOTALS)
     return SweepSeries(names or [*totals, *changing], flows, [e.result for e in found], left_out)
 
 
@@ -150,7 +150,8 @@ def _read_run(
     """Read a run's series. A series that it stores wins over a statistic of the same name."""
     stored = {*names, *(name.removeprefix("metrics.") for name in names)}
     own = read_own_series(reader, lambda name: not names or name in stored)
-    totals = read_totals(reader) if not names or stored.intersection(TOTALS) else {}
+    wants_totals = any(name.partition(".")[0] in (*TOTALS, "volume") for name in stored)
+    totals = read_totals(reader) if not names or wants_totals else {}
     computed = zip(statistics, read_statistics(reader, [*statistics.values()]), strict=True)
     series = {name: each for name, each in computed if len(each.steps)}
     result = RunSeries(run, reader.clock, (reader.first_step, reader.last_step), series)
@@ -185,7 +186,12 @@ def _varying_names(runs: Sequence[SweepRun]) -> tuple[list[str], list[str]]:
         recorded.update(totals)
         varying.update(name for name, each in totals.items() if np.ptp(each.values))
     names = [f"metrics.{name}" if name in recorded else name for name in own]
-    return names, [name for name in TOTALS if name in varying]
+    return names, _in_order(varying)
+
+
+def _in_order(totals: set[str]) -> list[str]:
+    """Return the names of some totals, with those of each market, such as `price.tea`, last."""
+    return [*filter(totals.__contains__, TOTALS), *sorted(totals.difference(TOTALS))]
 
 
 def _describe_choices(runs: Sequence[SweepRun]) -> str:

@@ -6,8 +6,9 @@ from vmt_recorder.analysis import MEASURE_NAMES
 from vmt_recorder.run import Overview, Trace
 from vmt_view.diagram import Diagram, Subject
 from vmt_view.joint_charts import small_charts
+from vmt_view.markets.prices import price_plots, undrawn_markets
 from vmt_view.marks import Drawing
-from vmt_view.plots import Plot, is_economy, metric_plots, price_title, unplotted_metrics
+from vmt_view.plots import Plot, is_economy, metric_plots, unplotted_metrics
 
 _SERIES_LAYERS = ("utility", "trades", "price", "agents", "resources", "metrics")
 _running_total = lru_cache(maxsize=4)(Trace.running_total)
@@ -20,7 +21,7 @@ def _plots(subject: Subject) -> list[Plot]:
     metrics, traded = metric_plots(subject), any(o.first_trade_step is not None for o in overviews)
 
     def line(field: str, color: str, title: str, layer: str) -> Plot:
-        counts = field not in ("avg_utility", "price")
+        counts = field != "avg_utility"
         return Plot(traces[field], color, "line", title, layer, counts, MEASURE_NAMES[field])
 
     def varies(field: str) -> bool:
@@ -28,9 +29,8 @@ def _plots(subject: Subject) -> list[Plot]:
 
     plots = [line("avg_utility", theme.gain, "Mean utility", "utility")]
     if traded:
-        price = line("price", theme.first, price_title(run.world.goods), "price")
         sales = _trades_plot(subject, line("trade_count", theme.accent, "Trades a step", "trades"))
-        plots += [sales, price._replace(style="dots")]
+        plots += [sales, *price_plots(run, theme.first)]
     if varies("agent_count"):
         plots.append(line("agent_count", theme.second, "Agents", "agents"))
     if not traded:
@@ -52,7 +52,9 @@ def _trades_plot(subject: Subject, plot: Plot) -> Plot:
 
 
 def _draw_economy_charts(subject: Subject) -> Drawing:
-    footnotes = (footnote for run in subject.runs for footnote in unplotted_metrics(run))
+    footnotes = (
+        f for run in subject.runs for f in (*undrawn_markets(run), *unplotted_metrics(run))
+    )
     return Drawing("The economy", small_charts(subject, _plots), [*dict.fromkeys(footnotes)])
 
 

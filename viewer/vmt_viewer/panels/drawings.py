@@ -61,6 +61,7 @@ def draw_for_each_run(
     small = Column(canvas.magnified(_PAIRED_CHART_SCALE), column.rect)
     rows = len(legend_rows(small.canvas, legend, column.rect.width))
     room = column.room - reserve - rows * small.canvas.px(LEGEND_ROW_HEIGHT) - canvas.px(6)
+    room -= canvas.px(_FOOTNOTE_HEIGHT // 2) * len(omission_footnotes(drawn))
     halves = _split_column(column)
     height = max(room * len(halves) // 2 - canvas.px(_HEADING_HEIGHT), canvas.px(100))
     for run, drawing, half in zip(comparison.runs, drawings, (halves[0], halves[-1]), strict=True):

@@ -112,12 +112,19 @@ def make_difference_filter(
             ignored.add("resource_count")
 
     both_from_1_2 = is_version_1_2_or_later(a) and is_version_1_2_or_later(b)
+    # A file from before format 1.2 stores a geometric mean as a step's price.
+    prices_agree = is_version_1_2_or_later(a) == is_version_1_2_or_later(b)
 
     def is_real(difference: Difference) -> bool:
         # Format 1.2 added redaction, and the exact digits of large integers.
         if not both_from_1_2:
             is_redacted = REDACTED in f"{difference.a} {difference.b}"
-            if is_redacted or difference.field.endswith(EXACT_SUFFIX):
+            is_price = (difference.agent_id, difference.field) == (None, "price")
+            if (
+                (is_price and not prices_agree)
+                or is_redacted
+                or difference.field.endswith(EXACT_SUFFIX)
+            ):
                 return False
         if older_side and difference.field.startswith(_FIELDS_ADDED_IN_1_1):
             older_value = getattr(difference, older_side)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from vmt_recorder.economics.market import MARKETS_KEY
 from vmt_recorder.economics.utility_samples import SAMPLES_PARAMETER
 from vmt_recorder.model import omissions
+from vmt_recorder.model.prices import MARKETS_KEY
 from vmt_recorder.model.values import int_if_whole
 from vmt_recorder.run.lineage import FORKS_KEY
 from vmt_recorder.run.reader import RunReader
@@ -20,7 +20,7 @@ _IGNORED_METADATA_KEYS = {
     *(omissions.OMISSIONS_KEY, omissions.MODEL_OMISSIONS_KEY, omissions.FINISHED_KEY),
     *(omissions.MINOR_VERSION_KEY, omissions.EARLY_SERIES_KEY, omissions.LATE_SERIES_KEY),
     # These are derived from settings that are compared.
-    *(MARKETS_KEY, SAMPLES_PARAMETER),
+    *(MARKETS_KEY, SAMPLES_PARAMETER, "ordered_goods"),
 }
 
 
@@ -65,7 +65,7 @@ def _final_outcome(run: RunReader, *, with_goods: bool) -> dict[str, Any]:
     for summary in run.step_summaries(run.first_step, run.last_step):
         trades += summary.trade_count or 0
         collections += summary.collections or 0
-        last_priced_step = summary.step if summary.price else last_priced_step
+        last_priced_step = last_priced_step if summary.price is None else summary.step
     final, priced = (next(run.exact_summaries(n, n)) for n in (run.last_step, last_priced_step))
     is_complete = not (run.coverage.gaps or run.coverage.skipped)
     outcome = {

@@ -44,7 +44,9 @@ from vmt_recorder.model.world import Bounds
 
 _TRADE_COUNT_INDEX = SUMMARY_FIELDS.index("trade_count")
 _MAX_FLOAT32 = float(np.finfo(np.float32).max)
-_MIN_SUMMARIES = np.array([[-_MAX_FLOAT32 if n == "avg_utility" else 0] for n in SUMMARY_FIELDS])
+_MIN_SUMMARIES = np.array(
+    [[-_MAX_FLOAT32 * (n in ("avg_utility", "price"))] for n in SUMMARY_FIELDS]
+)
 _MEMORY_PER_HEAD_BYTE = 16
 _MAX_SINGLY_DECODED_FRAMES = 6
 _RECORDS_PER_BATCH = 1_000
@@ -194,6 +196,12 @@ class Block:
         start = sum(counts[:frame_index])
         rows = range(start, start + counts[frame_index])
         return _read_records(TradeRecord, self.head.steps[frame_index], self._trade_columns, rows)
+
+    def traded_goods(self) -> set[tuple[str, str]]:
+        """Return each pair of goods that the block's trades exchange. It must have some."""
+        one, other = (self._trade_columns[f"good_from_agent{n}"] for n in (1, 2))
+        rows = np.unique(one.codes * len(other.names) + other.codes, return_index=True)[1]
+        return {(str(one[row]), str(other[row])) for row in rows.tolist()}
 
     @cached_property
     def _trade_columns(self) -> dict[str, Any]:
