@@ -84,7 +84,9 @@ _MODULE_BY_NAME = dict.fromkeys(__all__, "vmt_recorder") | {
 def __getattr__(name: str) -> Any:
     if name not in _MODULE_BY_NAME:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_MODULE_BY_NAME[name]), name)
+    # Kept as an attribute, because a loop may look a name up for every agent.
+    found = globals()[name] = getattr(import_module(_MODULE_BY_NAME[name]), name)
+    return found
 
 
 def __dir__() -> list[str]:

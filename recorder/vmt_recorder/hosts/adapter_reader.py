@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from operator import attrgetter
 from typing import Any
 
 from vmt_recorder.economics.market import store_markets
@@ -13,7 +12,7 @@ from vmt_recorder.hosts.reader import HostReader, copy_trade
 from vmt_recorder.hosts.text_ids import TextIds
 from vmt_recorder.hosts.utility_sampler import UtilitySampler
 from vmt_recorder.hosts.value_columns import TEXT_TYPES, copy_model_values, is_number_type
-from vmt_recorder.model.columns import copy_resources, copy_states
+from vmt_recorder.model.columns import copy_resources
 from vmt_recorder.model.copies import EDITABLE_FIELDS, PackedTable, select_fields
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.model_values import ModelValues
@@ -65,14 +64,16 @@ class AdapterReader(HostReader):
 
     def copy_editable_fields(self) -> PackedTable:
         """Copy only the agent fields that are compared to detect changes made between steps."""
-        return select_fields(EDITABLE_FIELDS, copy_states(self._agent_states(), EDITABLE_FIELDS))
+        copy = self._text_ids.copy_agents(self._agent_states(), EDITABLE_FIELDS)
+        return select_fields(EDITABLE_FIELDS, copy)
 
     def copy_agents(self, level: RecordingLevel | None) -> PackedTable:
         agents = self._agent_states()
         try:
-            return copy_states(agents)
+            return self._text_ids.copy_agents(agents)
         except (TypeError, ValueError):
-            return copy_states(list(map(self._move_text_attributes_to_states, agents)))
+            agents = list(map(self._move_text_attributes_to_states, agents))
+            return self._text_ids.copy_agents(agents)
 
     def copy_resources(self) -> PackedTable:
         return copy_resources(list(self.adapter.resources()))
@@ -158,8 +159,8 @@ class AdapterReader(HostReader):
         return TransferRecord(step, giver, receiver, good, quantity, kind)
 
     def _agent_states(self) -> list[PlaybackAgentState]:
-        """Return the adapter's agents in order of id, with any utility functions sampled."""
-        agents = sorted(self._text_ids.number_agents(self.adapter.agents()), key=attrgetter("id"))
+        """Return the adapter's agents, with any utility functions sampled."""
+        agents = list(self.adapter.agents())
         if not any(getattr(agent, "utility_function", None) for agent in agents):
             return agents
         if self._sampler is None:

@@ -1,11 +1,12 @@
 """Giving numbers to agents whose ids are text, since a recording's ids are integers."""
 
 import re
-from collections.abc import Collection, Iterable
-from dataclasses import replace
+from collections.abc import Collection, Sequence
 from numbers import Integral
 from typing import Any
 
+from vmt_recorder.model.columns import copy_states
+from vmt_recorder.model.copies import PackedTable
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.values import to_text
 
@@ -24,33 +25,39 @@ class TextIds:
         """Return the integer for an id of either type, or None for None."""
         if agent_id is None:
             return None
+        if (known := self._numbers.get(agent_id)) is not None:
+            return known
         if self._first_number != 0 and isinstance(agent_id, int | Integral):
             return int(agent_id)
         unused = (self._first_number or 0) + len(self._numbers)
         return self._numbers.setdefault(to_text(agent_id), unused)
 
-    def number_agents(self, given: Iterable[PlaybackAgentState]) -> list[PlaybackAgentState]:
-        """Return the agents with integers for their own ids and for those that they refer to."""
-        agents: list[Any] = list(given)
-        texts = [agent.id for agent in agents if isinstance(agent.id, str)]
+    def copy_agents(
+        self, agents: Sequence[PlaybackAgentState], fields: Collection[str] = ()
+    ) -> PackedTable:
+        """Pack the agents' `fields` in order of id, with integers wherever they name an agent."""
+        given: list[Any] = [agent.id for agent in agents]
+        texts = {each for each in given if isinstance(each, str)}
         if self._first_number is None and agents:
-            self._first_number = 0 if len(texts) == len(agents) else _FIRST_NUMBER_AMONG_INTEGERS
+            is_all_text = all(isinstance(each, str) for each in given)
+            self._first_number = 0 if is_all_text else _FIRST_NUMBER_AMONG_INTEGERS
         # Sorted, so that the numbers do not depend on the order of a set.
-        for text in sorted(set(texts).difference(self._numbers), key=natural_sort_key):
+        for text in sorted(texts.difference(self._numbers), key=natural_sort_key):
             self.number(text)
-        if not (self._numbers or any(agent.links for agent in agents)):
-            return agents
-        return list(map(self._number_agent, agents))
+        ids: list[Any] = list(map(self.number, given)) if self._numbers else given
+        agents = [agents[row] for row in sorted(range(len(ids)), key=ids.__getitem__)]
+        numbered: dict[str, list[Any]] = {"id": sorted(ids)}
+        if self._numbers:
+            numbered["partner"] = [self.number(agent.partner_id) for agent in agents]
+            numbered["label"] = list(map(self._label, agents))
+        if not fields and any(agent.links for agent in agents):
+            links = (agent.links.items() for agent in agents)
+            numbered["links"] = [{k: self._number_targets(v) for k, v in each} for each in links]
+        return copy_states(agents, fields, numbered)
 
-    def _number_agent(self, agent: Any) -> Any:
+    def _label(self, agent: Any) -> Any:
         is_text = self._first_number == 0 or isinstance(agent.id, str)
-        return replace(
-            agent,
-            id=self.number(agent.id) if is_text else agent.id,
-            label=to_text(agent.id) if is_text and agent.label is None else agent.label,
-            partner_id=self.number(agent.partner_id),
-            links={name: self._number_targets(ids) for name, ids in agent.links.items()},
-        )
+        return agent.id if is_text and agent.label is None else agent.label
 
     def _number_targets(self, targets: Any) -> list[int | None]:
         """Return the integers for a link's targets, given as None, one id or several."""

@@ -86,11 +86,18 @@ def build_column(field: str, values: Sequence[Any]) -> Any:
     return nest_columns(join_columns([copy_field(field, values)], (field,))).get(field, {})
 
 
-def copy_states(agents: Sequence[PlaybackAgentState], fields: Collection[str] = ()) -> PackedTable:
-    """Pack the given `fields` of the agents, by default all, into a dict of compact columns."""
+def copy_states(
+    agents: Sequence[PlaybackAgentState],
+    fields: Collection[str] = (),
+    replaced: Mapping[str, list[Any]] | None = None,
+) -> PackedTable:
+    """Pack the given `fields` of the agents, by default all, into a dict of compact columns.
+
+    `replaced` gives values, by field, to pack in place of the agents' own.
+    """
     copy: PackedTable = {}
     for field in fields or STATE_FIELDS:
-        values = list(map(attrgetter(STATE_FIELDS[field]), agents))
+        values = (replaced or {}).get(field) or list(map(attrgetter(STATE_FIELDS[field]), agents))
         if field in ("id", "x") or any(map(is_not, values, repeat(None))):
             copy |= copy_field(field, values)
     if not fields:
@@ -242,7 +249,7 @@ class AgentColumns(ColumnTable):
         targets = zip(column_values(self.target_x), column_values(self.target_y), strict=True)
         fields["target"] = [None if target[0] is None else target for target in targets]
         fields["utility_function"] = [None] * len(self)
-        in_order = [fields[name] for name in PlaybackAgentState.__match_args__]
+        in_order = [fields[name] for name in PlaybackAgentState.__match_args__ if name in fields]
         return list(map(PlaybackAgentState, *in_order))
 
     def _field_as_python_values(self, name: str) -> list[Any]:
