@@ -4,7 +4,7 @@ After its `regular_count` levels, a scale has some for out-of-range values, and 
 a missing value.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,13 +12,10 @@ import numpy as np
 from vmt_recorder.model import Categorical, Floats, Ints, Texts
 from vmt_recorder.wording import format_number
 from vmt_view.axes import Axis
+from vmt_view.fitted_axes import fit_axis, without_outliers
 
 LEVEL_COUNT = 33
 """The number of levels in a numeric scale. It is odd, so that zero can be in the middle."""
-
-_MAX_MAGNITUDE = 1e300
-_LOG_RATIO = 50
-"""A range is logarithmic if its maximum is more than this many times its median."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,15 +56,13 @@ class NumericScale:
 
     @classmethod
     def covering(cls, values: Floats, *, may_be_log: bool = True) -> Self:
-        """Return a scale with round ends that covers `values`, centred on zero if signs differ."""
-        values = values[np.abs(values) < _MAX_MAGNITUDE]
-        low, high = (float(values.min()), float(values.max())) if len(values) else (0, 1)
-        whole = bool((values == np.rint(values)).all())
-        if low < 0 < high:
-            end = Axis.covering(0, max(high, -low), whole=whole).end
-            return cls(Axis(-end, end, whole=whole))
-        log = may_be_log and low > 1 / _MAX_MAGNITUDE and high > _LOG_RATIO * np.median(values)
-        return cls(Axis.covering(low, high, log=bool(log), whole=whole))
+        """Return a scale with round ends for `values`, centred on zero if their signs differ.
+
+        Infinities and far outliers are left beyond its ends, where they would flatten the rest.
+        """
+        axis = fit_axis(without_outliers(values), may_be_log=may_be_log)
+        end = max(axis.end, -axis.start)
+        return cls(replace(axis, start=-end, end=end) if axis.start < 0 < axis.end else axis)
 
     @property
     def is_signed(self) -> bool:
@@ -78,10 +73,10 @@ class NumericScale:
         """Return each value's bin number. Too low, too high and missing get the last three."""
         assert not isinstance(column, Categorical)
         with np.errstate(all="ignore"):
-            levels = np.rint(self.axis.fraction(column) * (LEVEL_COUNT - 1))
-        slack = abs(self.axis.start if self.axis.log else self.axis.end - self.axis.start) * 1e-8
-        levels[column < self.axis.start - slack] = LEVEL_COUNT
-        levels[column > self.axis.end + slack] = LEVEL_COUNT + 1
+            fractions = self.axis.fraction(column)
+        levels = np.rint(fractions * (LEVEL_COUNT - 1))
+        levels[~(fractions >= -1e-8)] = LEVEL_COUNT
+        levels[fractions > 1 + 1e-8] = LEVEL_COUNT + 1
         levels[np.isnan(column)] = LEVEL_COUNT + 2
         return levels.astype(np.int64)
 
