@@ -5,13 +5,16 @@ import os
 import re
 import shlex
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from vmt_recorder.model.values import int_if_whole
 from vmt_recorder.signatures import strip_run_suffix
 
 _MAX_ITEMS_LISTED = 8
+_MIN_DISTINCT_TEXTS = 20
+_WORD = re.compile(r"[A-Z]?[a-z]+[_. ]*|[A-Z]+(?![a-z])[_. ]*|\d+[_. ]*|.", re.DOTALL)
 
 
 def format_count(count: int, noun: str) -> str:
@@ -50,6 +53,32 @@ def format_number(value: float | None, *, signed: bool = False) -> str:
     return re.sub("^-", "−", text)
 
 
+def digits_to_resolve(low: float, high: float) -> int | None:
+    """Return the decimals that tell values from `low` to `high` apart, if the usual are too few.
+
+    The result is negative for tens, hundreds and so on. A mere rounding error needs none.
+    """
+    size = max(abs(low), abs(high))
+    if not size * 1e-9 < high - low < math.inf:
+        return None
+    usual = 0 if size >= 10_000 else 1 if size >= 1000 else 2
+    if not 0.1 <= size < 1e9:
+        usual = 1 - math.floor(math.log10(size))
+    needed = math.ceil(-math.log10((high - low) / _MIN_DISTINCT_TEXTS) - 1e-6)
+    return needed if needed > usual else None
+
+
+def format_decimals(value: float | None, decimals: int | None) -> str:
+    """Format a number with the decimals that `digits_to_resolve` gave, or else briefly."""
+    if decimals is None or not value or not math.isfinite(value):
+        return format_number(value)
+    if 1e-4 <= abs(value) < 1e15:
+        text = f"{value:,.{max(decimals, 0)}f}"
+    else:
+        text = f"{value:.{max(decimals + math.floor(math.log10(abs(value))), 0)}e}"
+    return re.sub("^-", "−", text)
+
+
 def format_distinctly(one: float, other: float) -> tuple[str, str]:
     """Format two numbers with enough digits to show whether they differ."""
     texts = format_number(one), format_number(other)
@@ -66,6 +95,41 @@ def format_position(x: float | None, y: float | None, *, brief: bool = False) ->
     if x is None or y is None:
         return "no position"
     return f"({format_number(x)}, {format_number(y)})" if brief else f"({x:.6g}, {y:.6g})"
+
+
+def split_name(name: str) -> list[str]:
+    """Split a name such as `bank_balance` or `BankBalance` into words that join to make it."""
+    return _WORD.findall(name)
+
+
+def abbreviate_names(names: Iterable[str], length: int) -> dict[str, str]:
+    """Map each name to about `length` characters, keeping the words that tell it from the rest."""
+    words = {name: split_name(name) for name in names}
+    return {
+        name: name if len(name) <= length else _abbreviate(own, words.values(), length)
+        for name, own in words.items()
+    }
+
+
+def _abbreviate(words: list[str], others: Iterable[list[str]], length: int) -> str:
+    """Replace some of a name's words with ellipses, but not where another name first differs."""
+
+    def joined(kept: set[int]) -> str:
+        text = "".join(word if index in kept else "…" for index, word in enumerate(words))
+        return re.sub("[_. ]*…+", "…", text)
+
+    rivals = (zip_longest(words, other) for other in others if other != words)
+    firsts = (next(n for n, (own, other) in enumerate(pairs) if own != other) for pairs in rivals)
+    kept = {min(index, len(words) - 1) for index in firsts} - {0}
+    # More of a prefix that other names share would only take room.
+    for index in (0, len(words) - 1, *range(max(kept, default=1), len(words))):
+        if len(joined(kept | {index})) <= length:
+            kept.add(index)
+        elif 0 < index < len(words) - 1:
+            break
+    text = joined(kept) if kept else "".join(words)
+    half = (length - 1) // 2
+    return text if len(text) <= 2 * length and kept else f"{text[:half]}…{text[-half:]}"
 
 
 def capitalize_first(text: str) -> str:

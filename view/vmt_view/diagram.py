@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from vmt_assets.palette import state_look
 from vmt_assets.themes import Theme
 from vmt_recorder.economics import Preference, UtilitySamples, agent_bundle
 from vmt_recorder.errors import RecordingError
@@ -13,9 +14,10 @@ from vmt_recorder.model import NO_AGENT, AgentColumns, FrameColumns, PlaybackAge
 from vmt_recorder.run import AgentHistory, Overview, RunReader
 from vmt_recorder.wording import format_count
 from vmt_view.comparison import RunComparison
-from vmt_view.features import Feature
+from vmt_view.features import KIND, Feature
 from vmt_view.looks import Looks
 from vmt_view.marks import Drawing, Footnote
+from vmt_view.world_rules import dot_color
 
 AgentIds = tuple[int, ...]
 
@@ -81,6 +83,15 @@ class Subject:
             raise NothingToDrawError(f"{name} is not in the world at step {step:,}.")
         return agent
 
+    def kind_color(self, kind: str | None) -> str:
+        """Return the colour of the lines and bars that stand for one kind of agent."""
+        looks, kinds = self.looks, [*self.looks.survey.kinds]
+        if len(kinds) < 2 or kind not in kinds:
+            return self.theme.accent
+        is_colored_by_kind = looks.color_channel.feature == KIND and kind in looks.groups
+        look = looks.group_look(kind) if is_colored_by_kind else state_look(kinds.index(kind))
+        return dot_color(self.theme, look.color)
+
     def agents_with(self, feature: Feature) -> AgentColumns:
         """Return the frame's agents, or raise if their `feature` is not recorded at this step."""
         if not feature.is_stored_in(self.run.exact_fields(self.frame.step)):
@@ -89,9 +100,15 @@ class Subject:
         return self.frame.agents
 
     def left_out_footnotes(self, feature: Feature, shown: int | None = None) -> list[Footnote]:
-        """Return footnotes that count the agents which a chart of this feature leaves out."""
-        known = int(feature.has_value(self.frame.agents).sum())
-        missing, infinite = len(self.frame.agents) - known, 0 if shown is None else known - shown
+        """Return footnotes that count the agents which a chart of this feature leaves out.
+
+        The kinds that never have the feature are not counted, since no chart is about them.
+        """
+        agents, survey = self.frame.agents, self.looks.survey
+        others = agents.kind.equals(*set(survey.kinds).difference(survey.kinds_with(feature)))
+        has_value = feature.has_value(agents)
+        missing = int((~has_value & ~others).sum())
+        infinite = 0 if shown is None else int(has_value.sum()) - shown
         causes = {f"no value for {feature.name}": missing, f"an infinite {feature.name}": infinite}
         return [
             Footnote(f"Left out: {format_count(count, 'agent')} with {cause}.", is_omission=True)

@@ -10,8 +10,9 @@ from vmt_assets import palette
 from vmt_assets.palette import Look, mix_colors
 from vmt_assets.themes import Theme
 from vmt_recorder.economics import family_title
-from vmt_recorder.model import AgentColumns, Floats, FrameColumns, Ints, World
-from vmt_view.features import Feature, distinct_texts
+from vmt_recorder.model import AgentColumns, Floats, FrameColumns, Ints, Mask, World
+from vmt_recorder.wording import abbreviate_names
+from vmt_view.features import Feature, Kinds, distinct_texts
 from vmt_view.scales import LEVEL_COUNT, CategoryScale, NumericScale, Scale, is_flag
 from vmt_view.survey import MAX_CATEGORIES, Survey
 from vmt_view.world_rules import RULES, dot_color
@@ -20,6 +21,7 @@ T = TypeVar("T")
 
 _ROUND_SPRITE = palette.agent_look(0).sprite
 _MIN_AREA = 0.18
+_MAX_TITLE_LENGTH = 26
 _OUTLIER_COLORS = palette.BELOW_RANGE_COLOR, palette.ABOVE_RANGE_COLOR, palette.UNKNOWN_COLOR
 
 
@@ -57,17 +59,37 @@ class Channel(Generic[T]):
     """A mapping from the values of one feature of agents to a visual style or size.
 
     `scale` sorts the values into numbered bins, called levels, and `outputs` has the style or size
-    of each. `sampled_levels` holds the levels that occur in the sampled frames.
+    of each. `sampled_levels` holds the levels that occur in the sampled frames. With `kinds`, the
+    mapping is only for agents of those kinds.
     """
 
     feature: Feature
     scale: Scale
     outputs: tuple[T, ...]
     sampled_levels: frozenset[int]
+    kinds: Kinds = ()
 
     def levels(self, agents: AgentColumns) -> Ints:
         """Return each agent's index into `outputs`, the styles or sizes, by its feature's value."""
         return self.scale.levels(self.feature.column(agents))
+
+    def applies_to(self, agents: AgentColumns) -> Mask:
+        """Return a mask of the agents that this mapping is for."""
+        return agents.kind.equals(*self.kinds) if self.kinds else np.ones(len(agents), np.bool_)
+
+
+def joined_levels(channels: Sequence[Channel[T]], agents: AgentColumns) -> Ints:
+    """Return each agent's index into the outputs of all the channels, one after another.
+
+    An agent that none of them is for gets the index after the last.
+    """
+    if len(channels) == 1 and not channels[0].kinds:
+        return channels[0].levels(agents)
+    levels, offset = np.full(len(agents), sum(len(each.outputs) for each in channels)), 0
+    for channel in channels:
+        levels = np.where(channel.applies_to(agents), channel.levels(agents) + offset, levels)
+        offset += len(channel.outputs)
+    return levels
 
 
 def make_channel(
@@ -125,6 +147,12 @@ def encode_size(feature: Feature, survey: Survey) -> Channel[AgentSize]:
     sizes = [*map(AgentSize, widths), AgentSize(0.3), AgentSize(1.2), AgentSize(0.8, hollow=True)]
     scale = NumericScale.covering(feature.numbers(survey.agents))
     return make_channel(feature, scale, sizes, survey)
+
+
+def encode_size_or_hollow(feature: Feature, survey: Survey) -> Channel[AgentSize]:
+    """Return sizes for a quantity, or hollow and full agents for a 0-or-1 feature."""
+    encode = encode_hollow if is_flag(feature.numbers(survey.agents)) else encode_size
+    return encode(feature, survey)
 
 
 def encode_hollow(flag: Feature, survey: Survey) -> Channel[AgentSize]:
@@ -185,6 +213,8 @@ def _shade_layer(name: str, amounts: Floats, color: str, *, covers_world: bool) 
 
 def _flag_scale(feature: Feature) -> CategoryScale:
     """Return the two categories, 0 and 1, of a boolean feature."""
+    if feature.source == "links":
+        return CategoryScale((0, 1), (f"no {feature.name}", f"has {feature.name}"))
     return CategoryScale((0, 1), (f"{feature.name} = 0", f"{feature.name} = 1"))
 
 
@@ -201,5 +231,6 @@ def _text_scale(feature: Feature, survey: Survey) -> CategoryScale:
         return frames[0], not is_majority, name
 
     names.sort(key=order)
-    titles = map(family_title, names) if feature.source == "family" else names
+    short = abbreviate_names(names, _MAX_TITLE_LENGTH).values()
+    titles = map(family_title, names) if feature.source == "family" else short
     return CategoryScale(tuple(names), tuple(titles))

@@ -14,18 +14,24 @@ from vmt_recorder.model import (
     Texts,
     absent_column,
     amounts_of,
+    link_pairs,
 )
 
-Source = Literal["kind", "family", "utility", "holdings", "states", "attributes"]
+Source = Literal["kind", "family", "utility", "holdings", "states", "attributes", "links"]
+Kinds = tuple[str | None, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Feature:
-    """A named value that agents have. `key` selects among holdings, states or attributes."""
+    """A named value that agents have. `key` selects among holdings, states or attributes.
+
+    A link's value is the number of agents that it refers to. Only its `kinds` have one.
+    """
 
     name: str
     source: Source
     key: str = ""
+    kinds: Kinds = ()
 
     @property
     def is_text(self) -> bool:
@@ -44,6 +50,8 @@ class Feature:
             return load + amounts_of(agents.stored, self.key, len(agents))
         if self.source == "utility":
             return agents.utility
+        if self.source == "links":
+            return np.where(agents.kind.equals(*self.kinds), _count_links(agents, self.key), np.nan)
         column = agents.attributes.get(self.key)
         return absent_column(len(agents)) if column is None else column
 
@@ -75,6 +83,21 @@ def features_of(agents: AgentColumns) -> dict[str, Feature]:
             name = f"{feature.source}.{feature.key}" if feature.name in found else feature.name
             found[name] = Feature(name, feature.source, feature.key)
     return found
+
+
+def link_features(agents: AgentColumns) -> dict[str, Feature]:
+    """Return a feature for each named link, which belongs to the kinds that ever have the link."""
+    owners = {
+        name: tuple(distinct_texts([agents.kind.take(~column.equals(None))]))
+        for name, column in sorted(agents.links.items())
+    }
+    return {name: Feature(name, "links", name, kinds) for name, kinds in owners.items() if kinds}
+
+
+def _count_links(agents: AgentColumns, name: str) -> Floats:
+    if (column := agents.links.get(name)) is None:
+        return np.zeros(len(agents))
+    return np.bincount(link_pairs(column)[0], minlength=len(agents)).astype(np.float64)
 
 
 def _candidate_features(agents: AgentColumns) -> Iterator[Feature]:

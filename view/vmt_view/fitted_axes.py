@@ -80,6 +80,17 @@ def fit_axis(values: Floats, title: str = "", *, may_be_log: bool = True) -> Axi
     return SymlogAxis.around(low, high, threshold, title)
 
 
+def log_bin_edges(axis: Axis, count: int) -> Floats:
+    """Return the edges of `count` bins that look equally wide on a logarithmic axis."""
+    if not isinstance(axis, SymlogAxis):
+        return np.geomspace(axis.start, axis.end, count + 1)
+    decades = np.linspace(float(axis.decades(axis.start)), float(axis.decades(axis.end)), count + 1)
+    sizes = np.where(np.abs(decades) < 1, np.abs(decades), 10 ** (np.abs(decades) - 1))
+    edges: Floats = np.sign(decades) * sizes * axis.threshold
+    edges[[0, -1]] = axis.start, axis.end
+    return edges
+
+
 def finite_values(values: Floats) -> Floats:
     """Return the values that an axis can hold, with rounding errors of zero made zero."""
     values = values[np.abs(values) < _MAX_MAGNITUDE]

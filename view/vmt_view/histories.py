@@ -1,19 +1,26 @@
-"""Features over a whole run: how many agents have each value, and one agent's values."""
+"""Features over a whole run: counts and statistics of the agents, and one agent's values."""
 
 import math
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from vmt_recorder.model import AgentColumns, Categorical, FrameColumns, Ints, SummaryColumns
+from vmt_recorder.model import AgentColumns, Categorical, Floats, FrameColumns, Ints, SummaryColumns
 from vmt_recorder.progress import Job
 from vmt_recorder.run import History, RunReader, Series, Trace, frame_if_readable
-from vmt_view.features import Feature
+from vmt_view.features import Feature, Kinds
 from vmt_view.scales import CategoryScale
 from vmt_view.survey import MAX_CATEGORIES, AgentSubset
 
+Statistic = Literal["total", "mean", "low", "high"]
+SPREAD_TITLE = "Middle 80%"
+"""What lies between the `low` and the `high` statistic."""
+
+_SPREAD_TAIL = 0.1
+_STATISTICS = get_args(Statistic)
+_ROUNDING = 1e-11
 _MAX_COUNTED_AGENTS = 20_000_000
 _MAX_COUNTED_FRAMES = 4096
 
@@ -25,7 +32,7 @@ class CensusTarget(NamedTuple):
     scale: CategoryScale
     part: AgentSubset
 
-    def count_agents(self, agents: AgentColumns) -> Ints:
+    def measure(self, agents: AgentColumns) -> Ints:
         """Return how many agents are in each category, and then how many have any other value."""
         levels = self.scale.levels(self.feature.column(agents))[self.part.mask(agents)]
         return np.bincount(levels, minlength=self.scale.regular_count + 2)[:-1]
@@ -35,59 +42,120 @@ class CensusTarget(NamedTuple):
         """The label of each counted category, and last the label for all other values."""
         return *self.scale.titles, self.scale.outlier_titles(self.feature.name)[0]
 
+    @property
+    def series_count(self) -> int:
+        return self.scale.regular_count + 1
 
-class Census(History):
-    """The number of agents in each category over time, as one series for each category.
 
-    In a long or crowded run, agents are counted only at every `stride`-th step.
+class KindStatistics(NamedTuple):
+    """What a `Census` measures of a number: its total, and then the statistics of each kind.
+
+    With `is_share`, the number is 0 or 1, and its mean is given as a percentage.
     """
 
-    def __init__(
-        self, run: RunReader, first_step: int, population: int, *targets: CensusTarget
-    ) -> None:
+    feature: Feature
+    kinds: Kinds
+    is_share: bool
+
+    @property
+    def series_count(self) -> int:
+        return 1 + len(self.kinds) * len(_STATISTICS)
+
+    def index_of(self, statistic: Statistic, kind: str | None) -> int:
+        """Return the place of one kind's statistic in what `measure` returns."""
+        return 1 + self.kinds.index(kind) * len(_STATISTICS) + _STATISTICS.index(statistic)
+
+    def measure(self, agents: AgentColumns) -> Floats:
+        """Return the total over all agents, and each kind's statistics, with NaN for unknown.
+
+        A total is unknown if any value is missing or infinite. The others leave such values out.
+        """
+        column, rows = self.feature.numbers(agents), []
+        with np.errstate(all="ignore"):
+            for kind in self.kinds:
+                values = column[agents.kind.equals(kind)]
+                known = np.sort(values[np.isfinite(values)])
+                total, tail = _sum(known), int(len(known) * _SPREAD_TAIL)
+                if not len(known):
+                    rows.append((math.nan if len(values) else 0, math.nan, math.nan, math.nan))
+                    continue
+                mean = total * (100 if self.is_share else 1) / len(known)
+                total = total if len(known) == len(values) else math.nan
+                rows.append((total, mean, known[tail], known[-1 - tail]))
+            is_known = not any(math.isnan(total) for total, *_ in rows)
+            overall = _sum(column[~np.isnan(column)]) if is_known else math.nan
+        return np.array([overall, *(value for row in rows for value in row)])
+
+
+def _sum(values: Floats) -> float:
+    """Return the sum, or zero if credits and debts cancel but for rounding error."""
+    total = float(values.sum())
+    return 0 if abs(total) < _ROUNDING * np.abs(values).sum() else total
+
+
+Target = CensusTarget | KindStatistics
+
+
+class Census(History):
+    """Counts or statistics of the agents over time, measured for all `targets` in one pass.
+
+    In a long or crowded run, agents are measured only at every `stride`-th step.
+    """
+
+    def __init__(self, run: RunReader, first_step: int, frame_size: int, *targets: Target) -> None:
         super().__init__(run, first_step)
-        fraction = max(population / _MAX_COUNTED_AGENTS, 1 / _MAX_COUNTED_FRAMES)
+        fraction = max(frame_size / _MAX_COUNTED_AGENTS, 1 / _MAX_COUNTED_FRAMES)
         self.stride, self._first_step = math.ceil(len(run.frame_steps) * fraction), first_step
-        self.counts = {t: [Series(first_step, self.stride) for _ in t.titles] for t in targets}
-        self._counts_at = lru_cache(maxsize=8)(self._count_at)
-        self._trace_of = lru_cache(maxsize=64)(self._with_counting_on_demand)
+        self.series = {
+            each: [Series(first_step, self.stride) for _ in range(each.series_count)]
+            for each in targets
+        }
+        self._values_at = lru_cache(maxsize=8)(self._measure_at)
+        self._trace_of = lru_cache(maxsize=256)(self._with_measuring_on_demand)
 
-    def trace(self, target: CensusTarget, level: int) -> Trace:
-        """Return the number of agents over time in the category of `target` at index `level`."""
-        trace = self.counts[target][level].trace
-        return trace if self.stride == 1 else self._trace_of(trace, target, level)
+    @property
+    def notices(self) -> list[str]:
+        """A sentence that says which steps are measured, unless all are."""
+        return [f"Agents are counted at one step in {self.stride:,}."] if self.stride > 1 else []
 
-    def _with_counting_on_demand(self, trace: Trace, target: CensusTarget, level: int) -> Trace:
-        """Return a copy of a series that counts the agents when asked for a skipped step."""
+    def trace(self, target: Target, index: int) -> Trace:
+        """Return the series of one of the values that `target` measures."""
+        trace = self.series[target][index].trace
+        return trace if self.stride == 1 else self._trace_of(trace, target, index)
+
+    def _with_measuring_on_demand(self, trace: Trace, target: Target, index: int) -> Trace:
+        """Return a copy of a series that measures the agents when asked for a skipped step."""
 
         def lookup(step: int) -> tuple[int, float] | None:
-            counts = self._counts_at(step).get(target)
-            return trace.latest(step) if counts is None else (step, float(counts[level]))
+            values = self._values_at(step).get(target)
+            if values is None or not math.isfinite(values[index]):
+                return trace.latest(step)
+            return step, float(values[index])
 
         return replace(trace, lookup=lookup)
 
-    def _count_at(self, step: int) -> dict[CensusTarget, Ints]:
-        """Return the number of agents in each category at `step`; nothing if it is unreadable."""
+    def _measure_at(self, step: int) -> dict[Target, Floats | Ints]:
+        """Return each target's values at `step`; nothing if it is unreadable."""
         frame = frame_if_readable(self.run, step)
-        return {} if frame is None else self._count_agents_by_category(frame)
+        return {} if frame is None else self._measure(frame)
 
-    def _count_agents_by_category(self, frame: FrameColumns) -> dict[CensusTarget, Ints]:
+    def _measure(self, frame: FrameColumns) -> dict[Target, Floats | Ints]:
         fields = self.run.exact_fields(frame.step)
-        stored = (target for target in self.counts if target.feature.is_stored_in(fields))
-        return {target: target.count_agents(frame.agents) for target in stored}
+        stored = (target for target in self.series if target.feature.is_stored_in(fields))
+        return {target: target.measure(frame.agents) for target in stored}
 
     def add_block(self, block: SummaryColumns) -> Job[None]:
-        """Count the agents at a further range of steps, yielding after each frame."""
+        """Measure the agents at a further range of steps, yielding after each frame."""
         run, steps = self.run, block.step[(block.step - self._first_step) % self.stride == 0]
         spans = [(step, step) for step in steps.tolist()] if self.stride > 1 else [block.span]
-        found: dict[CensusTarget, dict[int, Ints]] = {target: {} for target in self.counts}
+        found: dict[Target, dict[int, Floats | Ints]] = {target: {} for target in self.series}
         for frame in (each for span in spans for each in run.frames(*span, skip_damage=True)):
-            for target, counts in self._count_agents_by_category(frame).items():
-                found[target][frame.step] = counts
+            for target, values in self._measure(frame).items():
+                found[target][frame.step] = values
             yield
         for target, by_step in found.items():
             table = np.array(list(by_step.values()), np.float64)
-            for series, column in zip(self.counts[target], table.T, strict=False):
+            for series, column in zip(self.series[target], table.T, strict=False):
                 series.add(np.array(list(by_step)), column)
 
 

@@ -1,5 +1,6 @@
 """Charts over time that show a run and its fork together, with the range over other seeds."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -8,7 +9,7 @@ import numpy as np
 
 from vmt_assets.themes import Theme
 from vmt_recorder.analysis import MEASURE_NAMES
-from vmt_recorder.wording import format_number
+from vmt_recorder.wording import format_distinctly, format_number
 from vmt_view.axes import Axis
 from vmt_view.comparison import RunComparison
 from vmt_view.diagram import Subject
@@ -52,7 +53,12 @@ def format_readings(plots: Sequence[Plot | None], step: int) -> str:
             return format_number(latest[1])
         return format_reading(plot.trace, step) if plot else format_number(None)
 
-    return " → ".join(map(format_value, plots))
+    texts = [*map(format_value, plots)]
+    if len(texts) == 2 and texts[0] == texts[1]:
+        old, new = (plot and plot.trace.exactly_at(step) for plot in plots)
+        if isinstance(old, float) and isinstance(new, float) and not math.isclose(old, new):
+            return " → ".join(format_distinctly(old, new))
+    return " → ".join(texts)
 
 
 def repeats_marks(

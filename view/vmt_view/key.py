@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from vmt_assets.palette import NEUTRAL_COLOR, UNKNOWN_COLOR, agent_look
 from vmt_recorder.model import AgentColumns, FrameColumns, Mask
 from vmt_recorder.wording import format_count
@@ -17,6 +19,7 @@ from vmt_view.scales import LEVEL_COUNT, CategoryScale, NumericScale, Scale
 _MAX_ENTRIES_PER_GROUP = 7
 _MAX_TICKS = 6
 _MAX_NAMED_VALUES = 3
+_LONG_NAME = 14
 _NORMAL_SIZE = AgentSize()
 
 
@@ -58,7 +61,8 @@ def color_entries(looks: Looks) -> tuple[LegendEntry, ...]:
     if looks.color_channel is looks.shape_channel:
         entries += _truncate(_category_swatches(looks, looks.shape_channel), "kind")
     else:
-        entries += _shape_entries(looks) + _channel_entries(looks, looks.color_channel)
+        entries += _shape_entries(looks)
+        entries += [each for c in looks.color_channels for each in _channel_entries(looks, c)]
     if looks.tile_channel is not None:
         entries += _channel_entries(looks, looks.tile_channel)
     entries += _truncate([_layer_entry(looks, each) for each in looks.shown_layers], "layer")
@@ -74,24 +78,30 @@ def color_entries(looks: Looks) -> tuple[LegendEntry, ...]:
 @lru_cache(maxsize=4)
 def size_entries(looks: Looks) -> tuple[LegendEntry, ...]:
     """Return the legend entries for agents' sizes, and for hollow agents."""
-    if (channel := looks.size_channel) is None:
-        return ()
+    return tuple(each for channel in looks.size_channels for each in _size_swatches(looks, channel))
+
+
+def _size_swatches(looks: Looks, channel: Channel[AgentSize]) -> list[Swatch]:
+    """Return the entries for one feature's sizes. A default shows only the two extremes."""
     if isinstance(scale := channel.scale, CategoryScale):
-        return (_size_swatch(looks, scale.titles[0], channel.outputs[0]),)
+        return [_size_swatch(looks, scale.titles[0], channel.outputs[0])]
+    ticks = tick_fractions(scale.axis, 5)
     sizes = [
         _size_swatch(looks, text, channel.outputs[round(fraction * (LEVEL_COUNT - 1))])
-        for fraction, text in tick_fractions(scale.axis, 5)
+        for fraction, text in ((ticks[0], ticks[-1]) if channel.kinds else ticks)
     ]
-    outliers = _outlier_titles(scale, channel.feature.name, channel.sampled_levels)
+    name = _channel_name(looks, channel)
+    outliers = _outlier_titles(scale, name, channel.sampled_levels)
     sizes += [_size_swatch(looks, text, channel.outputs[n]) for n, text in outliers.items()]
-    return Swatch(f"{_scale_title(channel.feature.name, scale)}:"), *sizes
+    return [Swatch(f"{_scale_title(name, scale)}:"), *sizes]
 
 
 def frame_color_entries(looks: Looks, frame: FrameColumns) -> list[LegendEntry]:
     """Return entries for the colours in this frame that the run's legend lacks."""
     entries: list[LegendEntry] = []
     tiles = looks.tile_mask(frame.agents)
-    for channel, rows in ((looks.color_channel, ~tiles), (looks.tile_channel, tiles)):
+    walkers = [(each, ~tiles & each.applies_to(frame.agents)) for each in looks.color_channels]
+    for channel, rows in (*walkers, (looks.tile_channel, tiles)):
         if channel and (rare := _unsampled_levels(channel, frame.agents, rows)):
             entries += _outlier_entries(looks, channel, rare, frame.agents.take(rows))
     for layer in looks.shown_layers:
@@ -106,12 +116,20 @@ def frame_color_entries(looks: Looks, frame: FrameColumns) -> list[LegendEntry]:
 
 def frame_size_entries(looks: Looks, frame: FrameColumns) -> list[LegendEntry]:
     """Return entries for the sizes in this frame that the run's legend lacks."""
-    if (channel := looks.size_channel) is None or isinstance(channel.scale, CategoryScale):
-        return []
+    entries: list[LegendEntry] = []
     rows = looks.tile_mask(frame.agents) == looks.sizes_tiles
-    rare = _unsampled_levels(channel, frame.agents, rows)
-    outliers = _outlier_titles(channel.scale, channel.feature.name, rare)
-    return [_size_swatch(looks, text, channel.outputs[n]) for n, text in outliers.items()]
+    for channel in looks.size_channels:
+        if isinstance(channel.scale, NumericScale):
+            rare = _unsampled_levels(channel, frame.agents, rows & channel.applies_to(frame.agents))
+            outliers = _outlier_titles(channel.scale, _channel_name(looks, channel), rare)
+            entries += [_size_swatch(looks, outliers[n], channel.outputs[n]) for n in outliers]
+    return entries
+
+
+def _channel_name(looks: Looks, channel: Channel[Any]) -> str:
+    """Return a feature's name, with the kinds that a scale is for unless it is for them all."""
+    is_for_all = set(channel.kinds) >= set(looks.groups)
+    return looks.feature_title(channel.feature, () if is_for_all else channel.kinds)
 
 
 def _shape_entries(looks: Looks) -> list[LegendEntry]:
@@ -127,12 +145,12 @@ def _shape_entries(looks: Looks) -> list[LegendEntry]:
 
 def _channel_entries(looks: Looks, channel: Channel[Style]) -> list[LegendEntry]:
     """Return the colour bar or swatches that explain one feature's colours in the legend."""
-    name, scale, levels = channel.feature.name, channel.scale, channel.sampled_levels
+    name, scale, levels = _channel_name(looks, channel), channel.scale, channel.sampled_levels
     entries: list[LegendEntry] = [Swatch(f"{name}:")] if channel.feature.source == "states" else []
     if isinstance(scale, NumericScale):
         styles, ticks = channel.outputs[:LEVEL_COUNT], tick_fractions(scale.axis, _MAX_TICKS)
         entries.append(ColorBar(_scale_title(name, scale), styles, ticks))
-    if channel is looks.color_channel and 1 < len(looks.groups) <= _MAX_ENTRIES_PER_GROUP:
+    if channel is not looks.tile_channel and 1 < len(looks.groups) <= _MAX_ENTRIES_PER_GROUP:
         colored, uncolored = _groups_by_color(looks)
         # The grey shapes of whole groups explain the missing values already.
         if colored.isdisjoint(uncolored):
@@ -147,7 +165,8 @@ def _channel_entries(looks: Looks, channel: Channel[Style]) -> list[LegendEntry]
 def _groups_by_color(looks: Looks) -> list[set[str | None]]:
     """Return the groups of the agents that have a value to colour by, and those of the rest."""
     agents = looks.walkers.agents
-    groups, known = looks.groups_of(agents), looks.color_channel.feature.has_value(agents)
+    masks = [c.feature.has_value(agents) & c.applies_to(agents) for c in looks.color_channels]
+    groups, known = looks.groups_of(agents), np.any(masks, axis=0)
     return [set(distinct_texts([groups.take(rows)])) for rows in (known, ~known)]
 
 
@@ -162,7 +181,7 @@ def _legend_style(looks: Looks, style: Style, channel: Channel[Style] | None = N
     """Return a style with the legend's sprite: an arrowhead, or a circle for a colour alone."""
     if style.sprite is not None and looks.has_darts:
         return style._replace(sprite="dart")
-    is_color_alone = channel is looks.color_channel and looks.shapes_differ
+    is_color_alone = looks.shapes_differ and any(channel is c for c in looks.color_channels)
     return style._replace(sprite="good-circle") if is_color_alone else style
 
 
@@ -187,7 +206,7 @@ def _outlier_entries(
 ) -> list[Swatch]:
     """Return a legend entry for each bin in `levels` that is for unusual or missing values."""
     feature, other = channel.feature, channel.scale.regular_count
-    titles = _outlier_titles(channel.scale, feature.name, levels)
+    titles = _outlier_titles(channel.scale, _channel_name(looks, channel), levels)
     if agents is not None and feature.is_text and other in titles:
         names = distinct_texts([feature.texts(agents).take(channel.levels(agents) == other)])
         if len(names) <= _MAX_NAMED_VALUES:
@@ -205,7 +224,9 @@ def _layer_entry(looks: Looks, layer: ResourceLayer) -> LegendEntry:
 
 def _scale_title(name: str, scale: NumericScale) -> str:
     """Return a feature's name for the legend, with "(log scale)" added if that applies."""
-    return f"{name} (log scale)" if scale.axis.log else name
+    if not scale.axis.log:
+        return name
+    return f"{name} (log scale)" if len(name) < _LONG_NAME else f"{name} (log)"
 
 
 def _truncate(entries: Sequence[LegendEntry], noun: str) -> list[LegendEntry]:

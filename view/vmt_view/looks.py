@@ -1,9 +1,10 @@
 """How a run's agents and goods look: one choice of colours, shapes and sizes for all pictures."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -20,9 +21,10 @@ from vmt_recorder.model import (
     metadata_names,
 )
 from vmt_recorder.run import RunReader
-from vmt_view import encoding
+from vmt_recorder.wording import abbreviate_names
+from vmt_view import encoding, kind_encodings
 from vmt_view.encoding import AgentSize, Channel, ResourceLayer, Style
-from vmt_view.features import FAMILY, KIND, Feature, distinct_texts
+from vmt_view.features import FAMILY, KIND, Feature, Kinds, distinct_texts
 from vmt_view.scales import CategoryScale
 from vmt_view.survey import AgentSubset, Survey, sample_frames
 from vmt_view.zones_and_quotes import MAX_QUOTE_NAMES, read_zones
@@ -30,6 +32,10 @@ from vmt_view.zones_and_quotes import MAX_QUOTE_NAMES, read_zones
 _MAX_GROUPS = 35
 """The number of distinct pairs of a colour and a shape."""
 _LAYER_PREFIX = "layers."
+_USUAL_FEATURE_COUNT = 20
+_MAX_FEATURE_LETTERS, _MAX_KIND_LETTERS = 20, 16
+
+T = TypeVar("T")
 
 
 class Looks:
@@ -46,6 +52,7 @@ class Looks:
         frames, survey = [frame for some in runs for frame in some], Survey.from_frames(runs)
         self.features, self.run_count = survey.features, len(runs)
         self.cell_count = world.width * world.height
+        self.has_space = run.has_space
         self.laid_out = bool(run.metadata.get("laid_out"))
         """Whether positions are only a layout, made for agents that have none of their own."""
         self.quote_names = metadata_names(run.metadata, "calls")[:MAX_QUOTE_NAMES]
@@ -54,12 +61,18 @@ class Looks:
         self.ground_kinds = () if self.laid_out else survey.ground_kinds(world)
         is_tile = self.tile_mask(survey.agents)
         self.walkers, self.tiles = survey.take(~is_tile), survey.take(is_tile)
+        self.survey = survey
         self.population, self.walker_count = survey.population, self.walkers.population
+        self.frame_size = self.population * (1 + len(self.features) // _USUAL_FEATURE_COUNT)
+        """The cost of reading a frame, as a number of agents with few attributes."""
         families = distinct_texts([self.walkers.agents.family])
         kinds = distinct_texts([self.walkers.agents.kind])
         by_family = len(families) > 1 or (len(kinds) <= 1 and any(families))
         self.grouped_by = FAMILY if by_family else KIND
         self.groups = tuple(families if by_family else kinds)[:_MAX_GROUPS]
+
+        self._feature_titles = abbreviate_names(self.features, _MAX_FEATURE_LETTERS)
+        self._kind_titles = abbreviate_names(filter(None, survey.kinds), _MAX_KIND_LETTERS)
 
         resources = [str(name) for name in distinct_texts(frame.resources.type for frame in frames)]
         self.goods = tuple(dict.fromkeys([*world.goods, *resources, *world.layers]))
@@ -145,7 +158,7 @@ class Looks:
     @cached_property
     def changing_states(self) -> list[Feature]:
         """The text and 0-or-1 features that change over time, those that the world shows first."""
-        channels = self.color_channel, self.size_channel, self.tile_channel
+        channels = *self.color_channels, *self.size_channels, self.tile_channel
         shown = [each.feature for each in channels if each]
         found = [
             feature
@@ -157,7 +170,7 @@ class Looks:
 
     def channel_for(self, feature: Feature) -> Channel[Style]:
         """Return the mapping from a feature's values to the colours that agents get for them."""
-        for channel in (self.color_channel, self.tile_channel):
+        for channel in (*self.color_channels, self.tile_channel):
             if channel and channel.feature == feature:
                 return channel
         looks = self.with_encoding(feature.name)
@@ -170,12 +183,21 @@ class Looks:
         return AgentSubset(self.ground_kinds, is_ground)
 
     @cached_property
-    def color_channel(self) -> Channel[Style]:
-        """The mapping from a feature's values to the colours of agents drawn as sprites."""
-        feature = self.walkers.find_feature(self.color_by) or self._default_color_feature
+    def color_channels(self) -> tuple[Channel[Style], ...]:
+        """The mappings from values to the colours of agents drawn as sprites: one, or by kind."""
+        chosen = self.walkers.find_feature(self.color_by)
+        if chosen is None and self._default_colors:
+            choices = kind_encodings.with_other_kinds(self._default_colors, self.walkers)
+            return kind_encodings.encode_by_kind(choices, self.walkers, encoding.encode_color)
+        feature = chosen or self._default_color_feature
         if (feature.source, feature.key) == (self.grouped_by.source, ""):
-            return self.shape_channel
-        return encoding.encode_color(feature, self.walkers)
+            return (self.shape_channel,)
+        return self._encode_chosen(feature, self.walkers, encoding.encode_color)
+
+    @property
+    def color_channel(self) -> Channel[Style]:
+        """The first of `color_channels`, which is that of the most numerous kind."""
+        return self.color_channels[0]
 
     @cached_property
     def shape_channel(self) -> Channel[Style]:
@@ -197,17 +219,44 @@ class Looks:
         return encoding.encode_cell_color(feature, self.tiles, is_walked_on=bool(self.groups))
 
     @cached_property
-    def size_channel(self) -> Channel[AgentSize] | None:
-        """The mapping from values to agents' sizes, if any. By default 0 may mean hollow."""
+    def size_channels(self) -> tuple[Channel[AgentSize], ...]:
+        """The mappings from values to agents' sizes, if any. By default 0 may mean hollow."""
         if self.size_by is not None:
             survey = self.tiles if self.sizes_tiles else self.walkers
-            return encoding.encode_size(self.features[self.size_by], survey)
+            return self._encode_chosen(self.features[self.size_by], survey, encoding.encode_size)
+        if self._default_colors:
+            sizes = kind_encodings.default_sizes(self.walkers, self._default_colors)
+            return kind_encodings.encode_by_kind(
+                sizes, self.walkers, encoding.encode_size_or_hollow
+            )
         if self._has_preference_families or self.quote_names or self._default_color_feature != KIND:
-            return None
+            return ()
         for feature, variation in self.walkers.variations.items():
-            if variation.changes and variation.is_flag:
-                return encoding.encode_hollow(feature, self.walkers)
-        return None
+            if variation.changes and variation.is_flag and feature.source != "links":
+                return (encoding.encode_hollow(feature, self.walkers),)
+        return ()
+
+    @property
+    def size_channel(self) -> Channel[AgentSize] | None:
+        """The first of `size_channels`, or None if all agents have the same size."""
+        return next(iter(self.size_channels), None)
+
+    def _encode_chosen(
+        self, feature: Feature, survey: Survey, encode: Callable[[Feature, Survey], Channel[T]]
+    ) -> tuple[Channel[T], ...]:
+        """Encode a feature on one scale, unless that would flatten a kind."""
+        if self.grouped_by == KIND and len(kinds := survey.kinds_with(feature)) > 1:
+            channels = kind_encodings.encode_by_kind(dict.fromkeys(kinds, feature), survey, encode)
+            if len(channels) > 1:
+                return channels
+        return (encode(feature, survey),)
+
+    @cached_property
+    def _default_colors(self) -> kind_encodings.Choices:
+        """What colours each kind in a run with no space, where shape and place show the kind."""
+        if self.has_space or self.grouped_by != KIND:
+            return {}
+        return kind_encodings.default_colors(self.walkers)
 
     @cached_property
     def sizes_tiles(self) -> bool:
@@ -233,9 +282,9 @@ class Looks:
 
     def styles(self, agents: AgentColumns) -> Categorical[Style]:
         """Return each agent's sprite and colour."""
-        codes = self.color_channel.levels(agents)
+        codes = encoding.joined_levels(self.color_channels, agents)
         if self.shapes_differ:
-            codes += self.shape_channel.levels(agents) * len(self.color_channel.outputs)
+            codes += self.shape_channel.levels(agents) * len(self._colors)
         if self.tile_channel is None:
             return Categorical(codes, self._styles)
         tiles = self.tile_channel.levels(agents) + len(self._styles)
@@ -244,9 +293,10 @@ class Looks:
 
     def agent_sizes(self, agents: AgentColumns) -> Categorical[AgentSize]:
         """Return each agent's relative size, and whether it is hollow."""
-        if self.size_channel is None:
+        if not self.size_channels:
             return Categorical.constant(AgentSize(), len(agents))
-        levels, sizes = self.size_channel.levels(agents), self.size_channel.outputs
+        levels = encoding.joined_levels(self.size_channels, agents)
+        sizes = [size for channel in self.size_channels for size in channel.outputs]
         levels[self.tile_mask(agents) != self.sizes_tiles] = len(sizes)
         return Categorical(levels, (*sizes, AgentSize()))
 
@@ -269,7 +319,23 @@ class Looks:
         """Return the name that the legend gives a group of agents."""
         if group is None:
             return "agents" if len(self.groups) <= 1 else "others"
-        return family_title(group) if self.grouped_by == FAMILY else group
+        return family_title(group) if self.grouped_by == FAMILY else self.kind_title(group)
+
+    def kind_title(self, kind: str | None) -> str:
+        """Return a kind's name, cut if it is long, but so that it differs from the others."""
+        if kind is None:
+            return "others" if len(self.survey.kinds) > 1 else "agents"
+        return self._kind_titles.get(kind, kind)
+
+    def feature_title(self, feature: Feature, kinds: Kinds = ()) -> str:
+        """Return a feature's name, cut as a kind's is. Any `kinds` come first: "Firm money"."""
+        title = self._feature_titles.get(feature.name, feature.name)
+        if not kinds or len(self.survey.kinds) < 2:
+            return title
+        first, second, *rest = *map(self.kind_title, kinds), ""
+        if len(rest) > 1:
+            return f"{title} ({first} and {len(kinds) - 1} more)"
+        return f"{first}, {second} {title}" if second else f"{first} {title}"
 
     def good_look(self, name: str | None) -> Look:
         """Return the colour and sprite of the named good."""
@@ -285,9 +351,15 @@ class Looks:
     def _styles(self) -> tuple[Style, ...]:
         """Every combination of sprite and colour that an agent drawn as a sprite can have."""
         if not self.shapes_differ:
-            return self.color_channel.outputs
-        shapes, colors = self.shape_channel.outputs, self.color_channel.outputs
+            return self._colors
+        shapes, colors = self.shape_channel.outputs, self._colors
         return tuple(each._replace(sprite=shape.sprite) for shape in shapes for each in colors)
+
+    @cached_property
+    def _colors(self) -> tuple[Style, ...]:
+        """The styles of all the colour channels, and then that of a kind which has no channel."""
+        styles = tuple(style for channel in self.color_channels for style in channel.outputs)
+        return (*styles, encoding.fallback_styles()[-1]) if self.color_channel.kinds else styles
 
     @property
     def _has_preference_families(self) -> bool:
@@ -296,7 +368,7 @@ class Looks:
     @cached_property
     def _default_color_feature(self) -> Feature:
         by_group = self._has_preference_families or self.quote_names
-        best = None if by_group else self.walkers.most_informative()
+        best = None if by_group or not self.has_space else self.walkers.most_informative()
         # A colour ramp could not be told from those of the layers.
         if best and (not self.layers or best.is_text or self.walkers.variations[best].is_flag):
             return best

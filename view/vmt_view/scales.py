@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from vmt_recorder.model import Categorical, Floats, Ints, Texts
-from vmt_recorder.wording import format_number
+from vmt_recorder.wording import digits_to_resolve, format_decimals
 from vmt_view.axes import Axis
 from vmt_view.fitted_axes import fit_axis, without_outliers
 
@@ -82,7 +82,8 @@ class NumericScale:
 
     def outlier_titles(self, name: str) -> tuple[str, ...]:
         """Return the legend's labels for values below the range, above it, and missing."""
-        low, high = format_number(self.axis.start), format_number(self.axis.end)
+        ends = self.axis.start, self.axis.end
+        low, high = (format_decimals(end, digits_to_resolve(*ends)) for end in ends)
         return f"{name} below {low}", f"{name} above {high}", f"no {name}"
 
 

@@ -9,9 +9,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model import AgentColumns, Categorical, FrameColumns, Ints, Mask, World
+from vmt_recorder.model import AgentColumns, Categorical, Floats, FrameColumns, Ints, Mask, World
 from vmt_recorder.run import RunReader
-from vmt_view.features import KIND, Feature, distinct_texts, features_of
+from vmt_view.features import KIND, Feature, Kinds, distinct_texts, features_of, link_features
+from vmt_view.meanings import Topic, meaning_of
 
 MAX_CATEGORIES = 14
 """A text feature with more values than this cannot be shown by colour."""
@@ -22,6 +23,8 @@ _MAX_SAMPLED_FRAMES = 16
 _MAX_SAMPLED_AGENTS = 2000
 _MIN_TILES, _MIN_TILED_FRACTION = 16, 0.4
 _BINS = 8
+_MAX_KINDS = 35
+_MIN_NUMBERED_AGENTS = 5
 
 
 def sample_frames(run: RunReader) -> list[FrameColumns]:
@@ -60,10 +63,13 @@ class AgentSubset(NamedTuple):
 class Variation(NamedTuple):
     """How a feature varies. Of two, the one that sorts higher is the more informative."""
 
+    is_meaningful: bool
+    """False for an id, a counter of steps and other bookkeeping."""
     changes: bool
     is_text: bool
     has_state_name: bool
     is_flag: bool
+    importance: int
     always_known: bool
     spread: float
 
@@ -84,7 +90,9 @@ class Survey:
         agents, lengths = AgentColumns.from_states([]).concatenate(*tables), [*map(len, tables)]
         frame = np.repeat(np.arange(len(tables)), np.array(lengths, np.int64))
         run = np.repeat(np.arange(len(runs)), [*map(len, runs)])[frame]
-        return cls(agents, run, frame, features_of(agents))
+        features = features_of(agents)
+        links = {name: each for name, each in link_features(agents).items() if name not in features}
+        return cls(agents, run, frame, features | links)
 
     def take(self, rows: Mask) -> Self:
         """Return a copy with only the agent rows that a boolean mask selects."""
@@ -97,9 +105,27 @@ class Survey:
         """The greatest number of agents in any one of the sampled frames."""
         return int(np.bincount(self.frame).max(initial=0))
 
+    @cached_property
+    def kinds(self) -> dict[str | None, Self]:
+        """A survey of each kind of agent alone, the most numerous first."""
+        masks = {kind: self.agents.kind.equals(kind) for kind in distinct_texts([self.agents.kind])}
+        largest = sorted(masks, key=lambda kind: -masks[kind].sum())[:_MAX_KINDS]
+        return {kind: self.take(masks[kind]) for kind in largest}
+
+    def kinds_with(self, feature: Feature) -> Kinds:
+        """Return the kinds in which some agent has a value of the feature."""
+        if feature not in self._owners:
+            kinds = (k for k, each in self.kinds.items() if feature.has_value(each.agents).any())
+            self._owners[feature] = tuple(kinds)
+        return self._owners[feature]
+
+    @cached_property
+    def _owners(self) -> dict[Feature, Kinds]:
+        return {}
+
     def ground_kinds(self, world: World) -> tuple[str | None, ...]:
         """Return the kinds of agent that never move and, one to a cell, cover much of a grid."""
-        agents, (earlier, later) = self.agents, self._successive_rows()
+        agents, (earlier, later) = self.agents, self._successive_rows
         if world.continuous or not len(later):
             return ()
         is_mobile = np.isnan(agents.x + agents.y) | ~agents.family.equals(None)
@@ -123,8 +149,7 @@ class Survey:
         # Ids are shuffled, or the sampled agents might all stand in a few columns of a grid.
         fraction = _MAX_SAMPLED_AGENTS / max(self.population, 1)
         sample = self.take(self.agents.id % 1009 * 389 % 1009 < 1009 * fraction)
-        rows = sample._successive_rows()
-        found = {each: sample._variation(each, *rows) for each in self.features.values()}
+        found = {each: sample._variation(each) for each in self.features.values()}
         varying = {each: variation for each, variation in found.items() if variation}
         order = sorted(varying, key=lambda each: (varying[each], -len(each.name)), reverse=True)
         return {each: varying[each] for each in order}
@@ -155,15 +180,41 @@ class Survey:
         return feature if feature and feature.has_value(self.agents).any() else None
 
     def is_informative(self, feature: Feature) -> bool:
-        """Return False for a feature that only repeats a position, or is one part of a vector."""
-        if feature.is_text:
-            return True
+        """Return False for a feature that only repeats a position or a link, or is in a vector."""
+        if feature.is_text or feature.source == "links":
+            return feature.is_text
         values, places = feature.numbers(self.agents), (self.agents.x, self.agents.y)
         is_place = feature.name == "node" or any(np.array_equal(values, at) for at in places)
         return not (is_place or feature.name.endswith("]"))
 
+    def changes(self, values: Floats) -> bool:
+        """Return whether any agent's value differs between frames, given a value for each row."""
+        before, after = (values[rows] for rows in self._successive_rows)
+        return bool(((before != after) & np.isfinite(before) & np.isfinite(after)).any())
+
+    def is_bookkeeping(self, feature: Feature, values: Floats) -> bool:
+        """Return True for an id, an index or a count of steps, judging by its name and values."""
+        if (topic := meaning_of(feature.name).topic) < Topic.UNKNOWN or feature.source == "kind":
+            return False
+        if topic is Topic.BOOKKEEPING:
+            return True
+        known, (earlier, later) = np.isfinite(values), self._successive_rows
+        if not known.any() or (values[known] % 1).any():
+            return False
+        if not self.changes(values):
+            last = values[known & (self.frame == self.frame[known].max())]
+            is_dense = feature.is_text or np.ptp(last) < 2 * len(last)
+            return bool(is_dense and len(np.unique(last)) == len(last) >= _MIN_NUMBERED_AGENTS)
+        both = known[earlier] & known[later]
+        rises, frames = values[later[both]] - values[earlier[both]], self.frame[later[both]]
+        usual = np.zeros(self.frame.max() + 1)
+        usual[frames] = rises
+        is_alike = (rises == usual[frames]).all() and rises.min() >= 0
+        return bool(is_alike and not feature.is_text and values[known].max() > 1)
+
+    @cached_property
     def _successive_rows(self) -> tuple[Ints, Ints]:
-        """Return two arrays of rows that hold the same agents in one frame and in the next."""
+        """Two arrays of rows that hold the same agents in one frame and in the next."""
         order = np.argsort(self.agents.id, kind="stable")
         ids, earlier, later = self.agents.id, order[:-1], order[1:]
         same = (ids[earlier] == ids[later]) & (self.run[earlier] == self.run[later])
@@ -174,11 +225,8 @@ class Survey:
         places = np.array([self.frame[rows], self.agents.x[rows], self.agents.y[rows]])
         return bool(np.diff(places[:, np.lexsort(places)]).any(axis=0).all())
 
-    def _variation(self, feature: Feature, earlier: Ints, later: Ints) -> Variation | None:
-        """Return how a feature varies among agents and over time, or None if it is of no use.
-
-        `earlier` and `later` are the rows of the same agents in successive frames.
-        """
+    def _variation(self, feature: Feature) -> Variation | None:
+        """Return how a feature varies among agents and over time, or None if it is of no use."""
         if isinstance(values := feature.column(self.agents), Categorical):
             texts = Categorical.join([values])
             values = np.where(texts.equals(None), np.nan, texts.codes)
@@ -192,10 +240,12 @@ class Survey:
         if spread <= 0:
             return None
         return Variation(
-            changes=bool((values[earlier] != values[later])[known[earlier] & known[later]].any()),
+            is_meaningful=not self.is_bookkeeping(feature, values),
+            changes=self.changes(values),
             is_text=feature.is_text,
             has_state_name=feature.name in ("state", "status"),
             is_flag=not feature.is_text and distinct.tolist() == [0, 1],
+            importance=-meaning_of(feature.name).topic * 2 - meaning_of(feature.name).is_qualified,
             always_known=len(np.unique(self.frame[known])) == len(np.unique(self.frame)),
             spread=round(spread, 6),
         )

@@ -9,6 +9,8 @@ from unicodedata import east_asian_width
 import fontpkg_fira_sans
 
 MAX_TEXT_LENGTH = 2000
+_MAX_LABEL_LENGTH, _MIN_KEPT_LETTERS = 200, 4
+_IDENTIFIER = re.compile(r"(?=\w*(_|[a-z][A-Z]))[\w…]{12,}", re.ASCII)
 REGULAR_FONT_FILE, BOLD_FONT_FILE = (
     str(fontpkg_fira_sans.ROOT / "files" / f"FiraSans-{weight}.ttf")
     for weight in ("Regular", "SemiBold")
@@ -35,9 +37,18 @@ def text_width(text: str, font: SizedFont) -> int:
 
 @lru_cache(maxsize=1024)
 def shorten(text: str, font: SizedFont, width: int) -> str:
-    """Return `text`, cut with an ellipsis if it is wider than `width` pixels."""
+    """Return `text`, cut with an ellipsis if it is wider than `width` pixels.
+
+    A long identifier is cut in its middle if that is enough, since such names often begin alike.
+    """
     if text_width(text, font) <= width:
         return text
+    if names := [*_IDENTIFIER.finditer(text, 0, _MAX_LABEL_LENGTH)]:
+        start, end = max(names, key=lambda name: len(name[0])).span()
+        for kept in range((end - start) // 2 - 1, _MIN_KEPT_LETTERS - 1, -1):
+            cut = f"{text[: start + kept]}…{text[end - kept :]}"
+            if len(cut) < _MAX_LABEL_LENGTH and font.measure(cut) <= width:
+                return cut
     return text[: _count_fitting(text, font, width - text_width("…", font))].rstrip() + "…"
 
 

@@ -7,6 +7,7 @@ from vmt_view.diagram import Diagram
 _FILES = (
     "economy",
     "series",
+    "by_kind",
     "utility",
     "price",
     "winners",

@@ -1,25 +1,35 @@
-"""The `distribution` diagram: a histogram or bar chart of one attribute across agents."""
+"""The `distribution` diagram: a histogram of an attribute for each kind, or a state's bars."""
 
 import math
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from vmt_recorder.model import Floats
-from vmt_recorder.wording import format_count, format_number
+from vmt_recorder.wording import (
+    capitalize_first,
+    digits_to_resolve,
+    format_count,
+    format_decimals,
+    format_number,
+)
 from vmt_view.axes import Axis
 from vmt_view.diagram import Diagram, Requirement, Subject
-from vmt_view.features import Feature
+from vmt_view.features import Feature, Kinds
+from vmt_view.fitted_axes import finite_values, fit_axis, log_bin_edges, without_outliers
 from vmt_view.histories import CensusTarget
+from vmt_view.kind_encodings import kinds_on_one_scale
+from vmt_view.kind_values import KindValues, values_by_kind
 from vmt_view.looks import Looks
-from vmt_view.markets.wealth import cumulative_shares, format_gini, wealth_at_market_price
+from vmt_view.markets.wealth import cumulative_shares, format_gini
 from vmt_view.marks import NO_POINTS, Area, Chart, Drawing, Footnote, Line, Mark, Show, box_outlines
 from vmt_view.plots import is_economy
 from vmt_view.scales import CategoryScale
 from vmt_view.world_rules import dot_color
 
 _MAX_BARS = 30
-_MAX_VALUE = 1e290
+_LORENZ_BUTTON = Footnote("", ("Show its Lorenz curve", Show(panel="lorenz")))
 
 
 def _plotted_feature(looks: Looks) -> Feature | None:
@@ -31,37 +41,52 @@ def _plotted_feature(looks: Looks) -> Feature | None:
 def _draw_distribution(subject: Subject) -> Drawing:
     feature = _plotted_feature(subject.looks)
     assert feature is not None
-    if wealth := wealth_at_market_price(subject):
-        chart = _histogram(subject, Feature(wealth.name, "attributes"), wealth.values)
-        footnotes = [wealth.footnote, *_median_gini_footnotes(wealth.values)]
-        return Drawing(f"The distribution of {wealth.name}", [chart], footnotes)
-    agents, title = subject.agents_with(feature), f"The distribution of {feature.name}"
-    scale = subject.looks.channel_for(feature).scale
-    if isinstance(scale, CategoryScale):
-        chart = _bar_chart(subject, feature, scale)
+    if isinstance(scale := subject.looks.channel_for(feature).scale, CategoryScale):
+        chart, title = _bar_chart(subject, feature, scale), f"The distribution of {feature.name}"
         return Drawing(title, [chart], subject.left_out_footnotes(feature))
-    values = feature.numbers(agents)
-    values = values[np.abs(values) < _MAX_VALUE]
-    footnotes = subject.left_out_footnotes(feature, len(values)) + _median_gini_footnotes(values)
-    return Drawing(title, [_histogram(subject, feature, values)], footnotes)
+    feature, kinds, footnotes = values_by_kind(subject, feature)
+    charts, has_gini = [], False
+    for each in kinds:
+        edges, x = _bins(subject, feature, kinds, each)
+        chart = _histogram(subject, feature, each, edges, x)
+        if len(kinds) > 1:
+            chart = _in_stack(chart, each.title, subject.looks.feature_title(feature))
+        charts.append(chart)
+        footnotes += _describe(each, edges, is_one_of_several=len(kinds) > 1)
+        has_gini |= cumulative_shares(each.values) is not None
+    footnotes += [_LORENZ_BUTTON] if has_gini else []
+    return Drawing(f"The distribution of {feature.name}", charts, footnotes)
 
 
-def _median_gini_footnotes(values: Floats) -> list[Footnote]:
-    if not len(values):
+def _in_stack(chart: Chart, kind: str, name: str) -> Chart:
+    """Return a histogram as a small chart, whose title says what its axes have no room for."""
+    title = f"{kind}: agents by {replace(chart.x, title=name).caption}"
+    x = replace(chart.x, title="")
+    return replace(chart, x=x, title=title, reading=f"mean {chart.reading}", shape="small")
+
+
+def _describe(kind: KindValues, edges: Floats, *, is_one_of_several: bool) -> list[Footnote]:
+    """Return footnotes on one kind's median and Gini, and on values that lie beyond its bars."""
+    if not len(values := kind.values):
         return []
-    median = format_number(np.median(values))
-    facts = f"Among {format_count(len(values), 'agent')}, the median is {median}."
-    if (shares := cumulative_shares(values)) is None:
+    median = format_decimals(float(np.median(values)), digits_to_resolve(edges[0], edges[-1]))
+    prefix = f"{capitalize_first(kind.title)}: among" if kind.title else "Among"
+    facts = f"{prefix} {format_count(len(values), 'agent')}, the median is {median}."
+    if (shares := cumulative_shares(values)) is not None:
+        facts += f" The Gini is {format_gini(shares)}."
+    if not len(beyond := values[(values < edges[0]) | (values > edges[-1])]):
         return [Footnote(facts)]
-    lorenz = "Show its Lorenz curve", Show(panel="lorenz")
-    return [Footnote(f"{facts} The Gini is {format_gini(shares)}."), Footnote("", lorenz)]
+    furthest = format_number(beyond[np.abs(beyond - edges[0]).argmax()])
+    who = format_count(len(beyond), "agent") + (f" ({kind.title})" if is_one_of_several else "")
+    note = f"Beyond the axis: {who}, as far as {furthest}."
+    return [Footnote(note, is_omission=True), Footnote(facts)]
 
 
 def _bar_chart(subject: Subject, feature: Feature, scale: CategoryScale) -> Chart:
     """Draw a bar for each category of an attribute, as long as the number of agents in it."""
     channel = subject.looks.channel_for(feature)
     target = CensusTarget(feature, scale, subject.looks.part_for(channel))
-    counts = target.count_agents(subject.frame.agents)
+    counts = target.measure(subject.agents_with(feature))
     titles = target.titles if counts[-1] else scale.titles
     marks = []
     for y, (title, count, style) in enumerate(zip(titles, counts, channel.outputs, strict=False)):
@@ -69,25 +94,26 @@ def _bar_chart(subject: Subject, feature: Feature, scale: CategoryScale) -> Char
         color = dot_color(subject.theme, style.color)
         marks.append(Area("bars", bar if count else NO_POINTS, color, label=f"{title}: {count:,}"))
     x = Axis.covering(0, max(subject.looks.population, counts.max()), "Agents", whole=True)
-    return Chart(x, Axis.categorical(titles), marks, f"Agents by {feature.name}")
+    y_axis = Axis.categorical(titles)
+    return Chart(x, y_axis, marks, f"Agents by {subject.looks.feature_title(feature)}")
 
 
-def _histogram(subject: Subject, feature: Feature, values: Floats) -> Chart:
-    """Draw a histogram whose axes fit samples of the whole run, so that they stay still."""
-    looks, theme = subject.looks, subject.theme
-    sampled, _ = _sampled_values(looks, feature)
-    ends = np.r_[sampled.min(initial=np.inf), sampled.max(initial=-np.inf), values]
-    ends = ends[np.isfinite(ends)] if len(sampled) or len(values) else np.zeros(1)
-    whole = not (np.r_[sampled, values] % 1).any()
-    edges = _bin_edges(float(ends.min()), float(ends.max()), whole=whole)
+def _histogram(
+    subject: Subject, feature: Feature, kind: KindValues, edges: Floats, x: Axis
+) -> Chart:
+    """Draw one kind's histogram, on a y axis that fits the whole run and so stays still."""
+    looks, theme, values = subject.looks, subject.theme, kind.values
     counts = np.histogram(values, edges)[0].astype(np.float64)
-    left, right = np.array(edges[:-1]), np.array(edges[1:])
-    colors = [theme.accent] * len(counts)
-    if (channel := looks.color_channel).feature == feature:
-        levels = channel.scale.levels((left + right) / 2).tolist()
-        if max(levels) < channel.scale.regular_count:
-            colors = [channel.outputs[level].color for level in levels]
-    gap, top = (right - left) * 0.05, max(_tallest_bar(looks, feature, edges), counts.max(), 1)
+    left, right = edges[:-1], edges[1:]
+    colors = [subject.kind_color(kind.kinds[0]) if kind.title else theme.accent] * len(counts)
+    for channel in looks.color_channels:
+        if channel.feature == feature and set(channel.kinds or kind.kinds) >= set(kind.kinds):
+            levels = channel.scale.levels((left + right) / 2).tolist()
+            levels = [0 if level == channel.scale.regular_count else level for level in levels]
+            last = channel.scale.regular_count - 1
+            colors = [channel.outputs[min(level, last)].color for level in levels]
+    tallest = _tallest_bar(looks.with_encoding(), feature, kind.kinds, tuple(edges.tolist()))
+    gap, top = (right - left) * 0.05, max(tallest, counts.max(), 1)
     bars = np.array([left + gap, right - gap, np.zeros(len(counts)), counts])
     marks: list[Mark] = [
         Area("bars", box_outlines(*bars[:, [n]]), colors[n]) for n in np.flatnonzero(counts)
@@ -96,44 +122,86 @@ def _histogram(subject: Subject, feature: Feature, values: Floats) -> Chart:
     if len(values):
         mean = float(values.mean())
         line = np.array([(mean, 0), (mean, y.end)])
-        marks.append(Line("mean", line, theme.text, 1.5, label="Mean"))
-    x = Axis(edges[0], edges[-1], feature.name, whole=edges[0] % 1 == 0.5 and edges[1] % 1 == 0.5)
-    return Chart(x, y, marks, f"Mean {feature.name}", format_number(mean))
+        marks.append(
+            Line(
+                "mean",
+                line if edges[0] <= mean <= edges[-1] else NO_POINTS,
+                theme.text,
+                1.5,
+                label="Mean",
+            )
+        )
+    title = f"Mean {looks.feature_title(feature)}" + (f" ({kind.title})" if kind.title else "")
+    return Chart(x, y, marks, title, format_decimals(mean, digits_to_resolve(edges[0], edges[-1])))
 
 
-def _bin_edges(low: float, high: float, *, whole: bool) -> tuple[float, ...]:
+def _bins(
+    subject: Subject, feature: Feature, kinds: list[KindValues], own: KindValues
+) -> tuple[Floats, Axis]:
+    """Return a kind's bin edges and their axis, which kinds with like values have in common.
+
+    They fit samples of the whole run, and so move only for a value that the samples lack.
+    """
+    looks = subject.looks.with_encoding()
+    alike, sample = _sample_of_alike_kinds(looks, feature, own.kinds)
+    shown = [each.values for each in kinds if each.kinds[0] in alike]
+    if (other := subject.other_frame) is not None and feature in looks.features.values():
+        shown.append(finite_values(feature.numbers(other.agents)[other.agents.kind.equals(*alike)]))
+    values = np.concatenate(shown)
+    if len(sample) and len(values) and sample[0] <= values.min() and values.max() <= sample[-1]:
+        return _sampled_bins(looks, feature, own.kinds)
+    return _fit_bins(np.r_[sample, values], feature.name)
+
+
+@lru_cache(maxsize=16)
+def _sampled_bins(looks: Looks, feature: Feature, kinds: Kinds) -> tuple[Floats, Axis]:
+    return _fit_bins(_sample_of_alike_kinds(looks, feature, kinds)[1], feature.name)
+
+
+def _fit_bins(values: Floats, title: str) -> tuple[Floats, Axis]:
     """Choose round bin edges. A small range of whole numbers gets one bin for each."""
-    if whole and high - low < _MAX_BARS and abs(high) < 1e15:
-        return tuple(np.arange(low - 0.5, high + 1).tolist())
-    axis = Axis.covering(low, high, whole=whole)
+    values = without_outliers(values) if len(values) else np.zeros(1)
+    low, high, axis = float(values[0]), float(values[-1]), fit_axis(values, title)
+    if high - low < _MAX_BARS and abs(high) < 1e15 and not (values % 1).any():
+        edges: Floats = np.arange(low - 0.5, high + 1, dtype=np.float64)
+        return edges, Axis(low - 0.5, high + 0.5, title, whole=True)
+    if axis.log:
+        return log_bin_edges(axis, _MAX_BARS), axis
     (first, _), (second, _), *_ = axis.ticks(_MAX_BARS)
     gap = second - first
     start = math.floor(axis.start / gap + 1e-9)
-    return tuple(gap * n for n in range(start, max(math.floor(high / gap), start) + 2))
+    edges = gap * np.arange(start, max(math.floor(high / gap), start) + 2)
+    edges[0] = min(edges[0], low)
+    return edges, Axis(float(edges[0]), float(edges[-1]), title)
 
 
-@lru_cache(maxsize=4)
-def _sampled_values(looks: Looks, feature: Feature) -> tuple[Floats, Floats]:
-    """Return an attribute's values in frames sampled from the run, and each one's frame index."""
-    surveys = looks.walkers, looks.tiles
-    values = np.concatenate([feature.numbers(survey.agents) for survey in surveys])
-    frames = np.concatenate([survey.frame for survey in surveys]).astype(np.float64)
-    known = np.abs(values) < _MAX_VALUE
-    return values[known], frames[known]
+@lru_cache(maxsize=16)
+def _sample_of_alike_kinds(looks: Looks, feature: Feature, kinds: Kinds) -> tuple[Kinds, Floats]:
+    """Return the kinds that share an axis with `kinds`, and their values in order, over the run."""
+    survey = looks.survey
+    groups = kinds_on_one_scale(feature, survey.kinds_with(feature), survey)
+    alike = next((group for group in groups if set(group) >= set(kinds)), kinds)
+    values = feature.numbers(survey.agents)[survey.agents.kind.equals(*alike)]
+    return alike, np.sort(finite_values(values))
 
 
-@lru_cache(maxsize=4)
-def _tallest_bar(looks: Looks, feature: Feature, edges: tuple[float, ...]) -> float:
-    """Return the height of the tallest bar after the first frame, where agents are often alike."""
-    values, frames = _sampled_values(looks, feature)
-    bins = np.arange(0.5, frames.max(initial=1) + 1)
-    return float(np.histogram2d(values, frames, (edges, bins))[0].max(initial=0))
+@lru_cache(maxsize=16)
+def _tallest_bar(looks: Looks, feature: Feature, kinds: Kinds, edges: tuple[float, ...]) -> float:
+    """Return the height of the tallest bar in the later frames. At first agents are often alike."""
+    survey = looks.survey
+    known = np.isfinite(values := feature.numbers(survey.agents)) & survey.agents.kind.equals(
+        *kinds
+    )
+    bins = np.arange(survey.frame.max(initial=1) // 2 + 0.5, survey.frame.max(initial=1) + 1)
+    return float(
+        np.histogram2d(values[known], survey.frame[known], (edges, bins))[0].max(initial=0)
+    )
 
 
 DIAGRAM = Diagram(
     name="distribution",
     title="Distribution",
-    about="How an attribute is spread among the agents",
+    about="How an attribute is spread among the agents of each kind",
     layers=("bars", "mean"),
     draw=_draw_distribution,
     needs=Requirement(
@@ -141,7 +209,8 @@ DIAGRAM = Diagram(
     ),
     room="square",
     has_tab=lambda run, looks: bool(
-        looks.chosen_features or (looks.plotted_feature and not is_economy(run, looks))
+        looks.chosen_features
+        or (looks.plotted_feature and not (run.has_space and is_economy(run, looks)))
     ),
     follows_color=True,
 )

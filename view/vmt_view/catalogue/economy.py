@@ -3,12 +3,14 @@
 from functools import lru_cache
 
 from vmt_recorder.analysis import MEASURE_NAMES
-from vmt_recorder.run import Overview, Trace
+from vmt_recorder.run import Overview, RunReader, Trace
 from vmt_view.diagram import Diagram, Subject
 from vmt_view.joint_charts import small_charts
+from vmt_view.looks import Looks
 from vmt_view.markets.prices import price_plots, undrawn_markets
 from vmt_view.marks import Drawing
-from vmt_view.plots import Plot, is_economy, metric_plots, unplotted_metrics
+from vmt_view.model_series import model_plots
+from vmt_view.plots import Plot, is_economy, unplotted_metrics
 
 _SERIES_LAYERS = ("utility", "trades", "price", "agents", "resources", "metrics")
 _running_total = lru_cache(maxsize=4)(Trace.running_total)
@@ -18,7 +20,7 @@ def _plots(subject: Subject) -> list[Plot]:
     """Return the economy's time series, such as utility and price, that have data to plot."""
     run, theme, overviews = subject.run, subject.theme, list(map(Overview.for_run, subject.runs))
     traces = {name: series.trace for name, series in Overview.for_run(run).series.items()}
-    metrics, traded = metric_plots(subject), any(o.first_trade_step is not None for o in overviews)
+    metrics, traded = model_plots(subject), any(o.first_trade_step is not None for o in overviews)
 
     def line(field: str, color: str, title: str, layer: str) -> Plot:
         counts = field != "avg_utility"
@@ -58,6 +60,13 @@ def _draw_economy_charts(subject: Subject) -> Drawing:
     return Drawing("The economy", small_charts(subject, _plots), [*dict.fromkeys(footnotes)])
 
 
+def _has_tab(run: RunReader, looks: Looks) -> bool:
+    """Return True for an economy. With no space, goods alone leave this tab nothing to show."""
+    overview = Overview.for_run(run)
+    has_series = overview.first_trade_step is not None or len(overview.series["avg_utility"].trace)
+    return is_economy(run, looks) and bool(run.has_space or has_series)
+
+
 DIAGRAM = Diagram(
     name="economy",
     title="Economy",
@@ -65,6 +74,6 @@ DIAGRAM = Diagram(
     layers=(*_SERIES_LAYERS, "gaps", "phases", "repeats"),
     draw=_draw_economy_charts,
     room="column",
-    has_tab=is_economy,
+    has_tab=_has_tab,
     shows="fork and parent",
 )

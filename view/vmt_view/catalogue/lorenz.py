@@ -1,43 +1,70 @@
-"""The `lorenz` diagram: the Lorenz curve and Gini coefficient of wealth or an attribute."""
+"""The `lorenz` diagram: each kind's Lorenz curve and Gini coefficient, of wealth or a number."""
 
 import numpy as np
 
 from vmt_assets.palette import mix_colors
+from vmt_recorder.model import Floats
 from vmt_recorder.wording import format_number
 from vmt_view.axes import Axis
 from vmt_view.diagram import Diagram, NothingToDrawError, Requirement, Subject
-from vmt_view.markets.wealth import cumulative_shares, format_gini, wealth_at_market_price
-from vmt_view.marks import Area, Chart, Drawing, Footnote, Line
+from vmt_view.kind_values import KindValues, values_by_kind
+from vmt_view.markets.wealth import cumulative_shares, format_gini
+from vmt_view.marks import Area, Chart, Drawing, Footnote, Line, Mark
 
 _MAX_POINTS = 400
 
 
-def _draw_lorenz_curve(subject: Subject) -> Drawing:
-    feature, theme, step = subject.looks.plotted_feature, subject.theme, subject.frame.step
+def _draw_lorenz_curves(subject: Subject) -> Drawing:
+    feature, theme = subject.looks.plotted_feature, subject.theme
     assert feature is not None
-    if wealth := wealth_at_market_price(subject):
-        name, values, footnotes = wealth.name, wealth.values, [wealth.footnote]
-    else:
-        name, values = feature.name, feature.numbers(subject.agents_with(feature))
-        values = values[np.isfinite(values)]
-        footnotes = subject.left_out_footnotes(feature, len(values))
-    if (shares := cumulative_shares(values)) is None:
-        cause = "some is below zero" if (values < 0).any() else "nobody has any"
-        raise NothingToDrawError(f"{name} has no Lorenz curve at step {step:,}: {cause}.")
-    rows = np.unique(np.linspace(0, len(values), _MAX_POINTS).round().astype(np.int64))
-    curve = np.column_stack((rows / len(values), shares[rows])) * 100
+    feature, kinds, footnotes = values_by_kind(subject, feature)
+    name, found = feature.name, [(each, cumulative_shares(each.values)) for each in kinds]
+    curves = [(each, shares) for each, shares in found if shares is not None]
+    reasons = [_why_no_curve(subject, name, each) for each, shares in found if shares is None]
+    if not curves:
+        raise NothingToDrawError(" ".join(reasons))
+    footnotes += [Footnote(text, is_omission=True) for text in reasons]
+    footnotes += [_describe_poorer_half(name, each, shares) for each, shares in curves]
+    x, y = Axis(0, 100, "Agents, from the one with least (%)"), Axis(0, 100, f"Their {name} (%)")
+    equality = Line("equality", np.array([0, 0, 100, 100]), theme.muted, 1.5, label="Equal shares")
+    title = f"Gini of {subject.looks.feature_title(feature)}"
+    if len(kinds) > 1:
+        marks: list[Mark] = [equality]
+        for each, shares in curves:
+            color, label = subject.kind_color(each.kinds[0]), f"{each.title}: {format_gini(shares)}"
+            marks.append(Line("curve", _points(shares), color, 3, label=label))
+        chart = Chart(x, y, marks, f"{title}, by kind", shape="square")
+        return Drawing(f"The Lorenz curves of {name}, with each kind’s Gini", [chart], footnotes)
+    only, shares = curves[0]
+    curve, gini, whose = _points(shares), format_gini(shares), only.title and f" ({only.title})"
     marks = [
         Area("gap", curve, mix_colors(theme.ground, theme.accent, 0.25)),
-        Line("equality", curve[[0, -1]], theme.muted, 1.5, label="Equal shares"),
-        Line("curve", curve, theme.accent, 3, label="Lorenz curve"),
+        equality,
+        Line("curve", curve, theme.accent, 3, label=f"Lorenz curve{whose}"),
     ]
-    x, y = Axis(0, 100, "Agents, from the one with least (%)"), Axis(0, 100, f"Their {name} (%)")
-    poorer_half = np.interp(len(values) / 2, np.arange(len(shares)), shares)
+    chart = Chart(x, y, marks, title + whose, gini, "square")
+    return Drawing(f"The Lorenz curve of {name} (Gini {gini})", [chart], footnotes)
+
+
+def _points(shares: Floats) -> Floats:
+    """Return a Lorenz curve in percentages, thinned if there are many agents."""
+    count = len(shares) - 1
+    rows = np.unique(np.linspace(0, count, _MAX_POINTS).round().astype(np.int64))
+    return np.column_stack((rows / count, shares[rows])) * 100
+
+
+def _why_no_curve(subject: Subject, name: str, kind: KindValues) -> str:
+    cause = "some is below zero" if (kind.values < 0).any() else "nobody has any"
+    what = f"{kind.title} {name}".lstrip()
+    return f"{what} has no Lorenz curve at step {subject.frame.step:,}: {cause}."
+
+
+def _describe_poorer_half(name: str, kind: KindValues, shares: Floats) -> Footnote:
+    poorer_half = np.interp(len(kind.values) / 2, np.arange(len(shares)), shares)
     half = format_number(round(float(poorer_half) * 100))
-    summary = Footnote(f"The half with least have {half}% of all {name}.")
-    gini = format_gini(shares)
-    chart = Chart(x, y, marks, f"Gini of {name}", gini, "square")
-    return Drawing(f"The Lorenz curve of {name} (Gini {gini})", [chart], [*footnotes, summary])
+    if kind.title:
+        return Footnote(f"{kind.title}: the half with least have {half}% of their {name}.")
+    return Footnote(f"The half with least have {half}% of all {name}.")
 
 
 DIAGRAM = Diagram(
@@ -45,7 +72,7 @@ DIAGRAM = Diagram(
     title="Lorenz curve",
     about="How unequally an attribute is shared",
     layers=("equality", "curve", "gap"),
-    draw=_draw_lorenz_curve,
+    draw=_draw_lorenz_curves,
     needs=Requirement(
         "a run whose agents differ in some number", lambda _, looks: bool(looks.plotted_feature)
     ),

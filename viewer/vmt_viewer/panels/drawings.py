@@ -2,19 +2,38 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pygame import Rect
 
 from vmt_view.comparison import RunComparison
-from vmt_view.marks import Area, Card, Chart, Drawing, Footnote, omission_footnotes, share_axes
+from vmt_view.marks import (
+    Area,
+    Card,
+    Chart,
+    Drawing,
+    Footnote,
+    Mark,
+    omission_footnotes,
+    share_axes,
+)
+from vmt_view.plot_groups import SPREAD_LAYER
 from vmt_view.screen import BODY, SMALL, TITLE
-from vmt_viewer.paint.charts import LEGEND_ROW_HEIGHT, draw_chart, draw_legend, legend_rows
+from vmt_viewer.paint.charts import (
+    LEGEND_ROW_HEIGHT,
+    draw_chart,
+    draw_legend,
+    legend_rows,
+    plot_area,
+)
 from vmt_viewer.paint.widgets import Column
 
 _READING_SIZE = 30
 _HEADING_HEIGHT = 29
 _SMALL_CHART_HEIGHTS = 62, 136
 """The minimum and maximum height of a small chart with its axis."""
+_AXIS_HEIGHT = 16
+_MIN_CHARTS_ON_ONE_AXIS = 5
 _TEXT_WIDTH = 250
 _LIST_WIDTH, _LIST_ROW_HEIGHT = 190, 26
 _FOOTNOTE_HEIGHT = 44
@@ -71,6 +90,10 @@ def draw_for_each_run(
             half.paragraph(drawing)
             continue
         chart, cards = charts.pop(0), [each for each in drawing.texts if isinstance(each, Card)]
+        if drawing.charts[1:]:
+            half.heading(name, title_color=color)
+            _draw_stack(half, drawing.charts, half.room - height, len(drawing.charts))
+            continue
         reading = f"{chart.title} {chart.reading}" if chart.title and chart.reading else ""
         if cards and not chart.far_axes:
             reading = f"{cards[-1].title}: {cards[-1].reading}"
@@ -105,25 +128,42 @@ def _split_column(column: Column) -> list[Column]:
     return [Column(canvas, left), Column(canvas, left.move(rect.width - left.width, 0))]
 
 
+def _stack_legends(charts: Sequence[Chart]) -> list[list[Mark]]:
+    """Return each small chart's legend, without the entries that a chart above it has."""
+    legends, named = [], set()
+    for chart in charts:
+        # Other shading around a series explains itself, and here there is little room.
+        marks = [m for m in chart.legend if m.layer == SPREAD_LAYER or not isinstance(m, Area)]
+        legends.append([mark for mark in marks if mark.label not in named])
+        named |= {mark.label for mark in marks}
+    return legends
+
+
 def _draw_stack(column: Column, charts: Sequence[Chart], reserve: int, slot_count: int) -> None:
     """Draw small charts one under another, sized as if there were `slot_count` of them."""
-    canvas, named = column.canvas, set()
-    legends = []
-    for chart in charts:
-        # Shading around a series explains itself, and here there is little room.
-        marks = [m for m in chart.legend if m.label not in named and not isinstance(m, Area)]
-        named |= {mark.label for mark in marks}
-        legends.append(marks)
+    canvas, legends = column.canvas, _stack_legends(charts)
     rows = sum(len(legend_rows(canvas, marks, column.rect.width)) for marks in legends)
     room = column.room - reserve - rows * canvas.px(LEGEND_ROW_HEIGHT)
     min_height, max_height = map(canvas.px, _SMALL_CHART_HEIGHTS)
     if column.rect.width >= canvas.px(420) or slot_count != len(charts):
         max_height = room
     height = room // max(slot_count, 1) - canvas.px(_HEADING_HEIGHT) - 1
-    height = min(max(height, min_height), max_height)
-    for chart, marks in zip(charts, legends, strict=True):
+    # Many charts over time have the axis labelled once, unless it would be scrolled out of view.
+    saved = canvas.px(_AXIS_HEIGHT)
+    shared_height = height + saved * (slot_count - 1) // max(slot_count, 1)
+    is_crowded = len(charts) >= _MIN_CHARTS_ON_ONE_AXIS and charts[0].now is not None
+    shares_axis = is_crowded and shared_height >= min_height
+    height = min(max(shared_height if shares_axis else height, min_height), max_height)
+    bounds = Rect(column.rect.topleft, (column.rect.width, height))
+    lefts = [plot_area(canvas, bounds, chart).left if shares_axis else 0 for chart in charts]
+    for chart, marks, left in zip(charts, legends, lefts, strict=True):
         column.heading(chart.title, chart.reading)
-        draw_chart(canvas, column.take(height), chart)
+        rect, indent = column.take(height), max(lefts) - left
+        rect.update(rect.left + indent, rect.top, rect.width - indent, height)
+        if shares_axis and chart is not charts[-1]:
+            chart = replace(chart, x=replace(chart.x, title="", names=()))
+            column.y -= saved
+        draw_chart(canvas, rect, chart)
         draw_legend(column, marks)
 
 

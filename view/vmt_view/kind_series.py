@@ -1,0 +1,164 @@
+"""Charts over time of an attribute's total, mean and spread by kind, and which to show first."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from vmt_recorder.run import Trace
+from vmt_view.diagram import Subject
+from vmt_view.features import Feature, Kinds
+from vmt_view.histories import Census, KindStatistics
+from vmt_view.kind_encodings import kinds_on_one_scale
+from vmt_view.looks import Looks
+from vmt_view.meanings import Meaning, Topic, meaning_of
+from vmt_view.plot_groups import PlotGroup
+from vmt_view.plots import Plot
+from vmt_view.scales import is_flag
+
+MAX_KINDS = 7
+_MAX_HEADLINES = 6
+_MAX_PER_TOPIC = 2
+_MAX_CONSIDERED = 30
+_VISIBLE_CHANGE = 0.1
+"""A total that changes by less than this fraction would look flat beside its parts."""
+
+Summary = Literal["total", "mean"]
+
+
+def statistics_of(looks: Looks, feature: Feature) -> KindStatistics:
+    """Return what a `Census` must measure for the charts of a numeric feature."""
+    return _statistics_of(looks.with_encoding(), feature)
+
+
+@lru_cache(maxsize=64)
+def _statistics_of(looks: Looks, feature: Feature) -> KindStatistics:
+    is_share = is_flag(feature.numbers(looks.survey.agents))
+    is_share &= meaning_of(feature.name).topic not in (Topic.MONEY, Topic.PRICE, Topic.WAGE)
+    return KindStatistics(feature, looks.survey.kinds_with(feature), is_share)
+
+
+@lru_cache(maxsize=4)
+def headlines(looks: Looks) -> Mapping[Feature, Summary]:
+    """Choose the attributes that the first side panel charts: money, prices, wages, then others.
+
+    A run with space gets only those whose names are recognised, since its world says more.
+    """
+    survey, chosen = looks.survey, dict[Feature, Summary]()
+    numbers = (each for each in looks.features.values() if not each.is_text)
+    ranks = {each: rank for rank, each in enumerate(looks.varying_features)}
+    order = sorted(numbers, key=lambda each: (meaning_of(each.name), ranks.get(each, len(ranks))))
+    for feature in order[:_MAX_CONSIDERED]:
+        meaning, values = meaning_of(feature.name), feature.numbers(survey.agents)
+        if meaning.topic > (Topic.EMPLOYMENT if looks.has_space else Topic.UNKNOWN):
+            break
+        peers = [meaning_of(each.name) for each in chosen]
+        if _is_headline(looks, feature, meaning, peers) and len(chosen) < _MAX_HEADLINES:
+            totals = np.bincount(survey.frame, np.nan_to_num(values, posinf=0, neginf=0))
+            is_conserved = np.allclose(totals, totals[-1], rtol=1e-9, atol=0) and totals[-1] > 0
+            adds_up = meaning.adds_up or (is_conserved and meaning.topic is Topic.UNKNOWN)
+            is_share = statistics_of(looks, feature).is_share
+            chosen[feature] = "total" if adds_up and not is_share else "mean"
+    return chosen
+
+
+def _is_headline(looks: Looks, feature: Feature, meaning: Meaning, chosen: list[Meaning]) -> bool:
+    """Return whether a feature is worth a chart, given the meanings of those chosen before it."""
+    survey, values = looks.survey, feature.numbers(looks.survey.agents)
+    if feature.source == "links":
+        if not is_flag(values):
+            return False
+    elif not survey.is_informative(feature):
+        return False
+    if meaning.topic <= Topic.EMPLOYMENT:
+        peers = [each for each in chosen if each.topic is meaning.topic]
+        if len(peers) >= (1 if meaning.is_qualified else _MAX_PER_TOPIC):
+            return False
+        # That prices never moved is worth seeing.
+        if not meaning.is_qualified:
+            return True
+    return survey.changes(values) and not survey.is_bookkeeping(feature, values)
+
+
+def total_charts(subject: Subject, census: Census, target: KindStatistics) -> list[PlotGroup]:
+    """Chart a feature's total for each kind and for all. A small leak gets an axis of its own."""
+    looks, name = subject.looks, subject.looks.feature_title(target.feature)
+    everyone = _plot(census.trace(target, 0), subject.theme.text, "All", "total")
+    parts = [
+        _plot(census.trace(target, target.index_of("total", kind)), color, title, "total")
+        for kind, color, title in _kind_lines(subject, target.kinds)
+    ]
+    if len(parts) == 1:
+        groups = [PlotGroup(_title(looks, f"Total {name}", target.kinds), parts)]
+    elif subject.fork_comparison or _is_small_leak(everyone.trace):
+        alone = PlotGroup(f"Total {name}", [everyone])
+        groups = [alone, PlotGroup(f"Total {name} by kind", parts, from_zero=True)]
+    else:
+        groups = [PlotGroup(f"Total {name}", [everyone, *parts], from_zero=True, is_sum=True)]
+    return _without_empty(groups)
+
+
+def mean_charts(
+    subject: Subject, census: Census, target: KindStatistics, *, each_kind_alone: bool = False
+) -> list[PlotGroup]:
+    """Chart a feature's mean for each kind. A kind that has a chart to itself gets its spread."""
+    looks, groups, kinds = subject.looks, [], target.kinds[:MAX_KINDS]
+    name = looks.feature_title(target.feature)
+    title = f"% with {name}" if target.is_share else f"Mean {name}"
+    together = [(kind,) for kind in kinds] if each_kind_alone else _alike(looks, target)
+    for alike in together:
+        plots = [
+            _plot(census.trace(target, target.index_of("mean", kind)), color, label, "mean")
+            for kind, color, label in _kind_lines(subject, alike)
+        ]
+        low, high = (
+            census.trace(target, target.index_of(end, alike[0])) for end in ("low", "high")
+        )
+        has_spread = len(alike) == 1 and not (target.is_share or low.equals(high))
+        spread = (low, high) if has_spread else None
+        groups.append(PlotGroup(_title(looks, title, alike), plots, spread=spread))
+    return _without_empty(groups)
+
+
+@lru_cache(maxsize=32)
+def _alike(looks: Looks, target: KindStatistics) -> list[Kinds]:
+    """Group the kinds whose means can share an axis."""
+    return kinds_on_one_scale(target.feature, target.kinds[:MAX_KINDS], looks.survey)
+
+
+def _kind_lines(subject: Subject, kinds: Kinds) -> Iterator[tuple[str | None, str, str]]:
+    """Yield each kind that gets a line, with its colour and its label."""
+    for kind in kinds[:MAX_KINDS]:
+        yield kind, subject.kind_color(kind), subject.looks.kind_title(kind)
+
+
+def _plot(trace: Trace, color: str, title: str, layer: str) -> Plot:
+    return Plot(trace, color, "line", title, layer, trace.is_integral)
+
+
+def _title(looks: Looks, what: str, kinds: Kinds) -> str:
+    """Return a chart's title, which names its kind if it has only one of the run's several."""
+    is_one_of_several = len(kinds) == 1 < len(looks.survey.kinds)
+    return f"{what} ({looks.kind_title(kinds[0])})" if is_one_of_several else what
+
+
+def _is_small_leak(total: Trace) -> bool:
+    """Return True if a total changes by more than rounding error, but by little."""
+    if not len(total):
+        return False
+    low, high = float(total.low.min()), float(total.high.max())
+    size = max(abs(low), abs(high))
+    return size * 1e-9 < high - low < size * _VISIBLE_CHANGE
+
+
+def _without_empty(groups: list[PlotGroup]) -> list[PlotGroup]:
+    """Drop the lines that have no known value, and the charts that are then left with none."""
+    known = ([plot for plot in group.plots if len(plot.trace)] for group in groups)
+    return [
+        group._replace(plots=plots, is_sum=group.is_sum and plots[0] is group.plots[0])
+        if len(plots) > 1 or len(group.plots) == 1
+        else group._replace(title=f"{group.title}: {plots[0].title}", plots=plots, is_sum=False)
+        for group, plots in zip(groups, known, strict=True)
+        if plots
+    ]

@@ -1,0 +1,75 @@
+"""The series that a model measured itself, as the side panel plots them."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from vmt_recorder.model import metadata_names
+from vmt_recorder.run import MetricSeries, RunReader, Trace
+from vmt_recorder.wording import abbreviate_names
+from vmt_view.diagram import Subject
+from vmt_view.meanings import Topic, meaning_of
+from vmt_view.plots import Plot, metric_plots
+
+_MAX_TITLE_LENGTH = 40
+_MIN_REGULAR_FRACTION = 0.75
+
+
+def model_plots(subject: Subject) -> list[Plot]:
+    """Return a plot of each of the model's series, except those that only count time."""
+    plots = metric_plots(subject)
+    titles = _short_titles(tuple(plot.title for plot in plots))
+    has_gaps = bool(subject.run.gaps)
+    return [
+        plot._replace(trace=_join_measurements(plot.trace, has_gaps), title=titles[plot.title])
+        for plot in plots
+        if not all(_only_counts_time(run, plot.measure) for run in subject.runs)
+    ]
+
+
+@lru_cache(maxsize=4)
+def _short_titles(names: tuple[str, ...]) -> dict[str, str]:
+    return abbreviate_names(names, _MAX_TITLE_LENGTH)
+
+
+def _only_counts_time(run: RunReader, name: str) -> bool:
+    """Return True for a series such as `day` or `months`, which says no more than the axis."""
+    topic, series = meaning_of(name).topic, MetricSeries.for_run(run).series.get(name)
+    if series is None or topic < Topic.UNKNOWN:
+        return False
+    if topic is Topic.BOOKKEEPING:
+        return _never_falls(series.trace)
+    is_collected = name in metadata_names(run.metadata, "series")
+    return not is_collected and _rises_by_one_at_even_intervals(series.trace)
+
+
+@lru_cache(maxsize=64)
+def _never_falls(trace: Trace) -> bool:
+    return trace.varies and bool((trace.low[1:] >= trace.high[:-1]).all())
+
+
+@lru_cache(maxsize=64)
+def _rises_by_one_at_even_intervals(trace: Trace) -> bool:
+    if not (_never_falls(trace) and trace.is_integral and trace.low[0] <= 1):
+        return False
+    steps, values = trace.extreme_points()
+    rate = (values[-1] - values[0]) / (steps[-1] - steps[0])
+    return bool(rate <= 1 and values[-1] > 3 and np.ptp(values - rate * steps) < 2)
+
+
+@lru_cache(maxsize=64)
+def _join_measurements(trace: Trace, has_gaps: bool) -> Trace:
+    """Widen the buckets of a series that is measured only now and then, so that it has a line.
+
+    One that is measured at even intervals still breaks where a measurement is missing.
+    """
+    if len(trace) < 2 or (usual := np.median(np.diff(trace.low_step))) <= trace.span:
+        return trace
+    if np.median(trace.count) > 1:
+        return trace
+    intervals = np.diff(trace.step)
+    regular = intervals[intervals < 1.5 * usual + trace.span - 1]
+    is_regular = has_gaps or len(regular) >= _MIN_REGULAR_FRACTION * len(intervals)
+    span = int((regular if is_regular else intervals).max(initial=trace.span))
+    return replace(trace, span=span, lookup=trace.values.latest)
