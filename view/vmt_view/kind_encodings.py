@@ -49,7 +49,7 @@ def default_sizes(survey: Survey, colors: Choices) -> Choices:
         if meaning.topic is Topic.TALLY or (variation.is_flag and not variation.changes):
             return None
         # An agent with no value is drawn hollow, which would be the most striking thing about it.
-        if not np.isfinite(feature.numbers(kind.agents)[kind.frame > kind.frame[0]]).all():
+        if not np.isfinite(feature.numbers(kind.agents)).all():
             return None
         return variation.is_flag, not meaning.adds_up
 

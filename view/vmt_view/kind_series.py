@@ -13,7 +13,7 @@ from vmt_view.histories import Census, KindStatistics
 from vmt_view.kind_encodings import kinds_on_one_scale
 from vmt_view.looks import Looks
 from vmt_view.meanings import Meaning, Topic, meaning_of
-from vmt_view.plot_groups import PlotGroup
+from vmt_view.plot_groups import PlotGroup, join_measurements
 from vmt_view.plots import Plot
 from vmt_view.scales import is_flag
 
@@ -48,7 +48,9 @@ def headlines(looks: Looks) -> Mapping[Feature, Summary]:
     survey, chosen = looks.survey, dict[Feature, Summary]()
     numbers = (each for each in looks.features.values() if not each.is_text)
     ranks = {each: rank for rank, each in enumerate(looks.varying_features)}
-    order = sorted(numbers, key=lambda each: (meaning_of(each.name), ranks.get(each, len(ranks))))
+    order = sorted(
+        numbers, key=lambda f: (meaning_of(f.name), f.source != "links", ranks.get(f, len(ranks)))
+    )
     for feature in order[:_MAX_CONSIDERED]:
         meaning, values = meaning_of(feature.name), feature.numbers(survey.agents)
         if meaning.topic > (Topic.EMPLOYMENT if looks.has_space else Topic.UNKNOWN):
@@ -73,7 +75,8 @@ def _is_headline(looks: Looks, feature: Feature, meaning: Meaning, chosen: list[
         return False
     if meaning.topic <= Topic.EMPLOYMENT:
         peers = [each for each in chosen if each.topic is meaning.topic]
-        if len(peers) >= (1 if meaning.is_qualified else _MAX_PER_TOPIC):
+        is_single = meaning.is_qualified or meaning.topic is Topic.EMPLOYMENT
+        if len(peers) >= (1 if is_single else _MAX_PER_TOPIC):
             return False
         # That prices never moved is worth seeing.
         if not meaning.is_qualified:
@@ -84,9 +87,9 @@ def _is_headline(looks: Looks, feature: Feature, meaning: Meaning, chosen: list[
 def total_charts(subject: Subject, census: Census, target: KindStatistics) -> list[PlotGroup]:
     """Chart a feature's total for each kind and for all. A small leak gets an axis of its own."""
     looks, name = subject.looks, subject.looks.feature_title(target.feature)
-    everyone = _plot(census.trace(target, 0), subject.theme.text, "All", "total")
+    everyone = _plot(_trace(census, target, 0), subject.theme.text, "All", "total")
     parts = [
-        _plot(census.trace(target, target.index_of("total", kind)), color, title, "total")
+        _plot(_trace(census, target, target.index_of("total", kind)), color, title, "total")
         for kind, color, title in _kind_lines(subject, target.kinds)
     ]
     if len(parts) == 1:
@@ -109,11 +112,11 @@ def mean_charts(
     together = [(kind,) for kind in kinds] if each_kind_alone else _alike(looks, target)
     for alike in together:
         plots = [
-            _plot(census.trace(target, target.index_of("mean", kind)), color, label, "mean")
+            _plot(_trace(census, target, target.index_of("mean", kind)), color, label, "mean")
             for kind, color, label in _kind_lines(subject, alike)
         ]
         low, high = (
-            census.trace(target, target.index_of(end, alike[0])) for end in ("low", "high")
+            _trace(census, target, target.index_of(end, alike[0])) for end in ("low", "high")
         )
         has_spread = len(alike) == 1 and not (target.is_share or low.equals(high))
         spread = (low, high) if has_spread else None
@@ -131,6 +134,10 @@ def _kind_lines(subject: Subject, kinds: Kinds) -> Iterator[tuple[str | None, st
     """Yield each kind that gets a line, with its colour and its label."""
     for kind in kinds[:MAX_KINDS]:
         yield kind, subject.kind_color(kind), subject.looks.kind_title(kind)
+
+
+def _trace(census: Census, target: KindStatistics, index: int) -> Trace:
+    return join_measurements(census.trace(target, index), bool(census.run.gaps))
 
 
 def _plot(trace: Trace, color: str, title: str, layer: str) -> Plot:

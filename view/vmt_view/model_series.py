@@ -1,6 +1,5 @@
 """The series that a model measured itself, as the side panel plots them."""
 
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -10,10 +9,10 @@ from vmt_recorder.run import MetricSeries, RunReader, Trace
 from vmt_recorder.wording import abbreviate_names
 from vmt_view.diagram import Subject
 from vmt_view.meanings import Topic, meaning_of
+from vmt_view.plot_groups import join_measurements
 from vmt_view.plots import Plot, metric_plots
 
 _MAX_TITLE_LENGTH = 40
-_MIN_REGULAR_FRACTION = 0.75
 
 
 def model_plots(subject: Subject) -> list[Plot]:
@@ -22,7 +21,7 @@ def model_plots(subject: Subject) -> list[Plot]:
     titles = _short_titles(tuple(plot.title for plot in plots))
     has_gaps = bool(subject.run.gaps)
     return [
-        plot._replace(trace=_join_measurements(plot.trace, has_gaps), title=titles[plot.title])
+        plot._replace(trace=join_measurements(plot.trace, has_gaps), title=titles[plot.title])
         for plot in plots
         if not all(_only_counts_time(run, plot.measure) for run in subject.runs)
     ]
@@ -56,20 +55,3 @@ def _rises_by_one_at_even_intervals(trace: Trace) -> bool:
     steps, values = trace.extreme_points()
     rate = (values[-1] - values[0]) / (steps[-1] - steps[0])
     return bool(rate <= 1 and values[-1] > 3 and np.ptp(values - rate * steps) < 2)
-
-
-@lru_cache(maxsize=64)
-def _join_measurements(trace: Trace, has_gaps: bool) -> Trace:
-    """Widen the buckets of a series that is measured only now and then, so that it has a line.
-
-    One that is measured at even intervals still breaks where a measurement is missing.
-    """
-    if len(trace) < 2 or (usual := np.median(np.diff(trace.low_step))) <= trace.span:
-        return trace
-    if np.median(trace.count) > 1:
-        return trace
-    intervals = np.diff(trace.step)
-    regular = intervals[intervals < 1.5 * usual + trace.span - 1]
-    is_regular = has_gaps or len(regular) >= _MIN_REGULAR_FRACTION * len(intervals)
-    span = int((regular if is_regular else intervals).max(initial=trace.span))
-    return replace(trace, span=span, lookup=trace.values.latest)

@@ -18,6 +18,7 @@ from vmt_view.plots import Plot, format_reading, gap_marks, series_marks, small_
 
 SPREAD_LAYER = "spread"
 _SPREAD_OPACITY = 0.22
+_MIN_REGULAR_FRACTION = 0.75
 
 
 class PlotGroup(NamedTuple):
@@ -59,6 +60,23 @@ def group_charts(
     ]
 
 
+@lru_cache(maxsize=64)
+def join_measurements(trace: Trace, has_gaps: bool) -> Trace:
+    """Widen the buckets of a series that is measured only now and then, so that it has a line.
+
+    One that is measured at even intervals still breaks where a measurement is missing.
+    """
+    if len(trace) < 2 or (usual := np.median(np.diff(trace.low_step))) <= trace.span:
+        return trace
+    if trace.lookup or np.median(trace.count) > 1:
+        return trace
+    intervals = np.diff(trace.step)
+    regular = intervals[intervals < 1.5 * usual + trace.span - 1]
+    is_regular = has_gaps or len(regular) >= _MIN_REGULAR_FRACTION * len(intervals)
+    span = int((regular if is_regular else intervals).max(initial=trace.span))
+    return replace(trace, span=span, lookup=trace.values.latest)
+
+
 def _chart_of_one(subject: Subject, group: PlotGroup, gives_spread: bool) -> Chart:
     plot = group.plots[0]._replace(title=group.title)
     chart = small_chart(subject, plot)
@@ -87,12 +105,15 @@ def _chart_of_several(subject: Subject, group: PlotGroup) -> Chart:
     marks: list[Mark] = gap_marks(subject)
     for plot in plots:
         drawn = series_marks(plot, x, subject.theme.panel, subject.columns)
-        label = f"{plot.title}: {format_reading(plot.trace, now)}"
-        if group.is_sum and plot is plots[0]:
+        line, *dots = (mark for mark in drawn if not isinstance(mark, Area))
+        if group.is_sum and plot is plots[0] and isinstance(line, Line):
             # The sum is wider and underneath, so that a kind which holds nearly all cannot hide it.
-            marks += [replace(m, label=plot.title, width=3.6) for m in drawn if isinstance(m, Line)]
+            marks += [replace(line, label=plot.title, width=3.6), *dots]
         else:
-            marks += [replace(mark, label=label) for mark in drawn if isinstance(mark, Line)]
+            marks += [
+                replace(line, label=f"{plot.title}: {format_reading(plot.trace, now)}"),
+                *dots,
+            ]
     y = _axis_around(tuple(plot.trace for plot in plots), group.title, group.from_zero)
     reading = format_reading(plots[0].trace, now) if group.is_sum else ""
 
