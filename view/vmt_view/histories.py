@@ -23,6 +23,7 @@ _STATISTICS = get_args(Statistic)
 _ROUNDING = 1e-11
 _MAX_COUNTED_AGENTS = 20_000_000
 _MAX_COUNTED_FRAMES = 4096
+_BATCH_COUNT = 32
 
 
 class CensusTarget(NamedTuple):
@@ -110,6 +111,7 @@ class Census(History):
             each: [Series(first_step, self.stride) for _ in range(each.series_count)]
             for each in targets
         }
+        self._pending: dict[int, dict[Target, Floats | Ints]] = {}
         self._values_at = lru_cache(maxsize=8)(self._measure_at)
         self._trace_of = lru_cache(maxsize=256)(self._with_measuring_on_demand)
 
@@ -148,15 +150,25 @@ class Census(History):
         """Measure the agents at a further range of steps, yielding after each frame."""
         run, steps = self.run, block.step[(block.step - self._first_step) % self.stride == 0]
         spans = [(step, step) for step in steps.tolist()] if self.stride > 1 else [block.span]
-        found: dict[Target, dict[int, Floats | Ints]] = {target: {} for target in self.series}
         for frame in (each for span in spans for each in run.frames(*span, skip_damage=True)):
-            for target, values in self._measure(frame).items():
-                found[target][frame.step] = values
+            self._pending[frame.step] = self._measure(frame)
             yield
-        for target, by_step in found.items():
-            table = np.array(list(by_step.values()), np.float64)
-            for series, column in zip(self.series[target], table.T, strict=False):
-                series.add(np.array(list(by_step)), column)
+        # Extending a series costs more than measuring a small frame, so it is done in batches.
+        is_due = len(self._pending) * self.stride * _BATCH_COUNT >= len(run.frame_steps)
+        if is_due or block.span[1] >= run.last_step:
+            self._extend_series()
+
+    def catch_up(self, last_step: int) -> Job[None]:
+        yield from super().catch_up(last_step)
+        self._extend_series()
+
+    def _extend_series(self) -> None:
+        pending, self._pending = self._pending, {}
+        for target, all_series in self.series.items():
+            steps = [step for step, values in pending.items() if target in values]
+            table = np.array([pending[step][target] for step in steps], np.float64)
+            for series, column in zip(all_series, table.T, strict=False):
+                series.add(np.array(steps), column)
 
 
 class FeatureHistory(History):
