@@ -18,6 +18,7 @@ from vmt_view.catalogue import DIAGRAMS
 from vmt_view.diagram import Subject
 from vmt_view.looks import Looks
 from vmt_view.marks import Area, Line
+from vmt_view.text import shorten
 
 STEPS = 12
 
@@ -222,3 +223,11 @@ def test_long_names_are_cut_so_that_they_still_differ(names):
     short = abbreviate_names(names, 20).values()
     assert len(set(short)) == len(names)
     assert max(map(len, short)) <= 24
+
+
+def test_a_long_identifier_is_cut_in_its_middle_and_a_sentence_at_its_end():
+    class Typewriter:
+        pixels, measure = 1, staticmethod(len)
+
+    assert shorten("Mean household_sector_savings", Typewriter(), 20) == "Mean househo…savings"
+    assert shorten("The mean of all the savings", Typewriter(), 20) == "The mean of all the…"

@@ -46,6 +46,8 @@ class Subject:
     """The frame of the other compared run at this step, or the nearest that it has."""
     named_layers: frozenset[str] = frozenset()
     """The layers that a lesson asks for by name. Some are drawn only then, or more boldly."""
+    has_readings: bool = True
+    """Whether legends give current values. A figure's one legend could not say of which chart."""
 
     @property
     def fork_comparison(self) -> RunComparison | None:

@@ -94,7 +94,7 @@ def total_charts(subject: Subject, census: Census, target: KindStatistics) -> li
     ]
     if len(parts) == 1:
         groups = [PlotGroup(_title(looks, f"Total {name}", target.kinds), parts)]
-    elif subject.fork_comparison or _is_small_leak(everyone.trace):
+    elif not subject.fork_comparison and _is_small_leak(everyone.trace):
         alone = PlotGroup(f"Total {name}", [everyone])
         groups = [alone, PlotGroup(f"Total {name} by kind", parts, from_zero=True)]
     else:

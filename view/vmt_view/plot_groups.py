@@ -55,7 +55,7 @@ def group_charts(
     return [
         _chart_of_several(subject, group)
         if group.plots[1:]
-        else _chart_of_one(subject, group, gives_spread)
+        else _chart_of_one(subject, group, gives_spread and subject.has_readings)
         for group in groups_of(subject)
     ]
 
@@ -106,14 +106,11 @@ def _chart_of_several(subject: Subject, group: PlotGroup) -> Chart:
     for plot in plots:
         drawn = series_marks(plot, x, subject.theme.panel, subject.columns)
         line, *dots = (mark for mark in drawn if not isinstance(mark, Area))
+        label = f"{plot.title}: {format_reading(plot.trace, now)}"
         if group.is_sum and plot is plots[0] and isinstance(line, Line):
             # The sum is wider and underneath, so that a kind which holds nearly all cannot hide it.
-            marks += [replace(line, label=plot.title, width=3.6), *dots]
-        else:
-            marks += [
-                replace(line, label=f"{plot.title}: {format_reading(plot.trace, now)}"),
-                *dots,
-            ]
+            line, label = replace(line, width=3.6), plot.title
+        marks += [replace(line, label=label if subject.has_readings else plot.title), *dots]
     y = _axis_around(tuple(plot.trace for plot in plots), group.title, group.from_zero)
     reading = format_reading(plots[0].trace, now) if group.is_sum else ""
 

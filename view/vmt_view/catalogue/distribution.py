@@ -192,10 +192,12 @@ def _tallest_bar(looks: Looks, feature: Feature, kinds: Kinds, edges: tuple[floa
     known = np.isfinite(values := feature.numbers(survey.agents)) & survey.agents.kind.equals(
         *kinds
     )
-    bins = np.arange(survey.frame.max(initial=1) // 2 + 0.5, survey.frame.max(initial=1) + 1)
-    return float(
-        np.histogram2d(values[known], survey.frame[known], (edges, bins))[0].max(initial=0)
-    )
+    last = int(survey.frame.max(initial=1))
+    first = int(survey.frame[survey.run == survey.run.max(initial=0)].min(initial=last))
+    bins = np.arange((first + last) // 2 + 0.5, last + 1)
+    if len(bins) < 2:
+        return 0
+    return float(np.histogram2d(values[known], survey.frame[known], (edges, bins))[0].max())
 
 
 DIAGRAM = Diagram(

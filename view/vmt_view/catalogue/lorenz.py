@@ -29,12 +29,19 @@ def _draw_lorenz_curves(subject: Subject) -> Drawing:
     equality = Line("equality", np.array([0, 0, 100, 100]), theme.muted, 1.5, label="Equal shares")
     title = f"Gini of {subject.looks.feature_title(feature)}"
     if len(kinds) > 1:
+        # A fork and its parent have one legend, so each has its Ginis in its heading.
         marks: list[Mark] = [equality]
         for each, shares in curves:
-            color, label = subject.kind_color(each.kinds[0]), f"{each.title}: {format_gini(shares)}"
-            marks.append(Line("curve", _points(shares), color, 3, label=label))
-        chart = Chart(x, y, marks, f"{title}, by kind", shape="square")
-        return Drawing(f"The Lorenz curves of {name}, with each kind’s Gini", [chart], footnotes)
+            label = (
+                each.title if subject.fork_comparison else f"{each.title}: {format_gini(shares)}"
+            )
+            marks.append(
+                Line("curve", _points(shares), subject.kind_color(each.kinds[0]), 3, label=label)
+            )
+        ginis = ", ".join(f"{each.title} {format_gini(shares)}" for each, shares in curves)
+        title, reading = ("Gini:", ginis) if subject.fork_comparison else (f"{title}, by kind", "")
+        chart = Chart(x, y, marks, title, reading, "square")
+        return Drawing(f"The Lorenz curves of {name} (Gini: {ginis})", [chart], footnotes)
     only, shares = curves[0]
     curve, gini, whose = _points(shares), format_gini(shares), only.title and f" ({only.title})"
     marks = [

@@ -57,7 +57,10 @@ def draw_drawing(
         count = math.ceil(len(charts) / len(stacks))
         reserve += _text_height(column, drawing.texts)
         for index, stack in enumerate(stacks):
-            _draw_stack(stack, charts[index * count : (index + 1) * count], reserve, count)
+            own = charts[index * count : (index + 1) * count]
+            # Without controls nobody can scroll to the rest of a chart that is cut off.
+            shown = own if controls else _charts_that_fit(stack, own, reserve)
+            _draw_stack(stack, shown, reserve, count if len(shown) == len(own) else len(shown))
         column.y = max(stack.y for stack in stacks)
     for each in drawing.texts:
         if isinstance(each, Card):
@@ -92,7 +95,10 @@ def draw_for_each_run(
         chart, cards = charts.pop(0), [each for each in drawing.texts if isinstance(each, Card)]
         if drawing.charts[1:]:
             half.heading(name, title_color=color)
-            _draw_stack(half, drawing.charts, half.room - height, len(drawing.charts))
+            plain = [
+                replace(c, marks=[replace(m, label="") for m in c.marks]) for c in drawing.charts
+            ]
+            _draw_stack(half, plain, half.room - height, len(plain))
             continue
         reading = f"{chart.title} {chart.reading}" if chart.title and chart.reading else ""
         if cards and not chart.far_axes:
@@ -139,11 +145,27 @@ def _stack_legends(charts: Sequence[Chart]) -> list[list[Mark]]:
     return legends
 
 
+def _legends_height(column: Column, charts: Sequence[Chart]) -> int:
+    rows = (legend_rows(column.canvas, each, column.rect.width) for each in _stack_legends(charts))
+    return sum(map(len, rows)) * column.canvas.px(LEGEND_ROW_HEIGHT)
+
+
+def _charts_that_fit(column: Column, charts: Sequence[Chart], reserve: int) -> Sequence[Chart]:
+    """Return the first of many charts over time: as many as fit with their axis labelled once."""
+    px = column.canvas.px
+    each = px(_SMALL_CHART_HEIGHTS[0]) + px(_HEADING_HEIGHT) + 2 - px(_AXIS_HEIGHT)
+    while len(charts) > _MIN_CHARTS_ON_ONE_AXIS and charts[0].now is not None:
+        room = column.room - reserve - _legends_height(column, charts) - px(_AXIS_HEIGHT)
+        if len(charts) * each <= room:
+            break
+        charts = charts[:-1]
+    return charts
+
+
 def _draw_stack(column: Column, charts: Sequence[Chart], reserve: int, slot_count: int) -> None:
     """Draw small charts one under another, sized as if there were `slot_count` of them."""
     canvas, legends = column.canvas, _stack_legends(charts)
-    rows = sum(len(legend_rows(canvas, marks, column.rect.width)) for marks in legends)
-    room = column.room - reserve - rows * canvas.px(LEGEND_ROW_HEIGHT)
+    room = column.room - reserve - _legends_height(column, charts)
     min_height, max_height = map(canvas.px, _SMALL_CHART_HEIGHTS)
     if column.rect.width >= canvas.px(420) or slot_count != len(charts):
         max_height = room
