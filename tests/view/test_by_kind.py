@@ -231,3 +231,22 @@ def test_a_long_identifier_is_cut_in_its_middle_and_a_sentence_at_its_end():
 
     assert shorten("Mean household_sector_savings", Typewriter(), 20) == "Mean househo…savings"
     assert shorten("The mean of all the savings", Typewriter(), 20) == "The mean of all the…"
+
+
+def test_a_state_that_two_kinds_have_gets_a_bar_for_each(tmp_path):
+    def agents(step):
+        return [agent(n, "AB"[n > 6], mood=("glad", "sad")[n % 3 < step]) for n in range(10)]
+
+    (chart,) = draw(record_economy(tmp_path / "r", 1, agents), "distribution").charts
+    lengths = {mark.label: mark.points[2::5, 0].tolist() for mark in chart.marks}
+    assert (chart.y.names, lengths) == (("glad", "sad"), {"A": [4, 3], "B": [2, 1]})
+
+
+def test_a_number_of_unknown_name_gets_a_total_only_if_that_is_conserved(tmp_path):
+    def agents(step):
+        return [agent(n, chips=(n + step) % 4, mood=(n * step) % 5) for n in range(4)]
+
+    assert {*charts_of(record_economy(tmp_path / "r", 6, agents), "series")} == {
+        "Total chips",
+        "Mean mood",
+    }

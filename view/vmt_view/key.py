@@ -82,7 +82,7 @@ def size_entries(looks: Looks) -> tuple[LegendEntry, ...]:
 
 
 def _size_swatches(looks: Looks, channel: Channel[AgentSize]) -> list[Swatch]:
-    """Return the entries for one feature's sizes. A default shows only the two extremes."""
+    """Return the entries for one feature's sizes. Those of only some kinds show just the ends."""
     if isinstance(scale := channel.scale, CategoryScale):
         return [_size_swatch(looks, scale.titles[0], channel.outputs[0])]
     ticks = tick_fractions(scale.axis, 5)
@@ -128,8 +128,7 @@ def frame_size_entries(looks: Looks, frame: FrameColumns) -> list[LegendEntry]:
 
 def _channel_name(looks: Looks, channel: Channel[Any]) -> str:
     """Return a feature's name, with the kinds that a scale is for unless it is for them all."""
-    is_for_all = set(channel.kinds) >= set(looks.groups)
-    return looks.feature_title(channel.feature, () if is_for_all else channel.kinds)
+    return looks.titles.feature(channel.feature, channel.kinds)
 
 
 def _shape_entries(looks: Looks) -> list[LegendEntry]:

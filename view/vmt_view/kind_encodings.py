@@ -28,7 +28,7 @@ _MIN_KEPT_CONTRAST = 0.3
 def default_colors(survey: Survey) -> Choices:
     """Choose a feature for each kind: a changing state, or else the quantity that matters most."""
 
-    def rank(feature: Feature, kind: Survey) -> tuple[bool, ...] | None:
+    def rank(feature: Feature, kind: Survey) -> tuple[bool, ...]:
         variation = kind.variations[feature]
         is_state = variation.is_text and variation.changes
         topic = meaning_of(feature.name).topic
@@ -106,7 +106,8 @@ def encode_by_kind(
         for group in kinds_on_one_scale(feature, kinds, survey, room):
             # A state has the same colours wherever it is shown.
             sample = survey if feature.is_text else survey.take(survey.agents.kind.equals(*group))
-            channels.append(replace(encode(feature, sample), kinds=group))
+            is_for_all = len(group) == len(survey.kinds)
+            channels.append(replace(encode(feature, sample), kinds=() if is_for_all else group))
     return tuple(channels)
 
 

@@ -11,13 +11,14 @@ from vmt_view.diagram import Subject
 from vmt_view.features import Feature, Kinds
 from vmt_view.histories import Census, KindStatistics
 from vmt_view.kind_encodings import kinds_on_one_scale
+from vmt_view.kind_values import MAX_KINDS
 from vmt_view.looks import Looks
 from vmt_view.meanings import Meaning, Topic, meaning_of
 from vmt_view.plot_groups import PlotGroup, join_measurements
 from vmt_view.plots import Plot
 from vmt_view.scales import is_flag
+from vmt_view.survey import Survey
 
-MAX_KINDS = 7
 _MAX_HEADLINES = 6
 _MAX_PER_TOPIC = 2
 _MAX_CONSIDERED = 30
@@ -52,17 +53,23 @@ def headlines(looks: Looks) -> Mapping[Feature, Summary]:
         numbers, key=lambda f: (meaning_of(f.name), f.source != "links", ranks.get(f, len(ranks)))
     )
     for feature in order[:_MAX_CONSIDERED]:
-        meaning, values = meaning_of(feature.name), feature.numbers(survey.agents)
+        meaning = meaning_of(feature.name)
         if meaning.topic > (Topic.EMPLOYMENT if looks.has_space else Topic.UNKNOWN):
             break
         peers = [meaning_of(each.name) for each in chosen]
         if _is_headline(looks, feature, meaning, peers) and len(chosen) < _MAX_HEADLINES:
-            totals = np.bincount(survey.frame, np.nan_to_num(values, posinf=0, neginf=0))
-            is_conserved = np.allclose(totals, totals[-1], rtol=1e-9, atol=0) and totals[-1] > 0
-            adds_up = meaning.adds_up or (is_conserved and meaning.topic is Topic.UNKNOWN)
+            is_unknown = meaning.topic is Topic.UNKNOWN
+            adds_up = meaning.adds_up or (is_unknown and _is_conserved(feature, survey))
             is_share = statistics_of(looks, feature).is_share
             chosen[feature] = "total" if adds_up and not is_share else "mean"
     return chosen
+
+
+def _is_conserved(feature: Feature, survey: Survey) -> bool:
+    """Return True if a number's total is the same in all sampled frames, as that of tokens is."""
+    with np.errstate(all="ignore"):
+        totals = np.bincount(survey.frame, np.nan_to_num(feature.numbers(survey.agents)))
+        return bool(np.ptp(totals) < totals[-1] * 1e-9)
 
 
 def _is_headline(looks: Looks, feature: Feature, meaning: Meaning, chosen: list[Meaning]) -> bool:
@@ -86,7 +93,7 @@ def _is_headline(looks: Looks, feature: Feature, meaning: Meaning, chosen: list[
 
 def total_charts(subject: Subject, census: Census, target: KindStatistics) -> list[PlotGroup]:
     """Chart a feature's total for each kind and for all. A small leak gets an axis of its own."""
-    looks, name = subject.looks, subject.looks.feature_title(target.feature)
+    looks, name = subject.looks, subject.looks.titles.feature(target.feature)
     everyone = _plot(_trace(census, target, 0), subject.theme.text, "All", "total")
     parts = [
         _plot(_trace(census, target, target.index_of("total", kind)), color, title, "total")
@@ -107,7 +114,7 @@ def mean_charts(
 ) -> list[PlotGroup]:
     """Chart a feature's mean for each kind. A kind that has a chart to itself gets its spread."""
     looks, groups, kinds = subject.looks, [], target.kinds[:MAX_KINDS]
-    name = looks.feature_title(target.feature)
+    name = looks.titles.feature(target.feature)
     title = f"% with {name}" if target.is_share else f"Mean {name}"
     together = [(kind,) for kind in kinds] if each_kind_alone else _alike(looks, target)
     for alike in together:
@@ -133,7 +140,7 @@ def _alike(looks: Looks, target: KindStatistics) -> list[Kinds]:
 def _kind_lines(subject: Subject, kinds: Kinds) -> Iterator[tuple[str | None, str, str]]:
     """Yield each kind that gets a line, with its colour and its label."""
     for kind in kinds[:MAX_KINDS]:
-        yield kind, subject.kind_color(kind), subject.looks.kind_title(kind)
+        yield kind, subject.kind_color(kind), subject.looks.titles.kind(kind)
 
 
 def _trace(census: Census, target: KindStatistics, index: int) -> Trace:
@@ -147,7 +154,7 @@ def _plot(trace: Trace, color: str, title: str, layer: str) -> Plot:
 def _title(looks: Looks, what: str, kinds: Kinds) -> str:
     """Return a chart's title, which names its kind if it has only one of the run's several."""
     is_one_of_several = len(kinds) == 1 < len(looks.survey.kinds)
-    return f"{what} ({looks.kind_title(kinds[0])})" if is_one_of_several else what
+    return f"{what} ({looks.titles.kind(kinds[0])})" if is_one_of_several else what
 
 
 def _is_small_leak(total: Trace) -> bool:

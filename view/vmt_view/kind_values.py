@@ -12,7 +12,8 @@ from vmt_view.fitted_axes import finite_values
 from vmt_view.markets.wealth import wealth_at_market_price
 from vmt_view.marks import Footnote
 
-_MAX_KINDS = 6
+MAX_KINDS = 7
+"""The most kinds that one diagram tells apart, which is the number of colours."""
 
 
 class KindValues(NamedTuple):
@@ -44,15 +45,17 @@ def values_by_kind(
         return feature, [KindValues(tuple(kinds), "", finite_values(column))], footnotes
     # One agent alone, such as a government, has no distribution.
     lone = [kind for kind in kinds if kind in survey.kinds and survey.kinds[kind].population == 1]
-    shown = ([kind for kind in kinds if kind not in lone] or kinds)[:_MAX_KINDS]
+    shown = ([kind for kind in kinds if kind not in lone] or kinds)[:MAX_KINDS]
     causes = {"with only one agent": lone, "for want of room": [k for k in kinds if k not in lone]}
     for cause, named in causes.items():
-        if others := [looks.kind_title(kind) for kind in named if kind not in shown]:
+        if others := [looks.titles.kind(kind) for kind in named if kind not in shown]:
             footnotes.append(
                 Footnote(f"Left out, {cause}: {join_words(others)}.", is_omission=True)
             )
     found = [
-        KindValues((kind,), looks.kind_title(kind), finite_values(column[agents.kind.equals(kind)]))
+        KindValues(
+            (kind,), looks.titles.kind(kind), finite_values(column[agents.kind.equals(kind)])
+        )
         for kind in shown
     ]
     return feature, found, footnotes

@@ -21,19 +21,18 @@ from vmt_recorder.model import (
     metadata_names,
 )
 from vmt_recorder.run import RunReader
-from vmt_recorder.wording import abbreviate_names
 from vmt_view import encoding, kind_encodings
 from vmt_view.encoding import AgentSize, Channel, ResourceLayer, Style
-from vmt_view.features import FAMILY, KIND, Feature, Kinds, distinct_texts
+from vmt_view.features import FAMILY, KIND, Feature, distinct_texts
 from vmt_view.scales import CategoryScale
 from vmt_view.survey import AgentSubset, Survey, sample_frames
+from vmt_view.titles import Titles
 from vmt_view.zones_and_quotes import MAX_QUOTE_NAMES, read_zones
 
 _MAX_GROUPS = 35
 """The number of distinct pairs of a colour and a shape."""
 _LAYER_PREFIX = "layers."
 _USUAL_FEATURE_COUNT = 20
-_MAX_FEATURE_LETTERS, _MAX_KIND_LETTERS = 20, 16
 
 T = TypeVar("T")
 
@@ -52,9 +51,10 @@ class Looks:
         frames, survey = [frame for some in runs for frame in some], Survey.from_frames(runs)
         self.features, self.run_count = survey.features, len(runs)
         self.cell_count = world.width * world.height
-        self.has_space = run.has_space
         self.laid_out = bool(run.metadata.get("laid_out"))
         """Whether positions are only a layout, made for agents that have none of their own."""
+        has_places = not self.laid_out and np.isfinite(survey.agents.x).any()
+        self.has_space = bool(has_places or run.has_space)
         self.quote_names = metadata_names(run.metadata, "calls")[:MAX_QUOTE_NAMES]
         """The attributes and states that agents call out, such as a bid."""
 
@@ -71,8 +71,7 @@ class Looks:
         self.grouped_by = FAMILY if by_family else KIND
         self.groups = tuple(families if by_family else kinds)[:_MAX_GROUPS]
 
-        self._feature_titles = abbreviate_names(self.features, _MAX_FEATURE_LETTERS)
-        self._kind_titles = abbreviate_names(filter(None, survey.kinds), _MAX_KIND_LETTERS)
+        self.titles = Titles(survey)
 
         resources = [str(name) for name in distinct_texts(frame.resources.type for frame in frames)]
         self.goods = tuple(dict.fromkeys([*world.goods, *resources, *world.layers]))
@@ -319,23 +318,7 @@ class Looks:
         """Return the name that the legend gives a group of agents."""
         if group is None:
             return "agents" if len(self.groups) <= 1 else "others"
-        return family_title(group) if self.grouped_by == FAMILY else self.kind_title(group)
-
-    def kind_title(self, kind: str | None) -> str:
-        """Return a kind's name, cut if it is long, but so that it differs from the others."""
-        if kind is None:
-            return "others" if len(self.survey.kinds) > 1 else "agents"
-        return self._kind_titles.get(kind, kind)
-
-    def feature_title(self, feature: Feature, kinds: Kinds = ()) -> str:
-        """Return a feature's name, cut as a kind's is. Any `kinds` come first: "Firm money"."""
-        title = self._feature_titles.get(feature.name, feature.name)
-        if not kinds or len(self.survey.kinds) < 2:
-            return title
-        first, second, *rest = *map(self.kind_title, kinds), ""
-        if len(rest) > 1:
-            return f"{title} ({first} and {len(kinds) - 1} more)"
-        return f"{first}, {second} {title}" if second else f"{first} {title}"
+        return family_title(group) if self.grouped_by == FAMILY else self.titles.kind(group)
 
     def good_look(self, name: str | None) -> Look:
         """Return the colour and sprite of the named good."""

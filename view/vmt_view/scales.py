@@ -74,7 +74,7 @@ class NumericScale:
         assert not isinstance(column, Categorical)
         with np.errstate(all="ignore"):
             fractions = self.axis.fraction(column)
-        levels = np.rint(fractions * (LEVEL_COUNT - 1))
+            levels = np.rint(fractions * (LEVEL_COUNT - 1))
         levels[~(fractions >= -1e-8)] = LEVEL_COUNT
         levels[fractions > 1 + 1e-8] = LEVEL_COUNT + 1
         levels[np.isnan(column)] = LEVEL_COUNT + 2

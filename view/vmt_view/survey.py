@@ -24,6 +24,7 @@ _MAX_SAMPLED_AGENTS = 2000
 _MIN_TILES, _MIN_TILED_FRACTION = 16, 0.4
 _BINS = 8
 _MAX_KINDS = 35
+_MAX_COUNT = 1e15
 _MIN_NUMBERED_AGENTS = 5
 
 
@@ -198,14 +199,15 @@ class Survey:
             return False
         if topic is Topic.BOOKKEEPING:
             return True
-        known, (earlier, later) = np.isfinite(values), self._successive_rows
+        known, (earlier, later) = np.abs(values) < _MAX_COUNT, self._successive_rows
         if not known.any() or (values[known] % 1).any():
             return False
         if not self.changes(values):
             last = values[known & (self.frame == self.frame[known].max())]
             is_dense = feature.is_text or np.ptp(last) < 2 * len(last)
             return bool(is_dense and len(np.unique(last)) == len(last) >= _MIN_NUMBERED_AGENTS)
-        both = known[earlier] & known[later]
+        if not (both := known[earlier] & known[later]).any():
+            return False
         rises, frames = values[later[both]] - values[earlier[both]], self.frame[later[both]]
         usual = np.zeros(self.frame.max() + 1)
         usual[frames] = rises

@@ -6,7 +6,8 @@ from vmt_recorder.wording import format_count, join_words
 from vmt_view.diagram import Diagram, NothingToDrawError, Requirement, Subject
 from vmt_view.features import Feature
 from vmt_view.histories import Census, KindStatistics
-from vmt_view.kind_series import MAX_KINDS, headlines, mean_charts, statistics_of, total_charts
+from vmt_view.kind_series import headlines, mean_charts, statistics_of, total_charts
+from vmt_view.kind_values import MAX_KINDS
 from vmt_view.looks import Looks
 from vmt_view.marks import Drawing, Footnote
 from vmt_view.meanings import meaning_of
@@ -43,7 +44,7 @@ def _draw_statistics(subject: Subject) -> Drawing:
 def _describe_left_out(subject: Subject, target: KindStatistics) -> list[str]:
     """Return sentences on the kinds that have no line, and on the values that are not counted."""
     agents, name, notes = subject.frame.agents, target.feature.name, []
-    if others := [*map(subject.looks.kind_title, target.kinds[MAX_KINDS:])]:
+    if others := [*map(subject.looks.titles.kind, target.kinds[MAX_KINDS:])]:
         notes.append(f"There is no room to plot {join_words(others)}, which the total includes.")
     values = target.feature.numbers(agents)[agents.kind.equals(*target.kinds)]
     if count := int((~np.isfinite(values)).sum()):
@@ -66,7 +67,7 @@ DIAGRAM = Diagram(
     room="column",
     has_tab=lambda run, looks: bool(
         any(not each.is_text for each in looks.chosen_features)
-        or not run.has_space
+        or not looks.has_space
         or (looks.plotted_feature and not is_economy(run, looks))
     ),
     follows_color=True,

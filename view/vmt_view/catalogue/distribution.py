@@ -16,19 +16,20 @@ from vmt_recorder.wording import (
 )
 from vmt_view.axes import Axis
 from vmt_view.diagram import Diagram, Requirement, Subject
-from vmt_view.features import Feature, Kinds
+from vmt_view.features import KIND, Feature, Kinds
 from vmt_view.fitted_axes import finite_values, fit_axis, log_bin_edges, without_outliers
 from vmt_view.histories import CensusTarget
 from vmt_view.kind_encodings import kinds_on_one_scale
-from vmt_view.kind_values import KindValues, values_by_kind
+from vmt_view.kind_values import MAX_KINDS, KindValues, values_by_kind
 from vmt_view.looks import Looks
 from vmt_view.markets.wealth import cumulative_shares, format_gini
 from vmt_view.marks import NO_POINTS, Area, Chart, Drawing, Footnote, Line, Mark, Show, box_outlines
 from vmt_view.plots import is_economy
-from vmt_view.scales import CategoryScale
+from vmt_view.scales import CategoryScale, NumericScale, is_flag
 from vmt_view.world_rules import dot_color
 
 _MAX_BARS = 30
+_BAR_HEIGHT = 0.7
 _LORENZ_BUTTON = Footnote("", ("Show its Lorenz curve", Show(panel="lorenz")))
 
 
@@ -41,7 +42,8 @@ def _plotted_feature(looks: Looks) -> Feature | None:
 def _draw_distribution(subject: Subject) -> Drawing:
     feature = _plotted_feature(subject.looks)
     assert feature is not None
-    if isinstance(scale := subject.looks.channel_for(feature).scale, CategoryScale):
+    scale, agents = subject.looks.channel_for(feature).scale, subject.frame.agents
+    if isinstance(scale, CategoryScale) and (feature.is_text or is_flag(feature.numbers(agents))):
         chart, title = _bar_chart(subject, feature, scale), f"The distribution of {feature.name}"
         return Drawing(title, [chart], subject.left_out_footnotes(feature))
     feature, kinds, footnotes = values_by_kind(subject, feature)
@@ -50,7 +52,7 @@ def _draw_distribution(subject: Subject) -> Drawing:
         edges, x = _bins(subject, feature, kinds, each)
         chart = _histogram(subject, feature, each, edges, x)
         if len(kinds) > 1:
-            chart = _in_stack(chart, each.title, subject.looks.feature_title(feature))
+            chart = _in_stack(chart, each.title, subject.looks.titles.feature(feature))
         charts.append(chart)
         footnotes += _describe(each, edges, is_one_of_several=len(kinds) > 1)
         has_gini |= cumulative_shares(each.values) is not None
@@ -83,19 +85,41 @@ def _describe(kind: KindValues, edges: Floats, *, is_one_of_several: bool) -> li
 
 
 def _bar_chart(subject: Subject, feature: Feature, scale: CategoryScale) -> Chart:
-    """Draw a bar for each category of an attribute, as long as the number of agents in it."""
-    channel = subject.looks.channel_for(feature)
-    target = CensusTarget(feature, scale, subject.looks.part_for(channel))
-    counts = target.measure(subject.agents_with(feature))
+    """Draw a bar for each category, as long as the number of agents in it: one for each kind."""
+    looks, agents = subject.looks, subject.agents_with(feature)
+    channel, kinds = looks.channel_for(feature), looks.survey.kinds_with(feature)
+    target = CensusTarget(feature, scale, looks.part_for(channel))
+    counts = target.measure(agents)
     titles = target.titles if counts[-1] else scale.titles
-    marks = []
-    for y, (title, count, style) in enumerate(zip(titles, counts, channel.outputs, strict=False)):
-        bar = box_outlines(*np.array([[0], [count], [y - 0.35], [y + 0.35]]))
-        color = dot_color(subject.theme, style.color)
-        marks.append(Area("bars", bar if count else NO_POINTS, color, label=f"{title}: {count:,}"))
-    x = Axis.covering(0, max(subject.looks.population, counts.max()), "Agents", whole=True)
-    y_axis = Axis.categorical(titles)
-    return Chart(x, y_axis, marks, f"Agents by {subject.looks.feature_title(feature)}")
+    rows, marks = np.arange(len(titles)), []
+    if 1 < len(kinds) <= MAX_KINDS and feature != KIND and not looks.has_preferences:
+        for index, kind in enumerate(kinds):
+            own = target.measure(agents.take(agents.kind.equals(kind)))[rows].astype(np.float64)
+            top = rows - _BAR_HEIGHT / 2 + _BAR_HEIGHT * index / len(kinds)
+            bars = box_outlines(own * 0, own, top, top + _BAR_HEIGHT / len(kinds))
+            marks.append(
+                Area("bars", bars, subject.kind_color(kind), label=looks.titles.kind(kind))
+            )
+    else:
+        for y, title, count, style in zip(rows, titles, counts, channel.outputs, strict=False):
+            ends = [0], [count], [y - _BAR_HEIGHT / 2], [y + _BAR_HEIGHT / 2]
+            bar = box_outlines(*np.array(ends)) if count else NO_POINTS
+            color = dot_color(subject.theme, style.color)
+            marks.append(Area("bars", bar, color, label=f"{title}: {count:,}"))
+    x = Axis.covering(0, max(looks.population, counts.max()), "Agents", whole=True)
+    return Chart(x, Axis.categorical(titles), marks, f"Agents by {looks.titles.feature(feature)}")
+
+
+def _bar_colors(subject: Subject, feature: Feature, kind: KindValues, centers: Floats) -> list[str]:
+    """Return each bar's colour: that of its agents in the world, if they are coloured by value."""
+    for channel in subject.looks.color_channels:
+        scale, is_for_kind = channel.scale, set(channel.kinds or kind.kinds) >= set(kind.kinds)
+        if channel.feature == feature and is_for_kind and isinstance(scale, NumericScale):
+            levels = scale.levels(centers.clip(scale.axis.start, scale.axis.end))
+            return [channel.outputs[level].color for level in levels.tolist()]
+    return [subject.kind_color(kind.kinds[0]) if kind.title else subject.theme.accent] * len(
+        centers
+    )
 
 
 def _histogram(
@@ -105,13 +129,7 @@ def _histogram(
     looks, theme, values = subject.looks, subject.theme, kind.values
     counts = np.histogram(values, edges)[0].astype(np.float64)
     left, right = edges[:-1], edges[1:]
-    colors = [subject.kind_color(kind.kinds[0]) if kind.title else theme.accent] * len(counts)
-    for channel in looks.color_channels:
-        if channel.feature == feature and set(channel.kinds or kind.kinds) >= set(kind.kinds):
-            levels = channel.scale.levels((left + right) / 2).tolist()
-            levels = [0 if level == channel.scale.regular_count else level for level in levels]
-            last = channel.scale.regular_count - 1
-            colors = [channel.outputs[min(level, last)].color for level in levels]
+    colors = _bar_colors(subject, feature, kind, (left + right) / 2)
     tallest = _tallest_bar(looks.with_encoding(), feature, kind.kinds, tuple(edges.tolist()))
     gap, top = (right - left) * 0.05, max(tallest, counts.max(), 1)
     bars = np.array([left + gap, right - gap, np.zeros(len(counts)), counts])
@@ -121,17 +139,9 @@ def _histogram(
     y, mean = Axis.covering(0, top, "Agents", whole=True), None
     if len(values):
         mean = float(values.mean())
-        line = np.array([(mean, 0), (mean, y.end)])
-        marks.append(
-            Line(
-                "mean",
-                line if edges[0] <= mean <= edges[-1] else NO_POINTS,
-                theme.text,
-                1.5,
-                label="Mean",
-            )
-        )
-    title = f"Mean {looks.feature_title(feature)}" + (f" ({kind.title})" if kind.title else "")
+        line = np.array([(mean, 0), (mean, y.end)]) if edges[0] <= mean <= edges[-1] else NO_POINTS
+        marks.append(Line("mean", line, theme.text, 1.5, label="Mean"))
+    title = f"Mean {looks.titles.feature(feature)}" + (f" ({kind.title})" if kind.title else "")
     return Chart(x, y, marks, title, format_decimals(mean, digits_to_resolve(edges[0], edges[-1])))
 
 
@@ -170,7 +180,7 @@ def _fit_bins(values: Floats, title: str) -> tuple[Floats, Axis]:
     (first, _), (second, _), *_ = axis.ticks(_MAX_BARS)
     gap = second - first
     start = math.floor(axis.start / gap + 1e-9)
-    edges = gap * np.arange(start, max(math.floor(high / gap), start) + 2)
+    edges = gap * np.arange(start, max(math.floor(high / gap), start) + 2, dtype=np.float64)
     edges[0] = min(edges[0], low)
     return edges, Axis(float(edges[0]), float(edges[-1]), title)
 
@@ -188,10 +198,8 @@ def _sample_of_alike_kinds(looks: Looks, feature: Feature, kinds: Kinds) -> tupl
 @lru_cache(maxsize=16)
 def _tallest_bar(looks: Looks, feature: Feature, kinds: Kinds, edges: tuple[float, ...]) -> float:
     """Return the height of the tallest bar in the later frames. At first agents are often alike."""
-    survey = looks.survey
-    known = np.isfinite(values := feature.numbers(survey.agents)) & survey.agents.kind.equals(
-        *kinds
-    )
+    survey, values = looks.survey, feature.numbers(looks.survey.agents)
+    known = np.isfinite(values) & survey.agents.kind.equals(*kinds)
     last = int(survey.frame.max(initial=1))
     first = int(survey.frame[survey.run == survey.run.max(initial=0)].min(initial=last))
     bins = np.arange((first + last) // 2 + 0.5, last + 1)
@@ -212,7 +220,7 @@ DIAGRAM = Diagram(
     room="square",
     has_tab=lambda run, looks: bool(
         looks.chosen_features
-        or (looks.plotted_feature and not (run.has_space and is_economy(run, looks)))
+        or (looks.plotted_feature and not (looks.has_space and is_economy(run, looks)))
     ),
     follows_color=True,
 )

@@ -64,7 +64,7 @@ def _has_tab(run: RunReader, looks: Looks) -> bool:
     """Return True for an economy. With no space, goods alone leave this tab nothing to show."""
     overview = Overview.for_run(run)
     has_series = overview.first_trade_step is not None or len(overview.series["avg_utility"].trace)
-    return is_economy(run, looks) and bool(run.has_space or has_series)
+    return is_economy(run, looks) and bool(looks.has_space or has_series)
 
 
 DIAGRAM = Diagram(

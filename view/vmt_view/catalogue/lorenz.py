@@ -27,7 +27,7 @@ def _draw_lorenz_curves(subject: Subject) -> Drawing:
     footnotes += [_describe_poorer_half(name, each, shares) for each, shares in curves]
     x, y = Axis(0, 100, "Agents, from the one with least (%)"), Axis(0, 100, f"Their {name} (%)")
     equality = Line("equality", np.array([0, 0, 100, 100]), theme.muted, 1.5, label="Equal shares")
-    title = f"Gini of {subject.looks.feature_title(feature)}"
+    title = f"Gini of {subject.looks.titles.feature(feature)}"
     if len(kinds) > 1:
         # A fork and its parent have one legend, so each has its Ginis in its heading.
         marks: list[Mark] = [equality]

@@ -41,7 +41,7 @@ def plot_groups(subject: Subject) -> tuple[list[PlotGroup], list[Footnote]]:
             is_main = meaning_of(target.feature.name).topic <= Topic.EMPLOYMENT
             (leading if is_main and not looks.has_space else attributes).extend(charts)
         notes = census.notices if counts or statistics else []
-    totals = _population_totals(subject, alone=not (metrics or counts or leading or attributes))
+    totals = _population_totals(subject, alone=not (metrics or counts or statistics))
     groups = [PlotGroup(plot.title, [plot]) for plot in metrics]
     for group in (*counts, *totals, *attributes):
         if group in attributes and len(leading + groups) >= _CHARTS_IN_VIEW:
@@ -86,7 +86,7 @@ def _state_counts(
     ]
     if not (plots and any(series.trace.varies for each in in_each_run for series in each)):
         return None
-    name = subject.looks.feature_title(target.feature)
+    name = subject.looks.titles.feature(target.feature)
     title = f"by {name}" if plots[1:] else f"with {plots[0].title.removeprefix('has ')}"
     return PlotGroup(f"Agents {title}", plots, from_zero=True)
 
@@ -129,7 +129,7 @@ DIAGRAM = Diagram(
     draw=_draw_time_series,
     room="column",
     has_tab=lambda run, looks: bool(
-        not (run.has_space and is_economy(run, looks)) or looks.changing_states
+        not (looks.has_space and is_economy(run, looks)) or looks.changing_states
     ),
     shows="fork and parent",
 )
