@@ -201,9 +201,10 @@ def test_debt_gets_a_histogram_but_no_lorenz_curve_and_an_outlier_flattens_nothi
     assert [mark.label for mark in lorenz.charts[0].marks[1:]] == ["Firm: 0.97"]
     assert lorenz.texts[0].text.startswith("Household wealth has no Lorenz curve")
     axes = vmt_playback.figure(stem, "distribution").axes[0]
-    places = axes.transData.transform([(each, 0) for each in (-10, 10, 100, 1000)])[:, 0]
-    assert places[0] < places[1]
-    assert np.diff(places)[1] == pytest.approx(np.diff(places)[2])
+    ticks = -10, -1, 0, 1, 10, 100
+    places = axes.transData.transform([(each, 0) for each in ticks])[:, 0]
+    assert axes.get_xlim()[0] < -70
+    assert np.diff(places)[[0, 3]] == pytest.approx([np.diff(places)[4]] * 2)
 
 
 @pytest.mark.parametrize(

@@ -26,5 +26,5 @@ class Titles:
         if not (names and self._has_kinds):
             return title
         if len(names) > 2:
-            return f"{title} ({names[0]} and {len(names) - 1} more)"
+            return f"{names[0]} +{len(names) - 1} {title}"
         return f"{', '.join(names)} {title}"
