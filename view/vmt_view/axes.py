@@ -10,6 +10,7 @@ import numpy as np
 
 from vmt_recorder.model import Floats
 from vmt_recorder.run import ModelClock
+from vmt_recorder.wording import abbreviate_names
 from vmt_view.date_ticks import date_ticks
 
 _SUFFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
@@ -56,13 +57,13 @@ class Axis:
     @classmethod
     def categorical(cls, names: Sequence[str], title: str = "") -> Self:
         """Return a categorical axis with a row for each name, from the top down."""
-        short = tuple(n[: _MAX_LETTERS - 1] + "…" if len(n) > _MAX_LETTERS else n for n in names)
+        short = tuple(map(abbreviate_names(names, _MAX_LETTERS).__getitem__, names))
         return cls(len(names) - 0.5, -0.5, title, names=short)
 
     @property
     def caption(self) -> str:
         """The title, followed by "(log scale)" on a logarithmic axis."""
-        return f"{self.title} (log scale)" if self.log else self.title
+        return f"{self.title} (log scale)" if self.log and self.title else self.title
 
     @property
     def limits(self) -> tuple[float, float]:

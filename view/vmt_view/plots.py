@@ -12,7 +12,13 @@ from vmt_assets.palette import mix_colors
 from vmt_recorder.analysis import MEASURE_NAMES
 from vmt_recorder.model import Floats, Ints, metadata_names
 from vmt_recorder.run import FLOW_TOTALS, MetricSeries, ModelClock, Overview, RunReader, Trace
-from vmt_recorder.wording import format_number, format_quantity, join_words
+from vmt_recorder.wording import (
+    digits_to_resolve,
+    format_decimals,
+    format_number,
+    format_quantity,
+    join_words,
+)
 from vmt_view.axes import Axis
 from vmt_view.diagram import Subject
 from vmt_view.looks import Looks
@@ -124,7 +130,8 @@ def format_reading(trace: Trace, step: int) -> str:
     if (latest := trace.latest(step)) is None:
         return format_number(None)
     since, value = latest
-    return format_number(value) + (f" at step {since:,}" if since < step else "")
+    decimals = digits_to_resolve(trace.low.min(), trace.high.max()) if len(trace) else None
+    return format_decimals(value, decimals) + (f" at step {since:,}" if since < step else "")
 
 
 def is_economy(run: RunReader, looks: Looks) -> bool:
@@ -283,7 +290,7 @@ def _downsample(trace: Trace, x: Axis, count: int) -> tuple[bool, Ints, list[Flo
     sizes = np.diff(starts, append=len(steps))
     breaks = np.flatnonzero(np.diff(trace.step)[starts[1:] - 1] > trace.span) + 1
     return (
-        len(starts) < len(trace) or trace.span > 1,
+        len(starts) < len(trace) or bool((trace.count > 1).any()),
         breaks,
         [
             np.add.reduceat(steps, starts) / sizes,

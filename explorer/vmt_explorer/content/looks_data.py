@@ -106,8 +106,8 @@ class AppearanceTables:
 
     def _limit_choices(self, names: list[str]) -> list[str]:
         """Keep at most `MAX_CHOICES` attribute names, preferring those in which agents differ."""
-        varying = {feature.name for feature in self.looks.varying_features}
-        kept = sorted(names, key=lambda name: name not in varying)[:MAX_CHOICES]
+        varying = {each.name: n for n, each in enumerate(self.looks.varying_features)}
+        kept = sorted(names, key=lambda name: varying.get(name, len(varying)))[:MAX_CHOICES]
         return [name for name in names if name in kept]
 
 

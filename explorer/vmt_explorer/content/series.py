@@ -20,10 +20,12 @@ from vmt_recorder.run import (
     Series,
     Trace,
 )
+from vmt_recorder.wording import digits_to_resolve
 from vmt_view.catalogue import series as series_diagram
 from vmt_view.diagram import Subject
 from vmt_view.looks import Looks
 from vmt_view.markets.prices import price_plots, undrawn_markets
+from vmt_view.plot_groups import PlotGroup
 
 MAX_SERIES_POINTS = 1_200
 _MAX_LISTED_NAMES = 20
@@ -86,14 +88,14 @@ def model_plots(run: RunReader, looks: Looks, first: int, last: int) -> Json:
         has_series = series_diagram.DIAGRAM.has_tab(run, looks)
         panels, footnotes = series_diagram.plot_groups(subject) if has_series else ([], [])
         prices = [plot for plot in price_plots(run) if plot.measure != "price" and len(plot.trace)]
-        panels = [*(series_diagram.PlotGroup(plot.title, [plot]) for plot in prices), *panels]
+        panels = [*(PlotGroup(plot.title, [plot]) for plot in prices), *panels]
         footnotes = [*undrawn_markets(run), *footnotes]
     plots = [
         {
             "title": f"{title}: {plot.title}" if plots[1:] else title,
             **_trace_to_json(plot.trace, run.clock if plot.is_stock else None, first, last),
         }
-        for title, plots in panels
+        for title, plots, *_ in panels
         for plot in plots
     ]
     return {"plots": plots, "remarks": [each.text for each in footnotes]}
@@ -146,9 +148,11 @@ def _weigh_by_time(
 
 def _points_to_json(steps: Ints, values: Floats, after_gaps: Ints, *, is_downsampled: bool) -> Json:
     """Return a series as JSON. Its line breaks before the steps `after_gaps`."""
+    decimals = digits_to_resolve(values.min(), values.max()) if len(values) else None
     return {
         "steps": steps.tolist(),
-        "values": round_column_for_display(values, 7),
+        "values": round_column_for_display(values, 7 if decimals is None else 13),
+        "decimals": decimals,
         "thinned": is_downsampled,
         "after_gaps": after_gaps.tolist(),
     }

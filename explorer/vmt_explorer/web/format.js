@@ -36,6 +36,19 @@ export function formatNumber(value) {
   return (isExtreme ? formatTwoDigits : FORMATS_BY_DECIMALS[decimals])(value).replace(/^-/, "−");
 }
 
+/** Format a series' value with the decimals that tell its values apart, or briefly if null.
+ * @param {number} value @param {number | null} [decimals] */
+export function formatDecimals(value, decimals = null) {
+  const size = Math.abs(value);
+  if (decimals === null || !size) return formatNumber(value);
+  const digits = Math.max(decimals, 0);
+  const text =
+    size >= 1e-4 && size < 1e15
+      ? createFormat({ minimumFractionDigits: digits, maximumFractionDigits: digits })(value)
+      : value.toExponential(Math.max(decimals + Math.floor(Math.log10(size)), 0));
+  return text.replace(/^-/, "−").replace(/(?<=e[+-])\d$/, "0$&");
+}
+
 /** Format a step or a count with all its digits. @param {number} value */
 export function formatInteger(value) {
   return value.toLocaleString("en");

@@ -108,7 +108,7 @@
 /** Values over time. A chart's line breaks before each step in `after_gaps`.
  * A stock in a run with an irregular clock has its `mean` over time.
  * @typedef {{steps: number[], values: number[], thinned: boolean, after_gaps: number[],
- *   mean?: number | null}} Series */
+ *   mean?: number | null, decimals?: number | null}} Series */
 
 /** What an overlay counts, in order of step: rows of an x and a y, or of two traders' ids.
  * @typedef {{steps: number[], rows: (number | string)[][]}} OverlayHistory */

@@ -73,7 +73,7 @@ def make_figure(
     subject = Subject(
         runs[0], looks, colors, frames[0], comparison=comparison, other_frame=frames[-1]
     )
-    subject = replace(subject, columns=_COLUMNS)
+    subject = replace(subject, columns=_COLUMNS, has_readings=False)
     panes = _draw_panes(diagram, subject, _agents_per_pane(diagram, tuple(dict.fromkeys(agents))))
     for footnote in omission_footnotes(pane.drawing for pane in panes):
         print_to_stderr(footnote)

@@ -16,6 +16,7 @@ from vmt_assets.palette import mix_colors
 from vmt_assets.themes import Theme
 from vmt_view.axes import Axis
 from vmt_view.figures.text import printable, truncate_text
+from vmt_view.fitted_axes import SymlogAxis
 from vmt_view.key import ColorBar, Swatch
 from vmt_view.marks import Area, Band, Chart, Line, Mark, Points, Rule, Text, split_pieces
 from vmt_view.world.group_marks import Caption
@@ -131,8 +132,10 @@ class Painter:
         across, text_color = side in ("bottom", "top"), axis.color or self.theme.text
         name, line = "x" if across else "y", axis.color or self.theme.muted
         if side in ("bottom", "left"):
-            scale = "log" if axis.log else "linear"
+            scale = "log" if axis.log and axis.start > 0 else "linear"
             axes.set(**{f"{name}scale": scale, f"{name}lim": axis.limits})
+            if isinstance(axis, SymlogAxis):
+                getattr(axes, f"set_{name}scale")("symlog", linthresh=axis.threshold, linscale=0.9)
         axis_artist = axes.xaxis if across else axes.yaxis
         longest = max((len(text) for _, text in axis.ticks(8)), default=0)
         room = self.letters_across / (longest + 6) if across else self._room[1] / self.font / 3.2

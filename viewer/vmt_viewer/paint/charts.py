@@ -51,6 +51,11 @@ def draw_chart(canvas: Canvas, bounds: Rect, chart: Chart) -> None:
             painter.annotate(mark)
 
 
+def plot_area(canvas: Canvas, bounds: Rect, chart: Chart) -> Rect:
+    """Return the rectangle between the axes of a chart that fills `bounds`."""
+    return _AxesPainter(canvas, bounds, chart).rect
+
+
 def pixels_in(chart: Chart, rect: Rect, points: Floats) -> Floats:
     """Convert chart points to pixels, where the axes enclose `rect`. NaN stays NaN."""
     image = ChartImage(chart.x, chart.y, rect.size, 0, "", 1)

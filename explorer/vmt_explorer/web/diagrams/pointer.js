@@ -4,7 +4,7 @@
 /** @import { ClickAction } from "./types.js" */
 import { clamp, lastIndexAtMost } from "../algorithms.js";
 import { element, onHitClick, showText } from "../dom.js";
-import { formatNumber } from "../format.js";
+import { formatDecimals } from "../format.js";
 import { distance } from "../world/camera.js";
 import { tapTolerance } from "../world/gestures.js";
 import { toCoordinate } from "./axes.js";
@@ -20,10 +20,10 @@ export function listenToHover(surface, getPlot) {
   surface.addEventListener("pointermove", ({ offsetX: x }) => {
     const plot = getPlot();
     if (!plot?.chart.series) return;
-    const { steps, values } = plot.chart.series;
+    const { steps, values, decimals } = plot.chart.series;
     const step = snappedStep(plot, x);
     const index = steps.indexOf(step);
-    const value = index < 0 ? "" : `: ${formatNumber(values[index])}`;
+    const value = index < 0 ? "" : `: ${formatDecimals(values[index], decimals)}`;
     showText(tooltip, describeStepAndTime(plot.chart.axes[0].clock, step) + value);
     const percent = clamp(x / plot.svgSize.width, 0, 1) * 100;
     Object.assign(tooltip.style, { left: `${percent}%`, translate: `${-percent}%` });

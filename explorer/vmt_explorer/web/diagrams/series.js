@@ -3,7 +3,7 @@
 /** @import { Axis, Chart, Mark } from "./types.js" */
 import { lastIndexAtMost } from "../algorithms.js";
 import { element, heading, setChildren } from "../dom.js";
-import { formatNumber } from "../format.js";
+import { formatDecimals, formatNumber } from "../format.js";
 import { axisAround, stepAxis, toCoordinate } from "./axes.js";
 import { ChartView } from "./chart.js";
 
@@ -59,7 +59,7 @@ export function sidePanelChart(player, style) {
     // Another step's value would mislead, except that the latest price holds until the next.
     const carriesForward = style.form === "dots" && !series.thinned;
     const isKnown = carriesForward || series.steps[index] === player.shownStep;
-    const value = isKnown ? formatNumber(series.values[index]) : "";
+    const value = isKnown ? formatDecimals(series.values[index], series.decimals) : "";
     view.note.textContent = [value, describeMean(series)].filter(Boolean).join(" ");
   };
   player.store.watch(() => [player.shownStep], showValue);
