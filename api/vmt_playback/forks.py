@@ -1,6 +1,6 @@
 """`fork`: record a run again from Python, with a change after one of its steps."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from vmt_playback.run import Run
 from vmt_recorder import HostAdapter, RecordingError
+from vmt_recorder.analysis import as_names
 from vmt_recorder.forks import (
     SimulationRecipe,
     plan_fork,
@@ -48,23 +49,28 @@ def fork(
     reseed: Callable[[Any, int], object] | None = None,
     executor: Executor | None = None,
     mode: Literal["create", "overwrite"] = "create",
+    exclude: Iterable[str] = (),
 ) -> ForkResult:
     """Record the run again at `stem`: the same up to step `at`, and changed from then on.
 
     `set` and `give` change the bundled economy. Any other simulation needs a `factory`, as
     replay does, and a `change` that is called with it; for `repeats`, also `reseed(simulation,
     seed)`. `metrics` are those that were registered on the run, whose functions no file holds.
+    `exclude` names values that differ on every run, such as a stopwatch, so as not to check them.
     Raises `RecordingError`, also if the simulation does not reproduce the run.
     """
-    if factory is None and (adapter or reseed):
-        raise RecordingError("adapter= and reseed= are for a simulation that factory= builds.")
+    if factory is None and (adapter or reseed or exclude):
+        raise RecordingError(
+            "adapter=, reseed= and exclude= are for a simulation that factory= builds."
+        )
+    recipe = factory and SimulationRecipe(factory, adapter, reseed, exclude=as_names(exclude))
     with as_reader(run) as parent:
         plan = plan_fork(
             parent,
             at,
             settings=set,
             gifts=[give] if isinstance(give, Mapping) else give,
-            recipe=None if factory is None else SimulationRecipe(factory, adapter, reseed),
+            recipe=recipe,
             change=change,
             name=name,
         )

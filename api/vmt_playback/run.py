@@ -3,14 +3,14 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from numbers import Integral, Real
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from vmt_playback import tables
 from vmt_recorder.accounts import Explanation, explain_step
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model import PlaybackFrame
+from vmt_recorder.model import PlaybackFrame, is_version_1_2_or_later
 from vmt_recorder.run import RedactedRun, RunReader, open_reader
 
 if TYPE_CHECKING:
@@ -76,13 +76,11 @@ class Run:
         self._check_step(step)
         return tables.exact_frame(self._reader, self._reader.frame(step)).to_frame()
 
-    def explain(self, step: int, *, agent: int) -> Explanation:
-        """Explain what an agent did in a step and why, as the viewer's Agent tab does."""
+    def explain(self, step: int, *, agent: int | str) -> Explanation:
+        """Explain what the agent with this id or label did in a step, as the Agent tab does."""
         self._check_step(step)
-        if not isinstance(agent, Integral):
-            raise RecordingError(f"agent= takes an agent's id, such as 0, and not {agent!r}.")
         self._redacted = self._redacted or RedactedRun(self._reader.files)
-        return explain_step(self._redacted, int(step), int(agent))
+        return explain_step(self._redacted, int(step), agent)
 
     def agents(self, first_step: int | None = None, last_step: int | None = None) -> "DataFrame":
         """Return a row for each agent at each step, with its position, attributes and states."""
@@ -109,8 +107,19 @@ class Run:
             self._warn_not_reported("transfers")
         return table
 
+    def links(self, first_step: int | None = None, last_step: int | None = None) -> "DataFrame":
+        """Return a row for each link at each step, with its `step`, `id`, `name` and `to`."""
+        self._require_agents("links")
+        table = self._table(tables.links_table, first_step, last_step)
+        if table.empty and not is_version_1_2_or_later(self._reader.metadata):
+            message = (
+                f"{self._reader.name} is from a release that kept no links: it may have had some."
+            )
+            warnings.warn(message, stacklevel=2)
+        return table
+
     def steps(self, first_step: int | None = None, last_step: int | None = None) -> "DataFrame":
-        """Return a row for each step, with its totals and a column for each metric."""
+        """Return a row for each step, with its totals, metrics and the model's changing values."""
         return self._table(tables.steps_table, first_step, last_step)
 
     def query(self, sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> "DataFrame":

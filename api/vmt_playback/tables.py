@@ -10,9 +10,11 @@ import numpy as np
 from vmt_recorder.analysis import exported_decisions
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model import (
+    CHANGING_VALUES_KEY,
     AgentColumns,
     Categorical,
     FrameColumns,
+    Ints,
     RecordingLevel,
     StepSummary,
     TradeRecord,
@@ -20,7 +22,7 @@ from vmt_recorder.model import (
     id_column,
     metadata_names,
 )
-from vmt_recorder.run import RunReader, market_columns
+from vmt_recorder.run import RunReader, link_batches, market_columns
 
 Columns = dict[str, Any]
 Builder = Callable[[RunReader, int, int], Columns]
@@ -79,19 +81,48 @@ def transfers_table(run: RunReader, first: int, last: int) -> Columns:
     return columns
 
 
+def links_table(run: RunReader, first: int, last: int) -> Columns:
+    """Return columns with a row for each link of each agent in steps `first` to `last`."""
+    no_ids = id_column([])
+    batches = [(no_ids, no_ids, np.array([], object), no_ids), *link_batches(run, first, last)]
+    columns = map(np.concatenate, zip(*batches, strict=True))
+    return dict(zip(("step", "id", "name", "to"), columns, strict=True))
+
+
 def steps_table(run: RunReader, first: int, last: int) -> Columns:
-    """Return columns with the totals and metrics of each step from `first` to `last`."""
-    columns = _record_columns(StepSummary, run.exact_summaries(first, last))
+    """Return columns with the totals, series and changing text of steps `first` to `last`."""
+    summaries = list(run.step_summaries(first, last))
+    # A summary rounds only utility and price, and making them exact decodes every frame.
+    is_rounded = any(each.avg_utility is not None or each.trade_count for each in summaries)
+    columns = _record_columns(
+        StepSummary, run.exact_summaries(first, last) if is_rounded else summaries
+    )
     columns |= market_columns(run, columns["step"])
     if clock := run.clock:
         times = clock.to_column(clock.recorded_times(columns["step"]))
         columns = {"step": columns["step"], "time": times, **columns}
-    names = run.series_names() if run.debug else metadata_names(run.metadata, "series")
-    metrics = {}
-    for name in names:
-        known = dict(run.debug.metric_series(name, first, last)) if run.debug else {}
-        metrics[name] = np.array([known.get(s) for s in columns["step"].tolist()], np.float64)
-    _add_columns(columns, "metrics", metrics)
+    _add_columns(columns, "metrics", _series_columns(run, columns["step"]))
+    return columns
+
+
+def _series_columns(run: RunReader, steps: Ints) -> Columns:
+    """Return the metrics and the model's changing values at these steps, NaN where unknown."""
+    if (debug := run.debug) is None:
+        listed = (metadata_names(run.metadata, key) for key in ("series", CHANGING_VALUES_KEY))
+        return {name: np.full(len(steps), np.nan) for names in listed for name in names}
+    columns = {}
+    for name in debug.measured_names():
+        known = dict(debug.metric_series(name, *steps[[0, -1]].tolist())) if len(steps) else {}
+        columns[name] = np.array([known.get(step) for step in steps.tolist()], np.float64)
+    values, texts = (debug.model_values.columns(steps, part) for part in ("number", "state"))
+    for name, column in texts.items():
+        # A date has both a number and text, and the text is what a person reads.
+        is_only_text = name not in values or np.isnan(values[name][~column.astype(bool)]).all()
+        values[name if is_only_text else f"{name}.text"] = column
+    for name, column in values.items():
+        # After a crash, a .vmtrec may end before its .vmtplay does.
+        column[steps > (debug.last_step or 0)] = None
+        columns.setdefault(name, column)
     return columns
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
-from vmt_recorder.analysis.comparison import RecordingComparator
+from vmt_recorder.analysis.comparison import RecordingComparator, as_names
 from vmt_recorder.analysis.freeze import can_check_every_step, find_freezes, not_checked
 from vmt_recorder.analysis.invariants import (
     Violation,
@@ -19,7 +19,7 @@ from vmt_recorder.analysis.invariants import (
 from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.run.reader import RunReader, omissions_with_path
 from vmt_recorder.run.sources import RunSource, as_reader
-from vmt_recorder.wording import viewer_command
+from vmt_recorder.wording import join_words, viewer_command
 
 __all__ = [
     "assert_goods_conserved",
@@ -39,11 +39,12 @@ def assert_goods_conserved(recording: RunSource) -> None:
         _assert_no_violations(run, "Goods are not conserved", find_unconserved_goods(run))
 
 
-def assert_unchanged(recording: RunSource, name: str) -> None:
-    """Assert that the total of an attribute or a good over all agents never changes."""
+def assert_unchanged(recording: RunSource, name: str, *others: str) -> None:
+    """Assert that the total of these attributes, goods and model values never changes."""
     __tracebackhide__ = True
     with _open_with_agents(recording) as run:
-        _assert_no_violations(run, f"The total of {name} changes", find_total_changes(run, name))
+        title = f"The total of {join_words([name, *others])} changes"
+        _assert_no_violations(run, title, find_total_changes(run, name, *others))
 
 
 def assert_trades_help_both(recording: RunSource, *, strictly: bool = True) -> None:
@@ -68,14 +69,27 @@ def assert_no_freeze(recording: RunSource) -> None:
             raise _incomplete_check_error(not_checked(run))
 
 
-def assert_same_run(recording: RunSource, reference: RunSource, *, tolerance: float = 0.0) -> None:
-    """Assert that a run is identical to a reference run, which a failure calls B."""
+def assert_same_run(
+    recording: RunSource,
+    reference: RunSource,
+    *,
+    tolerance: float = 0.0,
+    exclude: Iterable[str] = (),
+) -> None:
+    """Assert that a run is identical to a reference run, which a failure calls B.
+
+    `exclude` names values to leave out. Other values that only one run holds are named on stderr.
+    """
     __tracebackhide__ = True
-    comparison = RecordingComparator.compare(recording, reference, tolerance=tolerance)
+    comparison = RecordingComparator.compare(
+        recording, reference, tolerance=tolerance, exclude=exclude
+    )
     if comparison.differences or (comparison.whole and not comparison.identical):
         raise AssertionError(f"The run (A) differs from its reference (B).\n{comparison.report()}")
     if not comparison.whole:
         raise _incomplete_check_error(comparison.unchecked)
+    if set(comparison.not_compared).difference(as_names(exclude)):
+        print_to_stderr(comparison.report())
 
 
 @contextmanager
@@ -97,7 +111,8 @@ def _assert_no_violations(run: RunReader, title: str, violations: Iterator[Viola
         if len(found) > _MAX_VIOLATIONS_SHOWN:
             lines.append("There are more.")
         if run.has_playback:
-            lines.append(f"See it: {viewer_command(run.path, *found[0][:2])}")
+            agent = run.names.as_option(found[0].agent_id)
+            lines.append(f"See it: {viewer_command(run.path, found[0].step, agent)}")
         raise AssertionError("\n".join(lines))
     if not run.is_complete or run.coverage.skipped:
         raise _incomplete_check_error(omissions_with_path(run))

@@ -84,8 +84,9 @@ def test_explain_says_when_an_absent_agent_died(flock):
 @pytest.mark.parametrize(
     ("step", "agent", "message"),
     [
-        (3, 7, "no agent 7 at any step"),
-        (3, "Dolly", "an agent's id"),
+        (3, 7, "has no agent 7"),
+        (3, "Dolly", "has no agent 'Dolly'"),
+        (3, 1.0, "its id or its label"),
         (6, 1, "from 0 to 5"),
         (2.5, 1, "not recorded"),
         ("3", 1, "A step is a number"),

@@ -56,11 +56,11 @@ def test_a_later_edit_is_refused_with_its_step_its_field_and_the_way_out(tmp_pat
 
 @pytest.mark.parametrize("step", [16, 20])
 def test_an_edit_that_shows_only_in_a_metric_is_refused(tmp_path, step):
-    metrics = {"debt": lambda town: getattr(town, "debt", 0)}
+    metrics = {"debt": lambda town: getattr(town, "_debt", 0)}
     with record(Town(), tmp_path / "a", adapter=TownAdapter) as town:
         town.register_metric("debt", metrics["debt"])
         for number in range(1, 21):
-            town.debt = 9 * (number >= step)
+            town._debt = 9 * (number >= step)
             town.tick()
     with pytest.raises(RecordingError, match=rf"(?s)step {step}.*metric debt: 9 in the recording"):
         fork(tmp_path / "a", tmp_path / "b", factory=Town, metrics=metrics, **TOWN)

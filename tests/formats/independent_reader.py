@@ -182,7 +182,8 @@ def read_table(body, frames, pool, table):
             for in_frame, by_slot in zip(rows, integers, strict=True):
                 for slot, row in in_frame.items():
                     if (value := value_of(column, by_slot[slot], pool)) is not None:
-                        row[column[0]] = value
+                        is_link = column[0].startswith("links.")
+                        row[column[0]] = json.loads(value) if is_link else value
     return [list(in_frame.values()) for in_frame in rows]
 
 

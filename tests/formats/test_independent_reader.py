@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.formats.independent_reader import HEADER, MARKER, read_by_index, read_by_walk
+from tests.linked_town import employers_at, record_town
 from tests.recorder.frames import runs, write_frames
 from tests.runs import exactly, playback_of, record_scenario
 from vmt_recorder import PlaybackReader, PlaybackRecorder
@@ -66,6 +67,13 @@ def test_transfers_read_the_same(tmp_path):
     record_scenario("tax", tmp_path / "run", steps=45, tax=2.5)
     frames = assert_agrees(playback_of(tmp_path / "run"), read_by_index)
     assert len({row["kind"] for frame in frames for row in frame["transfers"]}) == 4
+
+
+def test_links_and_agents_with_no_position_read_the_same(tmp_path):
+    for frame in assert_agrees(playback_of(record_town(tmp_path / "run")), read_by_index):
+        workers = [agent for agent in frame["agents"] if "links.employer" in agent]
+        assert [(a["id"], *a["links.employer"]) for a in workers] == employers_at(frame["step"])
+        assert not any("x" in agent for agent in frame["agents"])
 
 
 @settings(max_examples=12)

@@ -155,7 +155,7 @@ def test_a_lesson_as_windows_saves_it_reads_the_same(demo):
         ("at = 1\nto = 2", "at holds one step"),
         ("from = 1", "from needs a to"),
         ("select = [1, 2, 3]", "select: should be an agent’s id"),
-        ("select = 99", "select: the run has no agent 99"),
+        ("select = 99", "select: demo has no agent 99"),
         ('select = "traders"', "select: there are no traders in step 0"),
         ("look_at = [30, 3]", r"look_at: \[30, 3\] is outside the world"),
         ('overlays = ["trials"]', "overlays: unknown overlay 'trials'"),

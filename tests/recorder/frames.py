@@ -24,8 +24,8 @@ amounts = st.dictionaries(words, numbers, max_size=3)
 agents = st.builds(
     PlaybackAgentState,
     id=ids,
-    x=numbers,
-    y=numbers,
+    x=st.none() | numbers,
+    y=st.none() | numbers,
     carrying_inventory=amounts,
     home_inventory=amounts,
     home_x=st.none() | numbers,
@@ -39,6 +39,7 @@ agents = st.builds(
     attributes=amounts,
     states=st.dictionaries(words, words, max_size=2),
     heading=st.none() | numbers,
+    links=st.dictionaries(words, st.lists(ids, min_size=1, max_size=3).map(tuple), max_size=2),
 )
 edges = st.builds(Edge, ids, ids, *[st.floats(-9, 9)] * 4)
 resources = st.builds(PlaybackResourceState, numbers, numbers, words, numbers)

@@ -67,8 +67,9 @@ def test_an_agent_that_fell_ill_is_not_said_to_have_done_nothing(tmp_path, lose)
         (one(), one(), "Stood still."),
         (
             one(WELL),
-            one(ILL, a=1, b=1, c=1, d=1),
-            "Its state went from SUSCEPTIBLE to INFECTED. Its attributes a, b, c and d changed.",
+            one(ILL, a=1, b=1, c=1),
+            "Its state went from SUSCEPTIBLE to INFECTED, a from none to 1, b from none to 1 and "
+            "c from none to 1.",
         ),
     ],
 )

@@ -38,7 +38,7 @@ def test_a_filter_on_step_is_a_look_up(recorded_pair, view):
     assert {row[3] for row in plan if row[3].startswith("SCAN")} <= {f"SCAN {view}"}
 
 
-@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("view", [*VIEWS, "attributes", "links", "model_values"])
 def test_duckdb_can_parse_the_view_as_it_does_on_attaching(recorded_pair, view):
     duckdb = pytest.importorskip("duckdb")
     ((text,),) = rows_of(recorded_pair, f"SELECT sql FROM sqlite_master WHERE name = '{view}'")

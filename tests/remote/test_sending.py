@@ -7,9 +7,16 @@ from pathlib import Path
 
 import pytest
 
+from tests.linked_town import record_town
 from tests.remote.recordings import dump, economy, last_frame_in, only, wait_until
 from tests.runs import advance
-from vmt_recorder import RecordingError, SimulationObserver, SimulationRecording, record
+from vmt_recorder import (
+    RecordingComparator,
+    RecordingError,
+    SimulationObserver,
+    SimulationRecording,
+    record,
+)
 from vmt_recorder.remote import connection, rows, uploader
 from vmt_recorder.remote.protocol import CollectorError
 from vmt_recorder.remote.sending import RemoteDebugRecorder
@@ -174,3 +181,10 @@ def test_a_recorder_that_is_never_closed_is_delivered_at_exit(serve, inbox):
     subprocess.run([sys.executable, "-c", script, serve().url], check=True, timeout=60)
     with SimulationRecording(only(inbox, ".vmtrec")) as arrived:
         assert arrived.last_step == 9
+
+
+def test_links_and_model_values_arrive(serve, inbox, tmp_path):
+    record_town(tmp_path / "town", url=serve().url)
+    arrived = only(inbox, ".vmtrec")
+    assert RecordingComparator.compare(tmp_path / "town", arrived).not_compared == ()
+    assert dump(arrived) == dump(tmp_path / "town.vmtrec")

@@ -287,7 +287,7 @@ def test_text_size_scales_all_text_and_keeps_it_in_the_picture(demo, size, layou
         ("duration = 5", "unknown key 'duration'; write seconds"),
         ('panel = "none"\nshow = "lens"', "show: the scene has no diagram with layers"),
         ('highlight = "grower"', "highlight: unknown layer or group 'grower'; did you mean"),
-        ("highlight = [99]", "highlight: the run has no agent 99"),
+        ("highlight = [99]", "highlight: .* has no agent 99"),
         ("highlight = 1.5", "highlight: should be a layer, a group or an agent’s id"),
         (BOX + 'show = "lens"\nhighlight = "core"', "highlight: .* nothing of the layer core"),
         ('notes = [{ text = "a" }]', "note 1: give one of agent, place, layer and point"),

@@ -24,7 +24,7 @@ def export(
     ] = TableFormat.CSV,
     force: ForceOption = False,
 ) -> None:
-    """Write a run's decisions, trades and step summaries as tables."""
+    """Write a run's decisions, trades, links and series as tables."""
     from vmt_recorder.analysis import describe_missing_tables, export_tables
     from vmt_recorder.run import open_reader
     from vmt_recorder.wording import format_count

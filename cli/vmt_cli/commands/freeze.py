@@ -51,11 +51,12 @@ def freeze(
             findings = list(analysis.potential_causes)
         unchecked, whole = not_checked(opened), can_check_every_step(opened, *period)
         path = None if opened.playback is None else opened.playback.filepath
+        agents = [opened.names.as_option(next(iter(each.agents), None)) for each in findings]
     for notice in filter(None, (opened.notice, *unchecked)):
         print_message(notice)
     found = [
-        (each, path and viewer_command(path, each.first_step, next(iter(each.agents), None)))
-        for each in findings
+        (each, path and viewer_command(path, each.first_step, agent))
+        for each, agent in zip(findings, agents, strict=True)
     ]
     if as_json:
         checks = analysis and {name: asdict(check) for name, check in analysis.checks().items()}

@@ -3,7 +3,14 @@
 from dataclasses import asdict
 
 from vmt_explorer.content.json_values import Json, id_to_json, round_for_display
-from vmt_recorder.accounts import Absence, Account, LifeEvent, WeighedOption, agent_heading
+from vmt_recorder.accounts import (
+    Absence,
+    Account,
+    LifeEvent,
+    LinkList,
+    WeighedOption,
+    agent_heading,
+)
 from vmt_recorder.economics import describe_preferences
 from vmt_recorder.model import PlaybackAgentState
 from vmt_recorder.run import RunReader
@@ -31,7 +38,8 @@ def account_to_json(run: RunReader, account: Account) -> Json:
         "holdings": _holdings_to_json(agent),
         "attributes": [{"name": n, "value": format_number(v)} for n, v in agent.attributes.items()],
         "values": [{"name": v.name, "text": v.text, "changed": v.changed} for v in account.values],
-        "switched": any(each.is_state for each in account.changes or ()),
+        "link_lists": list(map(_link_list_to_json, account.link_lists)),
+        "switched": bool(account.link_changes) or any(c.is_state for c in account.changes or ()),
         "values_title": account.values_title,
         "options": list(map(_option_to_json, account.options)),
     }
@@ -46,6 +54,25 @@ def turnover_to_json(turnover: LifeEvent) -> Json:
     """Return, as JSON, an agent's birth or death and the text to show while it is not alive."""
     when = {"step": turnover.step, "agent": id_to_json(turnover.agent_id), "born": turnover.born}
     return when | absence_to_json(turnover.absence)
+
+
+def _link_list_to_json(links: LinkList) -> Json:
+    return {
+        "title": links.title,
+        "agents": [
+            {"agent": id_to_json(each.id), "name": each.name, "text": each.short_name}
+            for each in links.agents
+        ],
+        "rest": _describe_unlisted(links),
+        "changed": links.changed,
+    }
+
+
+def _describe_unlisted(links: LinkList) -> str:
+    """Return the words that follow the agents in a list, such as "+4 more"."""
+    if not links.agents:
+        return links.text
+    return f"+{rest:,} more" if (rest := links.count - len(links.agents)) else ""
 
 
 def _holdings_to_json(agent: PlaybackAgentState) -> list[Json]:

@@ -12,7 +12,7 @@ from fastapi import APIRouter, Body, Depends, Header, HTTPException, Query, Resp
 from vmt_explorer.content import series
 from vmt_explorer.content.accounts import absence_to_json, account_to_json
 from vmt_explorer.content.diagrams import DiagramRenderer, applicable_diagrams
-from vmt_explorer.content.json_values import to_json
+from vmt_explorer.content.json_values import id_to_json, to_json
 from vmt_explorer.content.overlays import CountingOverlay, overlay_history
 from vmt_explorer.content.pager import FramePager
 from vmt_explorer.serving.console import SqlConsole
@@ -20,7 +20,7 @@ from vmt_explorer.serving.findings import BackgroundFreezeSearch
 from vmt_recorder.accounts import explain_absence, read_account
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.progress import run_to_completion
-from vmt_recorder.run import Bookmarks, RunReader, find_next_event, no_event_message
+from vmt_recorder.run import Bookmarks, RunReader, find_agent, find_next_event, no_event_message
 from vmt_view.choices import parse_choice
 
 StepQuery = Annotated[int, Query(ge=0, le=MAX_STEP)]
@@ -54,7 +54,7 @@ class ApiRoutes:
         router = APIRouter(prefix="/api", dependencies=checks)
         reads = (self.run, self.frames, self.account, self.series, self.metrics, self.utility)
         more = (self.absence, self.event, self.findings, self.plots, self.schema, self.status)
-        for route in (*reads, *more, self.metric_names, self.diagram, self.history):
+        for route in (*reads, *more, self.metric_names, self.diagram, self.history, self.agent_id):
             router.add_api_route(f"/{route.__name__}", route)
         for post in (self.query, self.csv):
             router.add_api_route(f"/{post.__name__}", post, methods=["POST"])
@@ -95,6 +95,10 @@ class ApiRoutes:
         self._recorded_range(step, step)
         account = read_account(self._run, step, agent)
         return _json_response(account and account_to_json(self._run, account))
+
+    def agent_id(self, text: Annotated[str, Query(max_length=1_000)], step: StepQuery) -> Response:
+        """Respond with the id of the agent that a label, a name or an id refers to."""
+        return _json_response(id_to_json(find_agent([self._run], text, step)))
 
     def absence(self, step: StepQuery, agent: AgentQuery) -> Response:
         """Respond with why an agent is not in the world at a step, or null if it is."""

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from vmt_recorder.model import RecordingLevel
+from vmt_recorder.model import RecordingLevel, is_version_1_2_or_later
 from vmt_recorder.run import RunReader
 
 
@@ -17,6 +17,10 @@ class TableInfo(NamedTuple):
 TABLE_INFO = {
     "decisions": TableInfo("What each agent did in each step, and why"),
     "attributes": TableInfo("Each agent’s own numbers and states at each step"),
+    "links": TableInfo("The ids that each agent links to at each step, by name"),
+    "model_values": TableInfo(
+        "The model’s own numbers and text at each step", RecordingLevel.SUMMARY
+    ),
     "trades": TableInfo("Every exchange, with each side’s utility"),
     "transfers": TableInfo("Gifts, taxes and other goods that moved one way"),
     "steps": TableInfo("Each step in a few numbers", RecordingLevel.SUMMARY),
@@ -67,6 +71,10 @@ def explain_empty_table(run: RunReader, table: str) -> str | None:
         return (
             f"The table {table} is empty because this run was recorded at {run.level.name}. "
             f"It is filled from {needed.name} up."
+        )
+    if table in ("links", "model_values") and not is_version_1_2_or_later(run.metadata):
+        return (
+            f"The table {table} is empty because this run is from a release that did not fill it."
         )
     if table == "trades" and not run.reports_trades:
         return "The table trades is empty because this simulation does not report its trades."

@@ -20,7 +20,7 @@ _DECISION_PHRASES = {
 def describe_contents(run: RunReader, steps: Sequence[int]) -> str:
     """Describe a page's data for these steps, as in "steps 0 to 9; 2 agents, with …; 1 bookmark".
 
-    Every attribute, state and series is named, because any one of them may be private.
+    Every attribute, state, link and series is named, because any one of them may be private.
     """
     first, last = steps[0], steps[-1]
     bookmarks = [mark for mark in run.bookmarks.markers if first <= mark.step <= last]
@@ -36,6 +36,7 @@ def describe_contents(run: RunReader, steps: Sequence[int]) -> str:
 def _describe_agents(run: RunReader, first: int, last: int) -> str:
     """Return a phrase that counts the agents in these steps, and lists what data they have."""
     ids, attributes, states, kinds = set[int](), set[str](), set[str](), set[str]()
+    links, has_positions = set[str](), False
     for frame in map(truncate_frame, run.frames(first, last, skip_damage=True)):
         agents = frame.agents
         ids.update(agents.id.tolist())
@@ -44,16 +45,24 @@ def _describe_agents(run: RunReader, first: int, last: int) -> str:
             name for name, each in agents.attributes.items() if not np.isnan(each).all()
         )
         states.update(name for name, each in agents.states.items() if any(distinct_texts([each])))
+        links.update(
+            n for n, each in agents.links.items() if n not in links and any(distinct_texts([each]))
+        )
+        has_positions = has_positions or bool(np.isfinite(agents.x).any())
         present = {
             "labels": any(distinct_texts([agents.label])),
             "holdings": agents.carrying or agents.stored,
             "preferences": any(distinct_texts([agents.family])),
             "trades": frame.trades,
+            "transfers": frame.transfers,
         }
         kinds.update(kind for kind, is_present in present.items() if is_present)
     held = [*sorted(kinds), _list_names("attributes", attributes), _list_names("states", states)]
+    held.append(_list_names("links", links))
     held += [words for level, words in _DECISION_PHRASES.items() if run.level >= level]
-    *others, final = ["their positions", *filter(None, held)]
+    *others, final = [*filter(None, ["their positions" if has_positions else "", *held])] or [
+        "their ids"
+    ]
     listing = f"{', '.join(others)} and {final}" if others else final
     return f"{format_count(len(ids), 'agent')}, with {listing}"
 

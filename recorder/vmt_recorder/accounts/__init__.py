@@ -7,8 +7,10 @@ from vmt_recorder.accounts.account import (
     account_from_frame,
     agent_heading,
     build_account,
+    describe_place,
     read_account,
 )
+from vmt_recorder.accounts.links import LinkList
 from vmt_recorder.accounts.reasons import WeighedOption
 from vmt_recorder.accounts.recorded_step import read_steps
 from vmt_recorder.accounts.sentences import describe_trade, explain_not_recorded, trade_gains

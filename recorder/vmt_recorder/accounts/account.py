@@ -5,14 +5,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from vmt_recorder.accounts import reasons, sentences
+from vmt_recorder.accounts.links import LinkChange, LinkList, link_changes, list_links
 from vmt_recorder.accounts.reasons import WeighedOption
-from vmt_recorder.accounts.recorded_step import AgentLookup, Pairing, RecordedStep, read_step
+from vmt_recorder.accounts.recorded_step import (
+    AgentLookup,
+    Pairing,
+    RecordedStep,
+    previous_agents,
+    read_step,
+)
 from vmt_recorder.accounts.value_changes import (
     FormattedValue,
     ValueChange,
     changes_between,
     describe_changes,
     format_values,
+    holding_changes,
 )
 from vmt_recorder.economics.market import TAX_KINDS
 from vmt_recorder.model.columns import FrameColumns
@@ -24,6 +32,8 @@ from vmt_recorder.run.reader import RunReader
 from vmt_recorder.wording import format_number, format_position, join_words
 
 _VALUES_TITLE = "States and attributes"
+_NOTHING_CHANGED = "Nothing recorded about it changed."
+_MAX_LINKS_DESCRIBED = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +79,10 @@ class Account:
     values: list[FormattedValue]
     """All the agent's states and attributes, formatted for display."""
     values_title: str
+    link_changes: list[LinkChange]
+    """The links to other agents that the step changed."""
+    link_lists: list[LinkList]
+    """The agents that this one links to, and then those that link to it, by the link's name."""
 
 
 def read_account(run: RunReader, step: int, agent_id: int) -> Account | None:
@@ -79,8 +93,10 @@ def read_account(run: RunReader, step: int, agent_id: int) -> Account | None:
 
 
 def account_from_frame(run: RunReader, frame: FrameColumns, agent: PlaybackAgentState) -> Account:
-    """Explain an agent's step from its frame alone, to show while its decision is loading."""
-    return build_account(RecordedStep(run, AgentLookup(frame)), agent)
+    """Explain an agent's step from frames alone, to show while its decision is loading."""
+    # Without a .vmtplay, the frame before would come from the file that is being waited for.
+    before = previous_agents(run, frame.step) if run.has_playback else None
+    return build_account(RecordedStep(run, AgentLookup(frame), before), agent)
 
 
 def build_account(step: RecordedStep, agent: PlaybackAgentState) -> Account:
@@ -89,9 +105,16 @@ def build_account(step: RecordedStep, agent: PlaybackAgentState) -> Account:
 
 
 def agent_heading(run: RunReader, agent_id: int) -> str:
-    """Return a heading with an agent's name and id: "Ann (agent 0)", or "Agent 3"."""
-    name = run.names.unique_name(agent_id)
-    return f"{name} (agent {agent_id})" if name else f"Agent {agent_id}"
+    """Return a heading with an agent's name and id: "Ann (agent 0)", "Firm 3" or "Agent 3"."""
+    names = run.names
+    return names.with_id(agent_id) if names.unique_name(agent_id) else names.title(agent_id)
+
+
+def describe_place(run: RunReader, agent: PlaybackAgentState) -> str | None:
+    """Return an agent's position as text, or None if it has none or the recorder chose it."""
+    if agent.x is None or run.metadata.get("laid_out"):
+        return None
+    return format_position(agent.x, agent.y, brief=True)
 
 
 class _AccountBuilder:
@@ -112,6 +135,8 @@ class _AccountBuilder:
         self.quoted_attributes = {call.partition(":")[0] for call in calls}
         """Attributes drawn as quotes beside agents. Reasons mention them, so changes need not."""
         self.start_utility, self.changes = self._utility_at_start(), self._value_changes()
+        self.link_changes = link_changes(self.previous, agent) if self.previous else []
+        self.has_place = agent.x is not None and self.run.has_space
 
     def account(self) -> Account:
         """Return the whole explanation: the action, its reason, the options and the gain."""
@@ -131,7 +156,7 @@ class _AccountBuilder:
             step=step.frame.step,
             agent=agent,
             decision=recorded,
-            what=" ".join(self._action_sentences()) or None,
+            what=" ".join(self._action_sentences()) or self._describe_quiet_step(),
             why=why or None,
             details=[detail for detail in details if detail],
             links=[StepLink(f"Go to step {paired:,}, when they paired", paired)] if paired else [],
@@ -146,7 +171,16 @@ class _AccountBuilder:
             changes=self.changes,
             values=format_values(agent, self.changes or []),
             values_title=_VALUES_TITLE if is_exact else f"{_VALUES_TITLE}, at the latest snapshot",
+            link_changes=self.link_changes,
+            link_lists=self._link_lists(),
         )
+
+    def _link_lists(self) -> list[LinkList]:
+        step = self.step
+        if not (step.frame.agents.links or self.link_changes):
+            return []
+        incoming = step.now.incoming_links, step.before.incoming_links if step.before else None
+        return [*list_links(self.agent, self.link_changes, *incoming, self.names)]
 
     def _value_changes(self) -> list[ValueChange] | None:
         """List the states and attributes that the step changed, or return None if unknown."""
@@ -178,8 +212,8 @@ class _AccountBuilder:
         agent, previous, decision = self.agent, self.previous, self.decision
         is_newborn = self.step.before is not None and previous is None
         if is_newborn:
-            place = format_position(agent.x, agent.y, brief=True)
-            yield "Was born." if agent.x is None else f"Was born, and is at {place}."
+            place = describe_place(self.run, agent)
+            yield f"Was born, and is at {place}." if place else "Was born."
         yield from self._rule_changes()
         others = [each for each in self.step.transfers[agent.id] if each.kind not in TAX_KINDS]
         yield from sentences.describe_transfers(others, agent.id, self.names)
@@ -195,10 +229,40 @@ class _AccountBuilder:
         elif self.is_first:
             yield "The recording starts here."
         yield from sentences.describe_transfers(self.taxes, agent.id, self.names)
-        changes = [each for each in self.changes or () if each.name not in self.quoted_attributes]
-        yield from describe_changes(changes)
+        yield from self._describe_changes()
         if self.edits:
             yield sentences.describe_edits(self.edits)
+
+    def _describe_changes(self) -> Iterator[str]:
+        """Yield sentences on the links and values that changed, links first as they are rarer."""
+        agent, previous = self.agent, self.previous
+        if previous and previous.x is not None and agent.x is None:
+            yield "It no longer has a position."
+        yield from (each.describe(self.names) for each in self.link_changes[:_MAX_LINKS_DESCRIBED])
+        if rest := self.link_changes[_MAX_LINKS_DESCRIBED:]:
+            yield f"Its {join_words([each.name for each in rest])} changed too."
+        changes = [each for each in self.changes or () if each.name not in self.quoted_attributes]
+        is_explained = self.trades or self.step.transfers[agent.id] or self.edits
+        if previous and self._only_changed_state and not is_explained:
+            changes = holding_changes(previous, agent) + changes
+        yield from describe_changes(changes)
+
+    @property
+    def _only_changed_state(self) -> bool:
+        """Whether the agent has no place, and took no action that could be named without one."""
+        action = self.decision.decision_type if self.decision else "idle"
+        return not self.has_place and action in ("idle", "move")
+
+    def _describe_quiet_step(self) -> str | None:
+        """Return what to say of an agent with no place, when there is no action or change."""
+        if self.has_place:
+            return None
+        if self.changes is None or self.previous is None:
+            return "What changed in this step is not known."
+        # Any position was the recorder's own, so a change of it does not count.
+        previous = replace(self.previous, x=self.agent.x, y=self.agent.y)
+        is_same = not self.changes and _same_apart_from_values(previous, self.agent)
+        return _NOTHING_CHANGED if is_same else "It took no recorded action."
 
     def _rule_changes(self) -> Iterator[str]:
         """Name this step's rule changes that affect the agent or that gave or took its goods."""
@@ -216,18 +280,21 @@ class _AccountBuilder:
             action = sentences.describe_collection(step.collected(agent.id), decision)
         else:
             action = sentences.describe_action(decision, step.events[agent.id], self.names)
-        has_values = agent.states or agent.attributes or self.changes
+        has_changes = self.changes or self.link_changes
+        has_values = agent.states or agent.attributes or agent.links or has_changes
         if decision.reason and (from_template := facts.render("deeds")):
             yield from_template
+        elif self._only_changed_state:
+            return
         elif action != sentences.STOOD_STILL or self.quoted_attributes or not has_values:
             yield action
-        elif not self.changes:
+        elif not has_changes:
             is_same = (
                 self.changes == []
                 and self.previous
                 and _same_apart_from_values(self.previous, agent)
             )
-            yield "Nothing recorded about it changed." if is_same else action
+            yield _NOTHING_CHANGED if is_same else action
 
     def _utility_at_start(self) -> float | None:
         """Return the utility that the step began with, after changes made outside the model."""
@@ -313,7 +380,7 @@ class _AccountBuilder:
 
     def _footnotes(self, inferred: bool, *, has_reason: bool, has_gain: bool) -> Iterator[str]:
         """Yield caveats on the explanation, such as that the action was only inferred."""
-        if inferred:
+        if inferred and not self._only_changed_state:
             yield "Inferred from the change of state."
         is_loaded = self.step.level is not None or self.run.debug is None
         if self.decision and is_loaded and not (has_reason or self.missing or self.is_first):

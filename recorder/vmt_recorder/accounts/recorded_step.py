@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from vmt_recorder.accounts.links import IncomingLinks
 from vmt_recorder.accounts.sentences import GoodAmount, amounts_received
 from vmt_recorder.economics.swaps import Consumer
 from vmt_recorder.formats.vmtrec.layout import OPTION_COLUMNS
@@ -44,6 +45,11 @@ class AgentLookup:
         if agent_id not in self._cache:
             self._cache[agent_id] = self.frame.agents.state_of(agent_id)
         return self._cache[agent_id]
+
+    @cached_property
+    def incoming_links(self) -> IncomingLinks:
+        """The frame's links, indexed by the agent that they lead to."""
+        return IncomingLinks(self.frame.agents)
 
 
 class RecordedStep:
@@ -161,7 +167,7 @@ class Pairing:
 
 def read_step(run: RunReader, step: int, agent_id: int) -> RecordedStep:
     """Read a step with the decision and options of one agent."""
-    recorded = RecordedStep(run, AgentLookup(run.frame(step)), _previous_agents(run, step))
+    recorded = RecordedStep(run, AgentLookup(run.frame(step)), previous_agents(run, step))
     if (debug := run.debug) is not None:
         decision = debug.decision(step, agent_id)
         recorded.add_records([decision] if decision else [], debug.events_at_step(step))
@@ -177,7 +183,7 @@ def read_steps(run: RunReader, steps: Sequence[int]) -> Iterator[RecordedStep]:
         for rows in debug.pages.read_agent_pages("options", columns, steps[0], steps[-1]):
             for step, agent_id, *option in rows:
                 options[step][agent_id].append(OptionRecord(*option))
-    before = _previous_agents(run, steps[0], everyone=True)
+    before = previous_agents(run, steps[0], everyone=True)
     for step in steps:
         now = AgentLookup(run.frame(step), everyone=True)
         follows = before and before.frame.step == step - 1 and step - 1 not in run.gaps
@@ -189,7 +195,7 @@ def read_steps(run: RunReader, steps: Sequence[int]) -> Iterator[RecordedStep]:
         before = now
 
 
-def _previous_agents(run: RunReader, step: int, *, everyone: bool = False) -> AgentLookup | None:
+def previous_agents(run: RunReader, step: int, *, everyone: bool = False) -> AgentLookup | None:
     """Return the agents of the step before, if readable. `everyone` decodes them all at once."""
     frame = frame_if_readable(run, step - 1)
     return None if frame is None else AgentLookup(frame, everyone=everyone)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from vmt_recorder.accounts.absences import explain_absence
 from vmt_recorder.accounts.account import Account, agent_heading, read_account
-from vmt_recorder.errors import RecordingError
+from vmt_recorder.run.agent_lookup import AgentReference, find_agent
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.wording import format_number
 
@@ -24,10 +24,9 @@ class Explanation:
         return self.text
 
 
-def explain_step(run: RunReader, step: int, agent_id: int) -> Explanation:
-    """Explain an agent's step, or why it is absent. Raises `RecordingError` for an unknown id."""
-    if not run.has_agent(agent_id, step):
-        raise RecordingError(f"There is no agent {agent_id} at any step of {run.path}.")
+def explain_step(run: RunReader, step: int, agent: AgentReference) -> Explanation:
+    """Explain an agent's step, or why it is absent. Raises `RecordingError` if it is unknown."""
+    agent_id = find_agent([run], agent, step)
     if account := read_account(run, step, agent_id):
         what, why, details = account.what or NO_DECISION, account.why, [*_detail_lines(account)]
     else:
@@ -37,10 +36,13 @@ def explain_step(run: RunReader, step: int, agent_id: int) -> Explanation:
 
 
 def _detail_lines(account: Account) -> Iterator[str | None]:
-    """Yield the lines that follow what an agent did and why: caveats, utility, values, options."""
+    """Yield the lines that follow what an agent did and why: caveats, links, values and so on."""
     yield from (*account.details, account.omission, *account.footnotes)
     if account.utility:
         yield f"Utility: {account.utility}" + (f" ({account.gain})" if account.gain else "")
+    if account.link_lists:
+        yield "Links:"
+        yield from (f"  {links.title}: {links.text}" for links in account.link_lists)
     if account.values:
         yield f"{account.values_title}:"
         yield from (f"  {value.name}: {value.text}" for value in account.values)

@@ -1,12 +1,14 @@
 """Find and describe the changes that a step made to an agent's states and attributes."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from vmt_recorder.model.frames import PlaybackAgentState
-from vmt_recorder.wording import format_distinctly, format_number, join_words
+from vmt_recorder.wording import format_count, format_distinctly, format_number, join_words
 
-_MAX_CHANGES_DESCRIBED = 3
+_MAX_SENTENCES = 3
+_MAX_CHANGES_DESCRIBED = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,21 +63,44 @@ def changes_between(was: PlaybackAgentState, now: PlaybackAgentState) -> list[Va
     changes = []
     for old, new in ((was.states, now.states), (was.attributes, now.attributes)):
         for name in {**new, **old}:
-            before, after = old.get(name), new.get(name)
-            both_nan = before != before and after != after
-            if before != after and not both_nan:
+            if _differ(before := old.get(name), after := new.get(name)):
                 changes.append(ValueChange(name, before, after))
     return changes
 
 
+def holding_changes(was: PlaybackAgentState, now: PlaybackAgentState) -> list[ValueChange]:
+    """List the goods of which an agent holds another amount, carried and stored together."""
+    before, after = Counter(was.carrying_inventory), Counter(now.carrying_inventory)
+    before.update(was.home_inventory)
+    after.update(now.home_inventory)
+    changes = (ValueChange(good, before[good], after[good]) for good in {**after, **before})
+    return [change for change in changes if _differ(change.before, change.after)]
+
+
+def _differ(before: object, after: object) -> bool:
+    both_nan = before != before and after != after
+    return before != after and not both_nan
+
+
 def describe_changes(changes: Sequence[ValueChange]) -> Iterator[str]:
-    """Yield a sentence for each change or, if there are many, one that lists their names."""
-    for noun, is_state in (("states", True), ("attributes", False)):
-        group = [change for change in changes if change.is_state == is_state]
-        if len(group) > _MAX_CHANGES_DESCRIBED:
-            yield f"Its {noun} {join_words([change.name for change in group])} changed."
-        else:
-            yield from map(_describe_change, group)
+    """Yield a sentence for each change or, if there are many, one for the first few together."""
+    if len(changes) <= _MAX_SENTENCES:
+        yield from map(_describe_change, changes)
+        return
+    (first, *others), rest = changes[:_MAX_CHANGES_DESCRIBED], changes[_MAX_CHANGES_DESCRIBED:]
+    phrases = [f"Its {first.name} went {_from_and_to(first)}"]
+    phrases += (f"{change.name} {_from_and_to(change)}" for change in others)
+    yield f"{join_words(phrases)}."
+    if rest:
+        yield f"{format_count(len(rest), 'more value')} changed."
+
+
+def _from_and_to(change: ValueChange) -> str:
+    values = change.before, change.after
+    texts = (
+        "none" if v is None else text for v, text in zip(values, change.formatted, strict=True)
+    )
+    return "from {} to {}".format(*texts)
 
 
 def _describe_change(change: ValueChange) -> str:

@@ -1,11 +1,11 @@
-"""Export a run's decisions, trades and per-step totals to CSV or Parquet, in batches of rows."""
+"""Export a run's decisions, trades and other tables to CSV or Parquet, in batches of rows."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from importlib.util import find_spec
-from itertools import islice
+from itertools import chain, islice
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, get_args, get_type_hints
@@ -14,24 +14,30 @@ from vmt_recorder.analysis.table_files import OnDroppedValue, write_csv, write_p
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.formats.vmtrec.codes import parse_inventory
 from vmt_recorder.formats.vmtrec.layout import DECISION_COLUMNS
-from vmt_recorder.formats.vmtrec.pages import SqlRow
+from vmt_recorder.formats.vmtrec.pages import IN_RANGE, SqlRow
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
+from vmt_recorder.model.changing_values import CHANGING_VALUES_KEY
 from vmt_recorder.model.messages import DECODE_ERRORS
-from vmt_recorder.model.records import RecordingLevel, StepSummary, TradeRecord
-from vmt_recorder.model.world import metadata_goods
+from vmt_recorder.model.omissions import is_version_1_2_or_later
+from vmt_recorder.model.records import RecordingLevel, StepSummary, TradeRecord, TransferRecord
+from vmt_recorder.model.world import metadata_goods, metadata_names
 from vmt_recorder.progress import Progress
 from vmt_recorder.replacing import move_into_place
 from vmt_recorder.run.market_tables import price_rows
+from vmt_recorder.run.link_table import link_batches
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.run.sources import RunSource, as_reader
 from vmt_recorder.temporary_folders import draft_folder
-from vmt_recorder.wording import format_count
+from vmt_recorder.wording import format_count, join_words
 
 ExportFormat = Literal["csv", "parquet"]
 Pages = Iterable[list[SqlRow]]
 
 _PAGE_ROWS = 10_000
-_TABLE_NAMES = ("decisions", "trades", "steps", "prices", "metrics", "attributes", "omissions")
+_TABLE_NAMES = (
+    *("decisions", "trades", "steps", "prices", "metrics", "attributes"),
+    *("transfers", "links", "labels", "model_values", "omissions"),
+)
 _INVENTORY_COLUMNS = {"carrying": "carrying_inventory", "stored": "home_inventory"}
 
 
@@ -110,7 +116,10 @@ def describe_missing_tables(recording: RunSource) -> str | None:
         if run.level >= RecordingLevel.ECONOMIC:
             return None
         missing = "Decisions" if run.has_playback else "Decisions and trades"
-        return f"{missing} are left out: they need a .vmtrec at ECONOMIC or above."
+        sentence = f"{missing} are left out: they need a .vmtrec at ECONOMIC or above."
+        if run.debug is None and (names := metadata_names(run.metadata, CHANGING_VALUES_KEY)):
+            sentence += f" So are the model's own values: {join_words(names)}."
+        return sentence
 
 
 def _available_tables(run: RunReader, dropped: _DroppedValues) -> Iterator[ExportTable]:
@@ -135,6 +144,47 @@ def _available_tables(run: RunReader, dropped: _DroppedValues) -> Iterator[Expor
     if any(frame.agents.attributes or frame.agents.states for frame in samples):
         columns = {"step": int, "agent_id": int, "name": str, "value": float, "state": str}
         yield ExportTable("attributes", columns, _batch_rows(_attribute_rows(run)))
+    for table in _optional_tables(run):
+        pages = iter(table.pages)
+        if first_page := next(pages, None):
+            yield ExportTable(table.name, table.columns, chain([first_page], pages))
+
+
+def _optional_tables(run: RunReader) -> Iterator[ExportTable]:
+    """Yield the tables that are written only if they turn out to have any rows."""
+    first, last, debug = run.first_step, run.last_step, run.debug
+    if debug is not None and run.level >= RecordingLevel.ECONOMIC:
+        yield _table_from_records("transfers", TransferRecord, debug.transfers(first, last))
+    elif run.has_playback:
+        transfers = (each for frame in run.frames(first, last) for each in frame.transfers)
+        yield _table_from_records("transfers", TransferRecord, transfers)
+    if run.has_agents and is_version_1_2_or_later(run.metadata):
+        batches = link_batches(run, first, last)
+        rows = chain.from_iterable(
+            zip(*(c.tolist() for c in batch), strict=True) for batch in batches
+        )
+        columns = {"step": int, "agent_id": int, "name": str, "to": int}
+        yield ExportTable("links", columns, _batch_rows(rows))
+    if run.has_agents and run.names.labels:
+        columns = {"step": int, "agent_id": int, "label": str, "kind": str}
+        yield ExportTable("labels", columns, _batch_rows(_label_rows(run)))
+    if debug is not None:
+        sql = f"SELECT * FROM model_values WHERE {IN_RANGE} ORDER BY step, name"
+        columns = {"step": int, "name": str, "value": float, "state": str}
+        yield ExportTable(
+            "model_values", columns, filter(None, debug.pages.read_pages(sql, first, last, None))
+        )
+
+
+def _label_rows(run: RunReader) -> Iterator[SqlRow]:
+    """Yield (step, agent id, label, kind) at the first step at which an agent has each label."""
+    seen: set[tuple[int, str | None]] = set()
+    for frame in run.frames(run.first_step, run.last_step):
+        agents = frame.agents
+        for row, key in enumerate(zip(agents.id.tolist(), agents.label.tolist(), strict=True)):
+            if key[1] is not None and key not in seen:
+                seen.add(key)
+                yield frame.step, *key, agents.kind[row]
 
 
 def _attribute_rows(run: RunReader) -> Iterator[SqlRow]:

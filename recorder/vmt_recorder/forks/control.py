@@ -34,7 +34,8 @@ def run_control(plan: ForkPlan) -> None:
 
 def _control_steps(plan: ForkPlan, last_step: int) -> Iterator[int]:
     """Redo a fork's original run unchanged, and yield each step that matches its recording."""
-    control = SimulationReplay(plan.parent, plan.original.factory, plan.original.adapter)
+    recipe = plan.original
+    control = SimulationReplay(plan.parent, recipe.factory, recipe.adapter, exclude=recipe.exclude)
     with open_reader(plan.parent) as parent:
         try:
             for step in control.checked_steps(last_step):

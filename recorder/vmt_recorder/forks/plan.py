@@ -1,7 +1,7 @@
 """Planning a fork: which run it starts from, after which step, and with what change."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from numbers import Integral
 from pathlib import Path
@@ -11,7 +11,7 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.adapter import HostAdapter
 from vmt_recorder.model.omissions import LATE_SERIES_KEY, stores_series_late, to_one_line
 from vmt_recorder.model.records import RecordingLevel
-from vmt_recorder.replay.live_simulation import Factory
+from vmt_recorder.replay.live_simulation import Factory, recorded_adapter
 from vmt_recorder.replay.simulation_replay import bundled_scenario
 from vmt_recorder.run.lineage import FORKS_KEY, Fork, read_forks
 from vmt_recorder.run.reader import RunReader
@@ -35,6 +35,8 @@ class SimulationRecipe:
     adapter: Callable[[Any], HostAdapter] | None = None
     reseed: Callable[[Any, int], object] | None = None
     is_bundled: bool = False
+    exclude: tuple[str, ...] = ()
+    """The names of values that differ on every run, and are not checked against the parent."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +93,8 @@ def plan_fork(
             changed, default_name = fork_scenario(scenario, at, last_step, settings or {}, gifts)
         except ScenarioError as error:
             raise RecordingError(str(error)) from error
+    if recipe is not None and recipe.adapter is None:
+        recipe = replace(recipe, adapter=recorded_adapter(run.metadata, recipe.exclude))
     recipes = (recipe, recipe) if recipe else (_bundled_recipe(scenario), _bundled_recipe(changed))
     name = to_one_line(name or "").strip() or default_name
     fork = Fork(str(run.metadata.get("run_id") or ""), run.name, at, name, change is not None)

@@ -61,8 +61,10 @@ def record_in_place(plan: ForkPlan, destination: Destination, on_step: Progress)
             with open_reader(plan.parent) as parent:
                 plan = replace(plan, last_step=min(plan.last_step, parent.last_step))
             run_control(plan)
-        adapter, metadata = plan.changed.adapter, plan.extra_metadata
-        fork = SimulationReplay(plan.parent, plan.changed.factory, adapter)
+        recipe, adapter, metadata = plan.changed, plan.changed.adapter, plan.extra_metadata
+        fork = SimulationReplay(plan.parent, recipe.factory, adapter, exclude=recipe.exclude)
+        # The control run has already said what the parent lacks.
+        fork.is_quiet = not _can_interleave_control(plan)
         observer = start_recording(fork.live.host, lambda _: destination, adapter, about=metadata)
         try:
             for name, metric in plan.metrics.items():

@@ -75,7 +75,7 @@ def run_repeats(
         uses: list[StreamUse] = [each["streams"] for each in results]
         repeats = Repeats(
             steps,
-            _stack_measures(results, "series", len(steps)),
+            _stack_series(results, len(steps)),
             _stack_measures(results, "ends", 1),
             classify_randomness(uses[:count], uses[count:]),
             _stack_measures(results, "means", 1),
@@ -123,6 +123,7 @@ class _RepeatRun:
         return {
             "series": _sample_series(run, run.first_step + self.steps - self.at),
             "means": {MEASURE_NAMES.get(n, n): [mean] for n, mean in means_over_time(run).items()},
+            "model": _final_model_numbers(run),
             "start": _agent_means(run.frame(run.first_step).agents),
             "ends": dict(_final_measures(run.frame(run.last_step).agents)),
             "streams": self._stream_use,
@@ -175,6 +176,34 @@ def _stack_measures(results: list[Measures], part: str, columns: int) -> dict[st
         rows = [each[part].get(name, np.full(columns, absent)) for each in results]
         tables[name] = np.array(rows, np.float64).reshape(2, -1, columns)
     return tables
+
+
+def _stack_series(results: list[Measures], columns: int) -> dict[str, Floats]:
+    """Return each series as `_stack_measures` does, with the model's numbers that change in any."""
+    names = {name for each in results for name in each["series"]}
+    filled = [
+        {
+            "series": {n: np.full(columns, v) for n, v in each["model"].items() if n in names}
+            | each["series"]
+        }
+        for each in results
+    ]
+    # A number that stays as the change set it, such as a tax rate, is a cause and not an effect.
+    return {
+        name: table
+        for name, table in _stack_measures(filled, "series", columns).items()
+        if name not in results[-1]["model"] or (table != table[:, :1, :1]).any()
+    }
+
+
+def _final_model_numbers(run: RunReader) -> dict[str, Any]:
+    """Return the model's own numbers at a run's last step, apart from any that it measures."""
+    assert run.debug is not None
+    numbers, measured = (
+        run.debug.model_values.at(run.last_step, "number"),
+        run.debug.measured_names(),
+    )
+    return {name: value for name, value in numbers.items() if name not in measured}
 
 
 def _sample_series(run: RunReader, steps: Ints) -> dict[str, Floats]:

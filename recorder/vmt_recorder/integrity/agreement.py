@@ -6,32 +6,44 @@ from typing import Any
 
 from vmt_recorder.errors import DamageError
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
+from vmt_recorder.integrity.stored_values import StoredValueCheck, WrongValue
 from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.records import RecordingLevel
+from vmt_recorder.run.rebuilt_frames import stores_attributes
 
 
 class AgreementCheck:
-    """Compares the contents of a `.vmtrec` with frames of the same run."""
+    """Compares the contents of a `.vmtrec` with frames of the same run, given in step order."""
 
     def __init__(self, recording: SimulationRecording) -> None:
         self._recording, self._level = recording, recording.level
         self._snapshot_steps = frozenset(recording.snapshot_steps())
         # Files that were written by hand may each hold things that the other does not.
         self._is_from_observer = "host" in recording.get_metadata()
+        self._steps = recording.recorded_steps()
+        has_values = self._is_from_observer and stores_attributes(recording.get_metadata())
+        self._values = StoredValueCheck(recording) if has_values else None
+        self._agents: list[PlaybackAgentState] = []
+        self.wrong_values: list[WrongValue] = []
+        """The attributes, states and links that went wrong at the latest frame."""
 
     def disagreements(self, frame: FrameColumns) -> Iterator[str]:
         """Yield the name of each part of the `.vmtrec` that contradicts `frame`.
 
-        The parts are "summary", "decisions", "trades", "transfers" and "snapshot". A part that is
-        not stored at all is not a contradiction.
+        The parts are "summary", "decisions", "trades", "transfers", "snapshot", "attributes" and
+        "links". A part that is not stored at all is not a contradiction.
         """
         checks = {"summary": self._summary_agrees} if self._is_from_observer else {}
         if self._level >= RecordingLevel.ECONOMIC:
+            self._agents = frame.agents.records()
             checks |= {
                 "decisions": self._decisions_agree,
                 "trades": self._trades_agree,
                 "transfers": self._transfers_agree,
                 "snapshot": self._snapshot_agrees,
+                "attributes": self._attributes_agree,
+                "links": lambda frame: not any(each.is_link for each in self.wrong_values),
             }
         for part, agrees in checks.items():
             try:
@@ -54,12 +66,19 @@ class AgreementCheck:
         }
         in_frame = {
             a.id: ((a.x, a.y), a.carrying_inventory, a.home_inventory, a.utility)
-            for a in frame.agents.records()
+            for a in self._agents
         }
         if not self._is_from_observer:
             common = in_database.keys() & in_frame.keys()
             return all(_nan_equal(in_database[agent][0], in_frame[agent][0]) for agent in common)
         return not in_database or _nan_equal(in_database, in_frame)
+
+    def _attributes_agree(self, frame: FrameColumns) -> bool:
+        """Find the frame's `wrong_values`, and return whether none is an attribute or a state."""
+        self.wrong_values = []
+        if self._values is not None and frame.step in self._steps:
+            self.wrong_values = list(self._values.wrong_values(frame.step, self._agents))
+        return all(each.is_link for each in self.wrong_values)
 
     def _trades_agree(self, frame: FrameColumns) -> bool:
         trades = self._recording.trades_at_step(frame.step)

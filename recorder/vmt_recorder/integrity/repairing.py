@@ -15,6 +15,7 @@ from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.formats.vmtrec.salvage import SalvageWriter
 from vmt_recorder.integrity.agreement import AgreementCheck
 from vmt_recorder.integrity.damaged_files import FilesToCheck
+from vmt_recorder.integrity.stored_values import write_correction
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.progress import Progress
 from vmt_recorder.replacing import move_into_place, refuse_existing_file
@@ -22,6 +23,8 @@ from vmt_recorder.run.coverage import repaired_metadata
 from vmt_recorder.signatures import run_paths, with_journal
 from vmt_recorder.temporary_folders import draft_folder
 from vmt_recorder.wording import format_count
+
+_CORRECTED_PARTS = ("attributes", "links")
 
 
 def repair(
@@ -72,7 +75,7 @@ def _write_drafts(files: FilesToCheck, playback: Path, debug: Path, progress: Pr
             overrides = metadata | updates | {"companion": playback.name}
             metadata = salvage.copy_from(files.debug_path, overrides)
             if frames is not None and metadata:
-                _drop_contradicted(salvage, frames)
+                _resolve_contradictions(salvage, frames)
         if not metadata:
             debug.unlink()
     if frames is not None and len(frames):
@@ -84,16 +87,21 @@ def _write_drafts(files: FilesToCheck, playback: Path, debug: Path, progress: Pr
                 progress(done, len(frames))
 
 
-def _drop_contradicted(salvage: SalvageWriter, frames: PlaybackReader) -> None:
-    """Delete from the repaired `.vmtrec` whatever the `.vmtplay`'s frames contradict."""
-    dropped: Counter[str] = Counter()
+def _resolve_contradictions(salvage: SalvageWriter, frames: PlaybackReader) -> None:
+    """Delete or correct whatever the `.vmtplay`'s frames contradict in the repaired `.vmtrec`."""
+    contradicted: Counter[str] = Counter()
     with SimulationRecording(salvage.path) as recording:
         agreement = AgreementCheck(recording)
         for frame in frames_between(frames, 0, MAX_STEP):
             for part in list(agreement.disagreements(frame)):
-                salvage.drop(part, frame.step)
-                dropped[part] += 1
-    for part, steps in dropped.items():
+                if part not in _CORRECTED_PARTS:
+                    salvage.drop(part, frame.step)
+                contradicted[part] += 1
+            with salvage.errors():
+                for wrong in agreement.wrong_values:
+                    write_correction(salvage.connection, frame.step, wrong)
+    for part, steps in contradicted.items():
+        verb = "Corrected" if part in _CORRECTED_PARTS else "Left out"
         print_to_stderr(
-            f"Left out the {part} of {format_count(steps, 'step')}, which the frames contradict."
+            f"{verb} the {part} of {format_count(steps, 'step')}, which the frames contradict."
         )

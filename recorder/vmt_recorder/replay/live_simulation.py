@@ -1,13 +1,34 @@
 """Building a simulation from a factory and stepping it, for replay, forks and repeats."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from vmt_recorder.capture.observer import unwrap_host
+from vmt_recorder.hosts.adapter import HostAdapter
+from vmt_recorder.hosts.object_adapter import ObjectAdapter
 from vmt_recorder.hosts.reader_factory import AdapterArgument, create_reader
+from vmt_recorder.model.world import metadata_names
 
 Factory = Callable[[], Any]
 """Builds a new simulation. Returns it, or a tuple of it and a function that takes one step."""
+
+
+def recorded_adapter(
+    metadata: Mapping[str, Any], exclude: Iterable[str] = ()
+) -> Callable[[Any], HostAdapter] | None:
+    """Return the adapter that reads a model as its run was recorded, if the metadata says how."""
+    if not isinstance(reading := metadata.get("reading"), dict):
+        return None
+    method = reading.get("step_method")
+    # A file may choose among the model's own methods, but never one of Python's.
+    is_usable = isinstance(method, str) and (method == "__call__" or not method.startswith("__"))
+    return partial(
+        ObjectAdapter,
+        step_method=method if is_usable else None,
+        include=metadata_names(reading, "include"),
+        exclude=[*metadata_names(reading, "exclude"), *exclude],
+    )
 
 
 class LiveSimulation:

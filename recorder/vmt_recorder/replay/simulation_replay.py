@@ -1,6 +1,6 @@
 """Replay: rebuilding the live simulation at any step of a recording by running it again."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
@@ -8,13 +8,15 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from vmt_recorder.analysis.comparison.differences import (
-    Difference,
-    frame_differences,
-    make_difference_filter,
+from vmt_recorder.analysis.comparison.differences import Difference, join_sorted
+from vmt_recorder.analysis.comparison.model_values import (
+    ReplayedValues,
+    stopwatch_advice,
+    stored_model_values,
+    value_name,
 )
+from vmt_recorder.analysis.comparison.rules import ComparisonRules, as_names, describe_unread
 from vmt_recorder.analysis.comparison.scans import (
-    join_sorted,
     only_state_differences,
     series_by_step,
     series_differences,
@@ -23,18 +25,20 @@ from vmt_recorder.analysis.comparison.scans import (
 from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.hosts.reader_factory import AdapterArgument
 from vmt_recorder.model.capture import Conventions
+from vmt_recorder.model.changing_values import ChangingValues
 from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.model.omissions import (
     EARLY_SERIES_KEY,
     MINOR_VERSION,
     MINOR_VERSION_KEY,
+    stores_series_late,
     to_one_line,
 )
 from vmt_recorder.model.prices import PricedGoods
 from vmt_recorder.model.records import RecordingLevel, StepSummary
 from vmt_recorder.model.steps import StepTable
 from vmt_recorder.model.world import metadata_names
-from vmt_recorder.replay.live_simulation import Factory, LiveSimulation
+from vmt_recorder.replay.live_simulation import Factory, LiveSimulation, recorded_adapter
 from vmt_recorder.run.lineage import read_forks
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.run.sources import as_reader
@@ -52,6 +56,10 @@ _FACTORY_ADVICE = (
     "Pass factory=, a function that builds its simulation afresh, and returns it alone or with "
     "a function that steps it."
 )
+_AGENTS_ADVICE = (
+    "If the run was recorded with agents= or an adapter, pass the same here, as in "
+    "adapter=lambda model: ObjectAdapter(model, agents=…)."
+)
 
 
 class ReplayDriftError(RecordingError):
@@ -66,7 +74,8 @@ def drift_error(run: RunReader, differences: list[Difference], cause: str) -> Re
     """Return the error that lists how a replay differs from `run` at one step."""
     step = differences[0].step
     lines = [f"The replay of {run.path} drifts from it at step {step:,}:"]
-    lines += (f"  {each.describe('the recording', 'the replay')}" for each in differences)
+    named = (each.with_names(run.names) for each in differences)
+    lines += (f"  {each.describe('the recording', 'the replay')}" for each in named)
     return ReplayDriftError("\n".join([*lines, cause]), step)
 
 
@@ -74,23 +83,35 @@ class SimulationReplay:
     """Runs a recorded simulation again, and checks every step against the recording.
 
     `simulation` is the live object, and `live` the `LiveSimulation` that steps it.
-    `unchecked` describes any gaps in the recording up to there, which are also printed to stderr.
+    `unchecked` describes the steps and values so far that the recording lacks, and is also printed
+    to stderr. `exclude` names values that are not to be checked, such as a stopwatch.
     """
 
     simulation: Any
     unchecked: tuple[str, ...] = ()
+    is_quiet = False
+    """Whether `unchecked` is not printed."""
     next_step_to_check: int
     _has_drifted: bool
     _previous_series: Mapping[str, float]
     """The recorded values of the simulation's own series at the last step that was checked."""
 
-    def __init__(self, path: Path, factory: Factory, adapter: AdapterArgument) -> None:
-        self._path, self._factory, self._adapter = path, factory, adapter
+    def __init__(
+        self, path: Path, factory: Factory, adapter: AdapterArgument, *, exclude: Iterable[str] = ()
+    ) -> None:
+        self._path, self._factory, self._exclude = path, factory, as_names(exclude)
+        with as_reader(path) as run:
+            self._adapter = adapter or recorded_adapter(run.metadata, self._exclude)
         self._restart()
 
     @classmethod
     def from_recording(
-        cls, path: str | Path, *, factory: Factory | None = None, adapter: AdapterArgument = None
+        cls,
+        path: str | Path,
+        *,
+        factory: Factory | None = None,
+        adapter: AdapterArgument = None,
+        exclude: Iterable[str] = (),
     ) -> Self:
         """Return a replay of a recording. Without `factory`, it must be of the bundled economy."""
         with as_reader(path) as run:
@@ -99,7 +120,7 @@ class SimulationReplay:
 
                 scenario = bundled_scenario(run, _FACTORY_ADVICE)
                 factory = partial(SimulationCoordinator.from_config, scenario)
-        return cls(Path(path).absolute(), factory, adapter)
+        return cls(Path(path).absolute(), factory, adapter, exclude=exclude)
 
     @property
     def step(self) -> int:
@@ -130,6 +151,7 @@ class SimulationReplay:
                 )
             # An earlier call may have been interrupted part of the way.
             first_step = max(self.next_step_to_check, self.step)
+            self._values.start(run, first_step, last_step)
             for recorded, series in _recorded_steps(run, first_step, last_step):
                 yield from self._advance_to(recorded.step)
                 if recorded.step not in run.gaps:
@@ -137,16 +159,28 @@ class SimulationReplay:
                 self._previous_series = series
             yield from self._advance_to(last_step)
             self.next_step_to_check = self.step + 1
-            self._report_unchecked_steps(run)
+            self._report_unchecked(run)
         yield self.step
 
-    def _report_unchecked_steps(self, run: RunReader) -> None:
-        """Print, and store in `unchecked`, which steps so far are missing from the recording."""
-        missing = (run.gaps | run.coverage.skipped).within(0, self.step)
-        sentence = f"{run.path} lacks {missing}, which the replay could not check."
-        if missing and sentence not in self.unchecked:
-            print_to_stderr(sentence)
-        self.unchecked = (sentence,) if missing else ()
+    def _report_unchecked(self, run: RunReader) -> None:
+        """Store in `unchecked` what the recording has lacked so far, and print what is new."""
+        sentences = []
+        if missing := (run.gaps | run.coverage.skipped).within(0, self.step):
+            sentences.append(f"{run.path} lacks {missing}, which the replay could not check.")
+        values = [] if stored_model_values(run) else self._changing_values.names
+        values = [name for name in values if not self._rules.is_excluded(name)]
+        if self._rules.older is not None and (unread := {*self._rules.unread, *values}):
+            sentences.append(describe_unread(run.path, unread))
+        elif names := join_words(values):
+            sentences.append(f"{run.path} has no .vmtrec, so the replay could not check {names}.")
+        if names := join_words(sorted(self._rules.excluded.difference(self._exclude))):
+            sentences.append(
+                f"Only the replay or {run.path} reads these, which are not compared: {names}."
+            )
+        for sentence in sentences:
+            if sentence not in self.unchecked and not self.is_quiet:
+                print_to_stderr(sentence)
+        self.unchecked = tuple(sentences)
 
     def _restart(self) -> None:
         """Build the simulation afresh, so that the replay starts again from its beginning."""
@@ -157,6 +191,13 @@ class SimulationReplay:
         self._series, self._capture = reader.series(), reader.read(self.step)
         self._live_metadata = {**reader.metadata(), MINOR_VERSION_KEY: MINOR_VERSION}
         self._priced_goods = PricedGoods(self._live_metadata)
+        self._changing_values = ChangingValues(self._capture.model_values)
+        with as_reader(self._path) as run:
+            self._rules = ComparisonRules(run.metadata, self._live_metadata, self._exclude)
+            if self._rules.older is not None:
+                self._rules.note_older_run(run)
+            reader.finds_early_series = not stores_series_late(run.metadata)
+        self._values = ReplayedValues(self._rules, TOLERANCE)
 
     def _advance_to(self, step: int) -> Iterator[int]:
         """Take and capture steps as far as `step`, yielding the current step before each."""
@@ -166,8 +207,12 @@ class SimulationReplay:
             before = last = self._capture.agents
             if not reader.agents_are_unedited():
                 before = reader.read_agents_between_steps(last)
-            self.live.take_step()
-            self._series = reader.series()
+            # Agent reporters are read as in a recording only if their collectors are watched.
+            stop_watching = reader.watch_steps()
+            try:
+                self.live.take_step()
+            finally:
+                stop_watching()
             self._capture = reader.read(self.step, RecordingLevel.SUMMARY)._replace(
                 trades=(trades := reader.trades(self.step)),
                 conventions=Conventions(
@@ -177,6 +222,8 @@ class SimulationReplay:
                 before=before,
                 before_edits=None if before is last else last,
             )
+            self._series = {**reader.early_series(), **reader.series()}
+            self._changing_values.note(self._capture.model_values)
 
     def _check_step(
         self, run: RunReader, recorded: RecordedStep, series: Mapping[str, float]
@@ -188,16 +235,21 @@ class SimulationReplay:
             found = summary_differences(recorded, summary, TOLERANCE)
         else:
             exact = run.exact_fields(step)
-            found = frame_differences(recorded, live.single_frame(), TOLERANCE, exact)
+            found = self._rules.frame_differences(recorded, live.single_frame(), TOLERANCE, exact)
         if step > run.first_step:
             found = chain(found, self._series_differences(run, step, series))
-        found = filter(make_difference_filter(run.metadata, self._live_metadata), found)
+        in_model = self._values.differences(step, self._capture.model_values or {})
+        found = chain(filter(self._rules.is_real, found), in_model)
         # A recording does not know what led to its first frame, or to one after a gap.
         if step == run.first_step or step in run.steps_after_gaps:
             found = only_state_differences(found)
         if differences := list(islice(found, _MAX_DIFFERENCES_SHOWN)):
             self._has_drifted = True
-            raise drift_error(run, differences, self._describe_likely_cause(run, step))
+            advice = stopwatch_advice(differences, f"exclude={[value_name(differences[0])]}")
+            if step == run.first_step and differences[0].field == "alive":
+                advice = _AGENTS_ADVICE
+            cause = " ".join(filter(None, [self._describe_likely_cause(run, step), advice]))
+            raise drift_error(run, differences, cause)
 
     def _series_differences(
         self, run: RunReader, step: int, series: Mapping[str, float]

@@ -31,8 +31,8 @@ def find_next_event(
 ) -> Job[int | None]:
     """Return the step of the nearest event after `step` (or before it), or None.
 
-    An agent's events are its trades, collections, pairings, changes of state, birth and death. With
-    no agent, any trade, birth or death counts.
+    An agent's events are its trades, collections, pairings, changes of state or links, birth and
+    death. With no agent, any trade, birth or death counts.
     """
     if agent_id is not None and not run.has_agents:
         raise RecordingError("This recording holds no agents, so their events are not known.")
@@ -145,15 +145,20 @@ def _event_steps(
 def _population_keys(
     run: RunReader, block: SummaryColumns, agent_id: int | None
 ) -> list[tuple[int, Hashable]]:
-    """Pair each step with a key that changes at a birth, a death or a new state of the agent."""
+    """Pair each step with a key that changes at a birth, a death, or a new state or link."""
     if not run.has_agents:
         counts = np.nan_to_num(block.agent_count).tolist()
         return list(zip(block.step.tolist(), counts, strict=True))
     if agent_id is None:
         return [(f.step, np.sort(f.agents.id).tobytes()) for f in readable_frames(run, *block.span)]
     states = {
-        step: tuple(sorted(held.items()))
+        step: tuple(frozenset(held.items()) for held in texts)
         for steps, rows in run.full_track(agent_id, *block.span)
-        for step, held in zip(steps.tolist(), columns_to_dicts(rows.states, len(rows)), strict=True)
+        for step, *texts in zip(
+            steps.tolist(),
+            columns_to_dicts(rows.states, len(rows)),
+            columns_to_dicts(rows.links, len(rows)),
+            strict=True,
+        )
     }
     return [(step, states.get(step)) for step in block.step.tolist() if step not in run.gaps]

@@ -229,7 +229,7 @@ class _ValueState:
         self._values: dict[int, dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
         """The current values, by agent id, field and name."""
         start = max((n for n in recording.snapshot_steps() if n <= first), default=-1)
-        self._changes = _value_changes(recording, start + 1, last)
+        self._changes = value_changes(recording, start + 1, last)
         self._next = next(self._changes, None)
         self._has_changes = self._next is not None and stores_attributes(recording.get_metadata())
         snapshot = recording.snapshot_at_step(start) if self._has_changes and start >= 0 else None
@@ -260,7 +260,7 @@ class _ValueState:
         return columns
 
 
-def _value_changes(
+def value_changes(
     recording: SimulationRecording, first: int, last: int
 ) -> Iterator[tuple[Any, ...]]:
     """Yield (step, agent id, name, the new value by field) for each stored change, by step."""

@@ -35,6 +35,8 @@ def plotted_feature(subject: Subject) -> Feature | None:
     wanted = [own.get(subject.attribute or ""), *looks.chosen_features]
     if "utility" not in own:
         wanted += [*looks.changing_states[:1], looks.plotted_feature, *looks.changing_states]
+        # The run's usual choice may be an attribute that only another kind of agent has.
+        wanted += looks.numeric_features
     found = (own.get(feature.name) for feature in wanted if feature)
     return next((each for each in found if each and each.source != "utility"), None)
 

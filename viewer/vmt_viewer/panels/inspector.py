@@ -14,11 +14,12 @@ from vmt_recorder.accounts import (
     WeighedOption,
     account_from_frame,
     agent_heading,
+    describe_place,
     explain_absence,
 )
 from vmt_recorder.economics import describe_preferences
 from vmt_recorder.model import OptionRecord, PlaybackAgentState
-from vmt_recorder.wording import format_number, format_position
+from vmt_recorder.wording import format_number
 from vmt_view.catalogue.inspector import feature_chart, plotted_feature, utility_chart
 from vmt_view.comparison import RunComparison
 from vmt_view.diagram import Subject
@@ -32,6 +33,7 @@ from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.charts import draw_chart
 from vmt_viewer.paint.sprites import icon_image
 from vmt_viewer.paint.widgets import Column, draw_pill
+from vmt_viewer.panels.agent_links import draw_link_lists
 
 _MAX_ROWS = 24
 
@@ -60,7 +62,9 @@ def draw_inspector(
         _draw_other_run(column, other, subject, subject.fork_comparison)
     _draw_utility(column, subject, account)
     _draw_holdings(column, subject, agent)
-    _draw_values(column, subject, account, _draw_history(column, subject))
+    plotted = _draw_history(column, subject)
+    draw_link_lists(column, account.link_lists)
+    _draw_values(column, subject, account, plotted)
     return _draw_options(column, account)
 
 
@@ -89,11 +93,15 @@ def draw_identity(column: Column, subject: Subject) -> PlaybackAgentState | None
         [icon] = agent_icons(subject.looks, canvas.theme, agents.take(agents.id == agent_id), size)
         drawn = canvas.stamp(icon_image(icon), (left + size[0] / 2, row.centery))
         left, links, about = drawn.right + canvas.px(10), (), describe_preferences(agent) or ""
-        if not run.names.unique_name(agent_id):
-            name = " · ".join(filter(None, (f"Agent {agent.id}", agent.label or agent.kind)))
-        if not (about or subject.looks.laid_out or agent.x is None):
-            about = f"At {format_position(agent.x, agent.y, brief=True)}"
-    canvas.text(name, (left, row.top + canvas.px(13)), TITLE, bold=True, width=row.right - left)
+        detail, is_unique = agent.label or agent.kind, run.names.unique_name(agent_id)
+        if detail and not is_unique and not name.casefold().startswith(f"{detail.casefold()} "):
+            name = f"{name} · {detail}"
+        if not about and (place := describe_place(run, agent)):
+            about = f"At {place}"
+        elif not about and agent.kind and agent.kind not in name:
+            about = agent.kind
+    middle = row.top + canvas.px(13) if about else row.centery
+    canvas.text(name, (left, middle), TITLE, bold=True, width=row.right - left)
     at = left, row.top + canvas.px(35)
     canvas.text(about, at, SMALL, canvas.theme.muted, width=row.right - left)
     _draw_step_links(column, links)

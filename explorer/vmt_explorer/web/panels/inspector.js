@@ -62,7 +62,8 @@ function showAccounts(player, top, rest) {
       : [noticeParagraph(absence.text), ...stepLinks(absence.links, agent, run)];
     if (account) byId("subject").textContent = account.name;
     updateChildren(top, ...parts);
-    updateChildren(rest, account && attributesSection(account), account && optionsSection(account));
+    const lists = [linksSection, attributesSection, optionsSection];
+    updateChildren(rest, ...lists.map((list) => account && list(account)));
   });
   store.watchFrames(["agent", "colorBy"], (moment, { agent }) => {
     if (agent === null) return;
@@ -131,6 +132,22 @@ function holdingsSection({ holdings }, page) {
     ];
   });
   return section("Holdings", cells.length > 0 && element("div", { class: "bars" }, ...cells));
+}
+
+/** @param {Account} account */
+function linksSection({ link_lists, step }) {
+  const rows = link_lists.map(({ title, agents, rest, changed }) => {
+    const names = agents.map(({ agent, name, text }) =>
+      element("a", { href: linkTo(step, agent), title: name }, text),
+    );
+    return element(
+      "p",
+      { class: "links" },
+      element("span", changed ? { class: "changed" } : {}, title),
+      element("small", {}, ...names, rest),
+    );
+  });
+  return section("Links", ...rows);
 }
 
 /** @param {Account} account */

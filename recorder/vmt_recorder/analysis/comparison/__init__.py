@@ -5,6 +5,14 @@ from vmt_recorder.analysis.comparison.comparator import (
     RecordingComparator,
     first_divergent_step,
 )
-from vmt_recorder.analysis.comparison.differences import differing_agents
+from vmt_recorder.analysis.comparison.differences import Difference
+from vmt_recorder.analysis.comparison.rules import as_names, differing_agents
 
-__all__ = ["Comparison", "RecordingComparator", "differing_agents", "first_divergent_step"]
+__all__ = [
+    "Comparison",
+    "Difference",
+    "RecordingComparator",
+    "as_names",
+    "differing_agents",
+    "first_divergent_step",
+]

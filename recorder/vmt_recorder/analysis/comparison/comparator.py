@@ -2,23 +2,28 @@
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from operator import itemgetter
 
 from vmt_recorder.analysis.comparison.differences import Difference
+from vmt_recorder.analysis.comparison.model_values import stopwatch_advice, stored_model_values
 from vmt_recorder.analysis.comparison.outcomes import (
     ValuePairs,
     compare_outcomes,
     differing_settings,
 )
+from vmt_recorder.analysis.comparison.rules import as_names, describe_unread
 from vmt_recorder.analysis.comparison.scans import RunPair, StepScan
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.model.changing_values import CHANGING_VALUES_KEY
 from vmt_recorder.model.large_integers import EXACT_SUFFIX
 from vmt_recorder.model.omissions import MINOR_VERSION_KEY, is_version_1_2_or_later
 from vmt_recorder.model.records import RecordingLevel
+from vmt_recorder.model.world import metadata_names
 from vmt_recorder.progress import Progress
+from vmt_recorder.run.agent_lookup import AgentReference, find_agent
 from vmt_recorder.run.reader import omissions_with_path
 from vmt_recorder.run.sources import RunSource, as_reader
 from vmt_recorder.wording import format_exact, join_words
@@ -47,6 +52,11 @@ class Comparison:
     _recordings: tuple[RunSource, RunSource] = field(repr=False, compare=False)
     whole: bool = True
     """False if either run is missing steps or decisions, which `unchecked` then names."""
+    not_compared: tuple[str, ...] = ()
+    """The names of the values that only one run holds, or that were excluded."""
+    _exclude: tuple[str, ...] = field(default=(), repr=False)
+    _next_difference: Difference | None = field(default=None, repr=False)
+    """The first difference outside the model's own values, if `differences` are all in those."""
 
     @property
     def identical(self) -> bool:
@@ -58,21 +68,23 @@ class Comparison:
         """The earliest difference, or None if the runs agree at every step that both recorded."""
         return self.differences[0] if self.differences else None
 
-    def agent_differences(self, agent_id: int) -> Iterator[Difference]:
-        """Yield all of one agent's differences in step order, reading the recordings again."""
+    def agent_differences(self, agent_id: AgentReference) -> Iterator[Difference]:
+        """Yield all the differences of the agent with this id or label, in step order."""
         with as_reader(self._recordings[0]) as a, as_reader(self._recordings[1]) as b:
-            pair = RunPair(a, b, self.tolerance, agent_id)
-            if not pair.has_agents:
+            if not (a.has_agents and b.has_agents):
                 raise RecordingError(self.unchecked[0])
+            if isinstance(agent_id, str):
+                agent_id = find_agent([a, b], agent_id)
+            pair = RunPair(a, b, self.tolerance, agent_id, self._exclude)
             scans = (scan(pair.last_step) for scan in pair.scans())
             for _, differences in heapq.merge(*scans, key=itemgetter(0)):
-                yield from differences
+                yield from _with_names(pair, differences)
 
-    def show_agent_differences(self, agent_id: int, *, limit: int = 40) -> None:
+    def show_agent_differences(self, agent_id: AgentReference, *, limit: int = 40) -> None:
         """Print one agent's first `limit` differences."""
         print(self.agent_report(agent_id, limit=limit))
 
-    def agent_report(self, agent_id: int, *, limit: int = 40) -> str:
+    def agent_report(self, agent_id: AgentReference, *, limit: int = 40) -> str:
         """Return one agent's first `limit` differences between the runs as text, one per line."""
         found = list(islice(self.agent_differences(agent_id), limit + 1))
         lines = [f"Step {each.step:,}: {each.describe()}" for each in found[:limit]]
@@ -84,7 +96,9 @@ class Comparison:
         """Return a text report of the first differences, the differing settings and outcomes."""
         if self.identical:
             within = f" within {self.tolerance:g}" if self.tolerance else ""
-            return f"Recordings are identical{within}"
+            names = join_words(self.not_compared)
+            rest = f", apart from what was not compared: {names}" if names else ""
+            return f"Recordings are identical{within}{rest}"
         parts = [[f"A: {self.paths[0]}", f"B: {self.paths[1]}"], list(self._describe_divergence())]
         if self.settings:
             settings = dict(islice(self.settings.items(), _MAX_LINES_SHOWN))
@@ -103,8 +117,9 @@ class Comparison:
             if rest := self.differences[_MAX_LINES_SHOWN:]:
                 agents = sorted({each.agent_id for each in rest if each.agent_id is not None})
                 yield "  and more" + (f", in agents {join_words(agents)}" if agents else "")
+            yield from self._describe_rest_of_run()
         elif first <= last:
-            held = "" if self.whole else ", in all that both hold"
+            held = "" if self.whole and not self.not_compared else ", in all that both hold"
             yield f"The recordings agree from step {first:,} to {last:,}{held}."
         else:
             yield "The recordings have no step in common."
@@ -113,45 +128,105 @@ class Comparison:
         if not self.whole:
             yield "Steps or decisions are missing, and the runs may differ there."
 
+    def _describe_rest_of_run(self) -> Iterator[str]:
+        """If only the model's own values differ at first, say what else differs, and when."""
+        if advice := stopwatch_advice(self.differences, "--exclude (in Python, exclude=)"):
+            if later := self._next_difference:
+                yield f"Apart from the model's values, they first differ at step {later.step:,}:"
+                yield f"  {later.describe()}"
+            else:
+                yield "Only the model's own values differ."
+            yield advice
+
 
 class RecordingComparator:
     """Compares two recordings, and finds the first step at which they differ."""
 
     @staticmethod
     def compare(
-        a: RunSource, b: RunSource, *, tolerance: float = 0.0, progress: Progress | None = None
+        a: RunSource,
+        b: RunSource,
+        *,
+        tolerance: float = 0.0,
+        progress: Progress | None = None,
+        exclude: Iterable[str] = (),
     ) -> Comparison:
         """Compare everything that both runs recorded, except timestamps, timings and run ids.
 
-        Two numbers count as equal if they are at most `tolerance` apart.
+        Two numbers count as equal if they are at most `tolerance` apart. `exclude` names
+        attributes, links, series and model values to leave out, such as a stopwatch.
         """
         if not 0 <= tolerance < math.inf:
             raise RecordingError(f"The tolerance is {tolerance}. Give a number from 0 up.")
         with as_reader(a) as run_a, as_reader(b) as run_b:
-            pair = RunPair(run_a, run_b, tolerance)
-            differences = _earliest_differences(pair, pair.scans(), progress)
+            pair = RunPair(run_a, run_b, tolerance, exclude=(excluded := as_names(exclude)))
+            others = _with_names(pair, _earliest_differences(pair, pair.scans(), progress))
+            differences = _with_model_values(pair, others)
             steps = (run_a.first_step, run_a.last_step), (run_b.first_step, run_b.last_step)
             return Comparison(
                 (str(run_a.path), str(run_b.path)),
                 steps,
                 tuple(differences),
-                differing_settings(run_a, run_b),
+                _differing_settings(pair),
                 compare_outcomes(run_a, run_b) if differences or steps[0] != steps[1] else {},
                 tuple(_describe_unchecked(pair)),
                 tolerance,
                 (a, b),
                 pair.is_whole,
+                tuple(
+                    sorted(
+                        {*pair.rules.excluded, *pair.rules.unread, *_unmatched_model_values(pair)}
+                    )
+                ),
+                excluded,
+                next(iter(others), None),
             )
 
 
 def first_divergent_step(
     a: RunSource, b: RunSource, *, tolerance: float = 0.0, progress: Progress | None = None
 ) -> int | None:
-    """Return the first step at which the frames of two runs differ, or None if they never do."""
+    """Return the first step at which two runs' frames differ or, if none, their model values."""
     with as_reader(a) as run_a, as_reader(b) as run_b:
         pair = RunPair(run_a, run_b, tolerance)
         differences = _earliest_differences(pair, [pair.scan_states], progress)
+        differences = differences or _with_model_values(pair, [])
     return differences[0].step if differences else None
+
+
+def _with_model_values(pair: RunPair, others: list[Difference]) -> list[Difference]:
+    """Return the earliest differences in the model's values or in `others`, or both in a tie."""
+    last = others[0].step if others else pair.last_step
+    found = next((each for _, each in pair.scan_model_values(last) if each), [])
+    return found if found and found[0].step < last else others + found
+
+
+def _with_names(pair: RunPair, differences: Sequence[Difference]) -> list[Difference]:
+    """Return the differences with the names of their agents, which need the runs to be open."""
+    return [each.with_names(*(run.names for run in pair.runs)) for each in differences]
+
+
+def _differing_settings(pair: RunPair) -> ValuePairs:
+    """Return the metadata and the model's constant values that differ between two runs."""
+    pairs = differing_settings(*pair.runs).items()
+    settings = {n: both for n, both in pairs if not n.startswith((CHANGING_VALUES_KEY, "reading."))}
+    constants = pair.differing_constants.items()
+    return settings | {n: values for n, values in constants if f"parameters.{n}" not in settings}
+
+
+def _unmatched_model_values(pair: RunPair) -> list[str]:
+    """Return the names of the model's changing values, if either run does not hold them."""
+    if pair.has_model_values:
+        return []
+    names = set[str]()
+    for run in pair.runs:
+        file = stored_model_values(run)
+        names.update(
+            file.changing_names("value")
+            if file
+            else metadata_names(run.metadata, CHANGING_VALUES_KEY)
+        )
+    return sorted(name for name in names if not pair.rules.is_excluded(name))
 
 
 def _earliest_differences(
@@ -185,6 +260,7 @@ def _describe_unchecked(pair: RunPair) -> Iterator[str]:
     yield from (*omissions_with_path(a), *omissions_with_path(b))
     if pair.series_names and not pair.has_decision_files:
         yield "The model's own series are not compared: that needs both .vmtrec files."
+    yield from _describe_unchecked_values(pair)
     yield from _describe_format_limits(pair)
     if not pair.has_agents:
         return
@@ -195,6 +271,19 @@ def _describe_unchecked(pair: RunPair) -> Iterator[str]:
     elif a.level != b.level:
         levels = f"{a.level.name} and {b.level.name}"
         yield f"The levels are {levels}, so only what both hold alike is compared."
+
+
+def _describe_unchecked_values(pair: RunPair) -> Iterator[str]:
+    """Yield sentences on the named values, of agents or of the model, that are not compared."""
+    rules, model_values = pair.rules, _unmatched_model_values(pair)
+    if rules.older is not None and (unread := {*rules.unread, *model_values}):
+        yield describe_unread(pair.runs[rules.older].path, unread)
+    elif names := join_words(model_values):
+        yield f"The model's own values are not compared without both .vmtrec files: {names}."
+    if names := join_words(sorted(rules.excluded)):
+        yield f"These are excluded from one run or both, and are not compared: {names}."
+    if names := join_words(list(pair.differing_constants)):
+        yield f"These are set differently but never change, and so count as set-up: {names}."
 
 
 def _describe_format_limits(pair: RunPair) -> Iterator[str]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
+from dataclasses import field as dataclass_field
 from itertools import zip_longest
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,46 +17,87 @@ from vmt_recorder.model.columns import (
 )
 from vmt_recorder.model.credentials import REDACTED
 from vmt_recorder.model.large_integers import EXACT_SUFFIX
-from vmt_recorder.model.omissions import MINOR_VERSION_KEY, is_version_1_2_or_later, unknown_counts
+from vmt_recorder.model.links import decode_links
+from vmt_recorder.model.omissions import to_one_line
 from vmt_recorder.model.records import TradeRecord, TransferRecord
 from vmt_recorder.model.values import Categorical, Ints, Mask, column_values, id_values, is_absent
-from vmt_recorder.model.world import metadata_names
-from vmt_recorder.wording import format_exact, format_position
+from vmt_recorder.run.names import AgentNames
+from vmt_recorder.wording import format_exact, format_position, join_words
 
-_AGENT_FIELDS = frozenset(AgentColumns.__slots__) - {"id"}
-_FIELDS_ADDED_IN_1_1 = ("attributes.", "states.", "heading", "edge ", "lone node ")
-_POSITION_FIELDS = {"x", "y", "decision.position_x", "decision.position_y"}
+T = TypeVar("T")
+
+AGENT_FIELDS = frozenset(AgentColumns.__slots__) - {"id"}
+_LINK_PREFIX = "links."
+_MAX_LINKS_SHOWN_WHOLE = 3
 _INVENTORY_FIELDS = ("carrying", "stored")
 _TRADE_FIELDS = [field.name for field in fields(TradeRecord) if field.name != "step"]
 
 
 @dataclass(frozen=True, slots=True)
 class Difference:
-    """One field whose value is `a` in the first run and `b` in the second."""
+    """One field whose value is `a` in the first run and `b` in the second.
+
+    The value of a link, such as the field "links.employer", is a tuple of ids.
+    """
 
     step: int
     agent_id: int | None
     field: str
     a: Any
     b: Any
+    names: Mapping[int, str] = dataclass_field(default_factory=dict, compare=False, repr=False)
+    """What to call the agents that `describe` mentions."""
 
     def describe(self, a: str = "A", b: str = "B") -> str:
         """Return the difference as one line of text, in which the runs are called `a` and `b`."""
-        who = "" if self.agent_id is None else f"agent {self.agent_id}, "
-        return f"{who}{self.field}: {format_exact(self.a)} in {a}, {format_exact(self.b)} in {b}"
+        who = "" if self.agent_id is None else f"{self._name(self.agent_id)}, "
+        if not self.field.startswith(_LINK_PREFIX):
+            values = f"{format_exact(self.a)} in {a}, {format_exact(self.b)} in {b}"
+        elif max(len(self.a), len(self.b)) <= _MAX_LINKS_SHOWN_WHOLE:
+            values = f"{self._list(self.a)} in {a}, {self._list(self.b)} in {b}"
+        else:
+            sides = zip(self._unshared_targets(), (a, b), strict=True)
+            values = "; ".join(f"{self._list(ids)} only in {run}" for ids, run in sides if ids)
+            values = values or "the same agents, in another order or number"
+        return f"{who}{self.field}: {values}"
+
+    def with_names(self, *runs: AgentNames) -> "Difference":
+        """Return a copy that calls agents by the names that they have in the first of `runs`."""
+
+        def names_of(agent_id: int) -> AgentNames:
+            return next((each for each in runs if each.knows(agent_id)), runs[0])
+
+        targets = [*self.a, *self.b] if self.field.startswith(_LINK_PREFIX) else []
+        names = {each: names_of(each).mention(each) for each in targets}
+        if self.agent_id is not None:
+            names[self.agent_id] = names_of(self.agent_id).with_id(self.agent_id)
+        return replace(self, names=names)
+
+    def _name(self, agent_id: int) -> str:
+        return to_one_line(self.names.get(agent_id, f"agent {agent_id}"))
+
+    def _list(self, ids: Iterable[int]) -> str:
+        return join_words(list(map(self._name, ids))) or "none"
+
+    def _unshared_targets(self) -> tuple[list[int], list[int]]:
+        """Return the ids that are linked to only in the first run, and only in the second."""
+        in_a, in_b = set(self.a), set(self.b)
+        return sorted(in_a - in_b), sorted(in_b - in_a)
 
 
-def differing_agents(a: FrameColumns, b: FrameColumns, *, tolerance: float = 0.0) -> Ints:
-    """Return the sorted ids of the agents that differ between two frames, or are in only one."""
-    in_a, in_b = _common_agents(a.agents, b.agents)
+def unequal_agents(
+    a: AgentColumns, b: AgentColumns, compared: Collection[str], tolerance: float
+) -> Ints:
+    """Return the sorted ids of the agents that differ in `compared`, or are in only one table."""
+    in_a, in_b = _common_agents(a, b)
     differs = np.zeros(len(in_a), np.bool_)
-    for name, one, other, unequal in _unequal_columns(in_a, in_b, _AGENT_FIELDS, tolerance):
+    for name, one, other, unequal in _unequal_columns(in_a, in_b, compared, tolerance):
         # An older recording has neither redaction nor exact digits, which is no difference.
         unknown = (REDACTED, None) if name.endswith(EXACT_SUFFIX) else (REDACTED,)
         if isinstance(one, Categorical):
             unequal = unequal & ~one.equals(*unknown) & ~other.equals(*unknown)
         differs |= unequal
-    return np.union1d(in_a.id[differs], np.setxor1d(a.agents.id, b.agents.id))
+    return np.union1d(in_a.id[differs], np.setxor1d(a.id, b.id))
 
 
 def frame_differences(
@@ -88,53 +130,6 @@ def _edge_set(frame: FrameColumns) -> set[tuple[int, int]]:
     return set(zip(frame.edges.first.tolist(), frame.edges.second.tolist(), strict=True))
 
 
-def make_difference_filter(
-    a: Mapping[str, Any], b: Mapping[str, Any]
-) -> Callable[[Difference], bool]:
-    """Return a filter that rejects differences caused by the recorder, given two runs' metadata.
-
-    It rejects positions that the recorder laid out itself, and anything that one of the files is
-    too old to hold.
-    """
-    older = [side for side, metadata in (("a", a), ("b", b)) if MINOR_VERSION_KEY not in metadata]
-    older_side = older[0] if len(older) == 1 else None
-    ignored = {*unknown_counts(a), *unknown_counts(b)}
-    if a.get("laid_out") or b.get("laid_out"):
-        ignored |= _POSITION_FIELDS
-    unread_layers: tuple[str, ...] = ()
-    if older_side:
-        ignored.add("active")
-        # Only one of the two releases found the model's space.
-        if bool(a.get("y_up")) != bool(b.get("y_up")):
-            ignored |= _POSITION_FIELDS | {"action", "decision.decision_type", "moves"}
-        loose = [name for each in (a, b) for name in metadata_names(each, "loose_layers")]
-        if unread_layers := tuple(f"{name} at (" for name in loose):
-            ignored.add("resource_count")
-
-    both_from_1_2 = is_version_1_2_or_later(a) and is_version_1_2_or_later(b)
-    # A file from before format 1.2 stores a geometric mean as a step's price.
-    prices_agree = is_version_1_2_or_later(a) == is_version_1_2_or_later(b)
-
-    def is_real(difference: Difference) -> bool:
-        # Format 1.2 added redaction, and the exact digits of large integers.
-        if not both_from_1_2:
-            is_redacted = REDACTED in f"{difference.a} {difference.b}"
-            is_price = (difference.agent_id, difference.field) == (None, "price")
-            if (
-                (is_price and not prices_agree)
-                or is_redacted
-                or difference.field.endswith(EXACT_SUFFIX)
-            ):
-                return False
-        if older_side and difference.field.startswith(_FIELDS_ADDED_IN_1_1):
-            older_value = getattr(difference, older_side)
-            if older_value is None or older_value is False:
-                return False
-        return not (difference.field in ignored or difference.field.startswith(unread_layers))
-
-    return is_real
-
-
 def _agent_differences(
     step: int, a: AgentColumns, b: AgentColumns, compared: Collection[str], tolerance: float
 ) -> Iterator[Difference]:
@@ -148,6 +143,8 @@ def _agent_differences(
         for row, index in np.argwhere(np.column_stack([each[3] for each in columns])).tolist():
             name, in_a, in_b, _ = columns[index]
             values = _python_value_at(in_a, row), _python_value_at(in_b, row)
+            if name.startswith(_LINK_PREFIX):
+                values = decode_links(values[0]), decode_links(values[1])
             yield Difference(step, int(a.id[row]), name, *values)
 
 
@@ -292,3 +289,18 @@ def stocks_by_cell(resources: ResourceColumns) -> dict[tuple[str, float, float],
         key = each.resource_type, each.x, each.y
         stocks[key] = stocks.get(key, 0) + (each.remaining_quantity or 0)
     return stocks
+
+
+def join_sorted(
+    key: Callable[[T], Any], *streams: Iterable[T]
+) -> Iterator[tuple[Any, T | None, T | None]]:
+    """Join two streams sorted by `key`, yielding (key, a, b) with None for a missing item."""
+    left, right = map(iter, streams)
+    next_a, next_b = next(left, None), next(right, None)
+    while next_a is not None or next_b is not None:
+        lowest = min(key(each) for each in (next_a, next_b) if each is not None)
+        a = next_a if next_a is not None and key(next_a) == lowest else None
+        b = next_b if next_b is not None and key(next_b) == lowest else None
+        yield lowest, a, b
+        next_a = next_a if a is None else next(left, None)
+        next_b = next_b if b is None else next(right, None)

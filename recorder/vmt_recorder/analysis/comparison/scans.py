@@ -1,29 +1,34 @@
 """Step-by-step scans of two runs, which yield the differences at each step."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import groupby, islice
 from operator import attrgetter, itemgetter
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from vmt_recorder.analysis.comparison.differences import (
     Difference,
     attribute_pairs,
-    frame_differences,
-    make_difference_filter,
+    join_sorted,
     record_differences,
     values_match,
 )
+from vmt_recorder.analysis.comparison.model_values import (
+    differing_constants,
+    scan_model_values,
+    stored_model_values,
+    value_name,
+)
+from vmt_recorder.analysis.comparison.rules import ComparisonRules
 from vmt_recorder.formats.vmtrec.layout import DECISION_COLUMNS, OPTION_COLUMNS, STEP_COLUMNS
 from vmt_recorder.formats.vmtrec.pages import SqlRow
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.model.omissions import EARLY_SERIES_KEY, stores_series_late
-from vmt_recorder.model.records import RecordingLevel, StepSummary
+from vmt_recorder.model.records import INFERRED, RecordingLevel, StepSummary
 from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.model.world import metadata_names
 from vmt_recorder.run.reader import RunReader
 
-T = TypeVar("T")
 DifferencesByStep = Iterator[tuple[int, list[Difference]]]
 StepScan = Callable[[int], DifferencesByStep]
 """A function that yields (step, differences) for each step up to the step that it is given."""
@@ -38,15 +43,23 @@ _ACTION_FIELDS -= {"agent_count", "avg_utility", "resource_count"}
 class RunPair:
     """Two open runs being compared, and the steps and data that both recorded.
 
-    With an `agent_id`, the scans report only that agent's differences.
+    With an `agent_id`, the scans report only that agent's differences. `exclude` names values to
+    leave out.
     """
 
     def __init__(
-        self, a: RunReader, b: RunReader, tolerance: float, agent_id: int | None = None
+        self,
+        a: RunReader,
+        b: RunReader,
+        tolerance: float,
+        agent_id: int | None = None,
+        exclude: Iterable[str] = (),
     ) -> None:
         self.runs = a, b
         self._tolerance, self._agent_id = tolerance, agent_id
-        self._is_comparable = make_difference_filter(a.metadata, b.metadata)
+        self.rules = ComparisonRules(a.metadata, b.metadata, exclude)
+        if self.rules.older is not None:
+            self.rules.note_older_run(self.runs[self.rules.older])
         self.first_step = max(a.first_step, b.first_step)
         self.last_step = min(a.last_step, b.last_step)
         # A recording that began mid-run lacks the decisions that led to its first frame.
@@ -71,10 +84,43 @@ class RunPair:
         common = set(metadata_names(b.metadata, "series")).difference(self.shifted_series)
         self.series_names = [n for n in metadata_names(a.metadata, "series") if n in common]
 
+        files = [file for file in map(stored_model_values, self.runs) if file is not None]
+        self._model_values = files if len(files) == 2 else []
+
+    @property
+    def has_model_values(self) -> bool:
+        """Whether both runs hold the model's own values."""
+        return bool(self._model_values)
+
+    @cached_property
+    def differing_constants(self) -> dict[str, tuple[Any, Any]]:
+        """The model's values that are set differently in the two runs, and never change."""
+        if not self._model_values or self.first_step > self.last_step:
+            return {}
+        found = differing_constants(self._model_values, self.first_step, self._tolerance)
+        return {name: pair for name, pair in found.items() if not self.rules.is_excluded(name)}
+
+    def scan_model_values(self, last: int) -> DifferencesByStep:
+        """Yield (step, differences) in the model's own changing values, up to step `last`."""
+        if not self._model_values:
+            return
+        # After a crash, a .vmtrec may end before its .vmtplay does.
+        last = min(last, *(run.debug.last_step or 0 for run in self.runs if run.debug))
+        settings, gaps = self.differing_constants, self._frame_gaps | self._decision_gaps
+        gaps |= self.runs[0].coverage.skipped | self.runs[1].coverage.skipped
+
+        def is_compared(difference: Difference) -> bool:
+            name = value_name(difference) or ""
+            return not (name in settings or self.rules.is_excluded(name))
+
+        changes = scan_model_values(self._model_values, self.first_step, last, self._tolerance)
+        for step, found in changes:
+            yield step, [] if step in gaps else list(filter(is_compared, found))
+
     def scans(self) -> list[StepScan]:
-        """Return a function for each kind of data in both runs, which yields its differences."""
+        """Return a function that yields differences for each kind of data but model values."""
         scans: list[StepScan] = [self.scan_states]
-        if self.level >= RecordingLevel.ECONOMIC:
+        if self.level >= RecordingLevel.ECONOMIC and any(map(_has_own_decisions, self.runs)):
             is_full_debug = {run.level >= RecordingLevel.FULL_DEBUG for run in self.runs}
             ignored = _LEVEL_DEPENDENT_COLUMNS if len(is_full_debug) > 1 else ()
             columns = [name for name in DECISION_COLUMNS if name not in ignored]
@@ -111,7 +157,7 @@ class RunPair:
         if not self.has_agents:
             return summary_differences(a, b, self._tolerance)
         in_a, in_b = (run.exact_fields(step) for run in self.runs)
-        return frame_differences(a, b, self._tolerance, in_a & in_b)
+        return self.rules.frame_differences(a, b, self._tolerance, in_a & in_b)
 
     def _scan_series(self, last: int) -> DifferencesByStep:
         """Yield (step, differences) in the simulation's own time series, up to step `last`."""
@@ -157,10 +203,17 @@ class RunPair:
 
     def _filter(self, differences: Iterable[Difference]) -> list[Difference]:
         """Return the differences to report for one step, up to a limit."""
-        differences = filter(self._is_comparable, differences)
+        differences = filter(self.rules.is_real, differences)
         if self._agent_id is not None:
             differences = (each for each in differences if each.agent_id == self._agent_id)
         return list(islice(differences, _MAX_DIFFERENCES_PER_STEP))
+
+
+def _has_own_decisions(run: RunReader) -> bool:
+    """Return whether a run's decisions say anything that the scan of its frames would not find."""
+    sql = f"""SELECT 1 FROM choices WHERE source IS NOT '{INFERRED}' OR reason NOTNULL
+        UNION ALL SELECT 1 FROM event_kinds WHERE kind = 'edit' LIMIT 1"""
+    return run.debug is None or not run.has_playback or bool(run.debug.pages.rows(sql))
 
 
 def summary_differences(a: StepSummary, b: StepSummary, tolerance: float) -> Iterator[Difference]:
@@ -190,18 +243,3 @@ def series_differences(
 def only_state_differences(differences: Iterable[Difference]) -> Iterator[Difference]:
     """Keep the differences in state, and drop those in actions, trades and transfers."""
     return (each for each in differences if each.field.partition(".")[0] not in _ACTION_FIELDS)
-
-
-def join_sorted(
-    key: Callable[[T], Any], *streams: Iterable[T]
-) -> Iterator[tuple[Any, T | None, T | None]]:
-    """Join two streams sorted by `key`, yielding (key, a, b) with None for a missing item."""
-    left, right = map(iter, streams)
-    next_a, next_b = next(left, None), next(right, None)
-    while next_a is not None or next_b is not None:
-        lowest = min(key(each) for each in (next_a, next_b) if each is not None)
-        a = next_a if next_a is not None and key(next_a) == lowest else None
-        b = next_b if next_b is not None and key(next_b) == lowest else None
-        yield lowest, a, b
-        next_a = next_a if a is None else next(left, None)
-        next_b = next_b if b is None else next(right, None)
