@@ -123,7 +123,7 @@ def _series_columns(run: RunReader, steps: Ints) -> Columns:
         # After a crash, a .vmtrec may end before its .vmtplay does.
         column[steps > (debug.last_step or 0)] = None
         columns.setdefault(name, column)
-    return columns
+    return {name: c for name, c in columns.items() if not run.clock or name != run.clock.name}
 
 
 def exact_frame(run: RunReader, frame: FrameColumns) -> FrameColumns:

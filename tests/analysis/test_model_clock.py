@@ -90,7 +90,7 @@ def test_the_table_of_steps_has_the_time_and_no_second_column_for_the_clock(tmp_
 def test_a_run_without_its_vmtrec_has_no_clock(tmp_path):
     record_values(tmp_path / "r", **BURSTS).with_suffix(".vmtrec").unlink()
     with vmt_playback.open_run(tmp_path / "r") as run:
-        assert "time" not in run.steps()
+        assert run.steps().time.isna().all()
 
 
 def test_info_and_diff_give_a_queues_mean_over_time(tmp_path, vmt):

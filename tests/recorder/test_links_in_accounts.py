@@ -157,3 +157,11 @@ def test_a_figure_takes_a_label(town, vmt):
     )
     status, _, error = vmt("figure", town, "inspector", "--agent", "mil", "-o", "a.png")
     assert (status, "Did you mean 'mill'?" in error) == (2, True)
+
+
+def test_a_label_that_is_a_credential_or_unprintable_names_nobody(tmp_path):
+    key = "sk-ant-api03-" + "aB3x" * 6
+    frame = [PlaybackAgentState(1, label=key), PlaybackAgentState(2, label="a\x1b[31m")]
+    with open_reader(record_script(tmp_path / "run", [frame, frame])) as run:
+        assert run.frame(1).agents.label[0] == "[redacted]"
+        assert run.names.title(2) == "Agent 2"

@@ -2,10 +2,16 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from vmt_recorder.accounts import reasons, sentences
-from vmt_recorder.accounts.links import LinkChange, LinkList, link_changes, list_links
+from vmt_recorder.accounts.links import (
+    LinkChange,
+    LinkList,
+    describe_link_changes,
+    link_changes,
+    list_links,
+)
 from vmt_recorder.accounts.reasons import WeighedOption
 from vmt_recorder.accounts.recorded_step import (
     AgentLookup,
@@ -15,12 +21,15 @@ from vmt_recorder.accounts.recorded_step import (
     read_step,
 )
 from vmt_recorder.accounts.value_changes import (
+    NOTHING_CHANGED,
     FormattedValue,
     ValueChange,
     changes_between,
     describe_changes,
+    describe_quiet_step,
     format_values,
     holding_changes,
+    is_unchanged,
 )
 from vmt_recorder.economics.market import TAX_KINDS
 from vmt_recorder.model.columns import FrameColumns
@@ -32,8 +41,6 @@ from vmt_recorder.run.reader import RunReader
 from vmt_recorder.wording import format_number, format_position, join_words
 
 _VALUES_TITLE = "States and attributes"
-_NOTHING_CHANGED = "Nothing recorded about it changed."
-_MAX_LINKS_DESCRIBED = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,6 +144,9 @@ class _AccountBuilder:
         self.start_utility, self.changes = self._utility_at_start(), self._value_changes()
         self.link_changes = link_changes(self.previous, agent) if self.previous else []
         self.has_place = agent.x is not None and self.run.has_space
+        action = self.decision.decision_type if self.decision else "idle"
+        self.only_changed_state = not self.has_place and action in ("idle", "move")
+        """Whether the agent has no place, and took no action that could be named without one."""
 
     def account(self) -> Account:
         """Return the whole explanation: the action, its reason, the options and the gain."""
@@ -152,11 +162,12 @@ class _AccountBuilder:
         is_exact = "attributes" in self.run.exact_fields(step.frame.step)
         utility = f"{format_number(start)} → {format_number(now)}" if gain else format_number(now)
         paired = pairing and pairing.decision.step
+        quiet = None if self.has_place else describe_quiet_step(self.previous, agent, self.changes)
         return Account(
             step=step.frame.step,
             agent=agent,
             decision=recorded,
-            what=" ".join(self._action_sentences()) or self._describe_quiet_step(),
+            what=" ".join(self._action_sentences()) or quiet,
             why=why or None,
             details=[detail for detail in details if detail],
             links=[StepLink(f"Go to step {paired:,}, when they paired", paired)] if paired else [],
@@ -238,31 +249,12 @@ class _AccountBuilder:
         agent, previous = self.agent, self.previous
         if previous and previous.x is not None and agent.x is None:
             yield "It no longer has a position."
-        yield from (each.describe(self.names) for each in self.link_changes[:_MAX_LINKS_DESCRIBED])
-        if rest := self.link_changes[_MAX_LINKS_DESCRIBED:]:
-            yield f"Its {join_words([each.name for each in rest])} changed too."
+        yield from describe_link_changes(self.link_changes, self.names)
         changes = [each for each in self.changes or () if each.name not in self.quoted_attributes]
         is_explained = self.trades or self.step.transfers[agent.id] or self.edits
-        if previous and self._only_changed_state and not is_explained:
+        if previous and self.only_changed_state and not is_explained:
             changes = holding_changes(previous, agent) + changes
         yield from describe_changes(changes)
-
-    @property
-    def _only_changed_state(self) -> bool:
-        """Whether the agent has no place, and took no action that could be named without one."""
-        action = self.decision.decision_type if self.decision else "idle"
-        return not self.has_place and action in ("idle", "move")
-
-    def _describe_quiet_step(self) -> str | None:
-        """Return what to say of an agent with no place, when there is no action or change."""
-        if self.has_place:
-            return None
-        if self.changes is None or self.previous is None:
-            return "What changed in this step is not known."
-        # Any position was the recorder's own, so a change of it does not count.
-        previous = replace(self.previous, x=self.agent.x, y=self.agent.y)
-        is_same = not self.changes and _same_apart_from_values(previous, self.agent)
-        return _NOTHING_CHANGED if is_same else "It took no recorded action."
 
     def _rule_changes(self) -> Iterator[str]:
         """Name this step's rule changes that affect the agent or that gave or took its goods."""
@@ -284,17 +276,13 @@ class _AccountBuilder:
         has_values = agent.states or agent.attributes or agent.links or has_changes
         if decision.reason and (from_template := facts.render("deeds")):
             yield from_template
-        elif self._only_changed_state:
+        elif self.only_changed_state:
             return
         elif action != sentences.STOOD_STILL or self.quoted_attributes or not has_values:
             yield action
         elif not has_changes:
-            is_same = (
-                self.changes == []
-                and self.previous
-                and _same_apart_from_values(self.previous, agent)
-            )
-            yield _NOTHING_CHANGED if is_same else action
+            is_same = is_unchanged(self.previous, agent, self.changes)
+            yield NOTHING_CHANGED if is_same else action
 
     def _utility_at_start(self) -> float | None:
         """Return the utility that the step began with, after changes made outside the model."""
@@ -380,7 +368,7 @@ class _AccountBuilder:
 
     def _footnotes(self, inferred: bool, *, has_reason: bool, has_gain: bool) -> Iterator[str]:
         """Yield caveats on the explanation, such as that the action was only inferred."""
-        if inferred and not self._only_changed_state:
+        if inferred and not self.only_changed_state:
             yield "Inferred from the change of state."
         is_loaded = self.step.level is not None or self.run.debug is None
         if self.decision and is_loaded and not (has_reason or self.missing or self.is_first):
@@ -408,12 +396,6 @@ def _holdings(agent: PlaybackAgentState) -> list[sentences.GoodAmount]:
     """List the (quantity, good) pairs that the agent carries or has at home."""
     inventories = agent.carrying_inventory, agent.home_inventory
     return [(quantity, good) for held in inventories for good, quantity in held.items()]
-
-
-def _same_apart_from_values(one: PlaybackAgentState, other: PlaybackAgentState) -> bool:
-    """Return whether two agent records match in all but states, attributes, action and intent."""
-    ignored = "states", "attributes", "action", "intent"
-    return one == replace(other, **{name: getattr(one, name) for name in ignored})
 
 
 def _is_close(one: float, other: float) -> bool:

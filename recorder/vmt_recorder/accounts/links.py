@@ -16,6 +16,7 @@ from vmt_recorder.wording import join_words
 
 _MAX_AGENTS_LISTED = 8
 _MAX_AGENTS_IN_SENTENCE = 3
+_MAX_CHANGES_DESCRIBED = 3
 _PLURAL_ENDINGS = {
     r"\b(sheep|deer|fish)": r"\1",
     r"\bperson": "people",
@@ -85,6 +86,13 @@ def link_changes(was: PlaybackAgentState, now: PlaybackAgentState) -> list[LinkC
         for name in {**now.links, **was.links}
     )
     return [LinkChange(name, before, after) for name, before, after in sides if before != after]
+
+
+def describe_link_changes(changes: Sequence[LinkChange], names: AgentNames) -> Iterator[str]:
+    """Yield a sentence for each of the first few changes, and one that names any others."""
+    yield from (each.describe(names) for each in changes[:_MAX_CHANGES_DESCRIBED])
+    if rest := changes[_MAX_CHANGES_DESCRIBED:]:
+        yield f"Its {join_words([each.name for each in rest])} changed too."
 
 
 class IncomingLinks:

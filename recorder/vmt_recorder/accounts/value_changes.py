@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.wording import format_count, format_distinctly, format_number, join_words
+
+NOTHING_CHANGED = "Nothing recorded about it changed."
 
 _MAX_SENTENCES = 3
 _MAX_CHANGES_DESCRIBED = 6
@@ -75,6 +77,25 @@ def holding_changes(was: PlaybackAgentState, now: PlaybackAgentState) -> list[Va
     after.update(now.home_inventory)
     changes = (ValueChange(good, before[good], after[good]) for good in {**after, **before})
     return [change for change in changes if _differ(change.before, change.after)]
+
+
+def is_unchanged(
+    was: PlaybackAgentState | None, now: PlaybackAgentState, changes: list[ValueChange] | None
+) -> bool:
+    """Return whether an agent is known to be as it was, apart from its action and intent."""
+    ignored = {name: getattr(now, name) for name in ("states", "attributes", "action", "intent")}
+    return changes == [] and was is not None and now == replace(was, **ignored)
+
+
+def describe_quiet_step(
+    was: PlaybackAgentState | None, now: PlaybackAgentState, changes: list[ValueChange] | None
+) -> str:
+    """Return what to say of an agent with no place, when no action or change has been named."""
+    if changes is None or was is None:
+        return "What changed in this step is not known."
+    # Any position was the recorder's own, so a change of it does not count.
+    is_same = is_unchanged(replace(was, x=now.x, y=now.y), now, changes)
+    return NOTHING_CHANGED if is_same else "It took no recorded action."
 
 
 def _differ(before: object, after: object) -> bool:

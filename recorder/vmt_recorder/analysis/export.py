@@ -23,8 +23,8 @@ from vmt_recorder.model.records import RecordingLevel, StepSummary, TradeRecord,
 from vmt_recorder.model.world import metadata_goods, metadata_names
 from vmt_recorder.progress import Progress
 from vmt_recorder.replacing import move_into_place
-from vmt_recorder.run.market_tables import price_rows
 from vmt_recorder.run.link_table import link_batches
+from vmt_recorder.run.market_tables import price_rows
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.run.sources import RunSource, as_reader
 from vmt_recorder.temporary_folders import draft_folder

@@ -65,7 +65,9 @@ def record_in_place(plan: ForkPlan, destination: Destination, on_step: Progress)
         fork = SimulationReplay(plan.parent, recipe.factory, adapter, exclude=recipe.exclude)
         # The control run has already said what the parent lacks.
         fork.is_quiet = not _can_interleave_control(plan)
-        observer = start_recording(fork.live.host, lambda _: destination, adapter, about=metadata)
+        observer = start_recording(
+            fork.live.host, lambda _: destination, adapter, about=metadata, quiet=True
+        )
         try:
             for name, metric in plan.metrics.items():
                 observer.register_metric(name, metric)

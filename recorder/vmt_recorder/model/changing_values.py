@@ -11,10 +11,11 @@ _MAX_NAMES = 1_000
 class ChangingValues:
     """Collects the names of the model values that do not stay as they were first set."""
 
-    def __init__(self) -> None:
+    def __init__(self, first_values: ModelValues | None) -> None:
         self.names: list[str] = []
         self._seen: set[str] = set()
         self._constant: dict[str, ModelValue] = {}
+        self.note(first_values)
 
     def note(self, values: ModelValues | None) -> bool:
         """Take one step's values. Return True if any has changed for the first time."""

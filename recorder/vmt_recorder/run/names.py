@@ -69,7 +69,8 @@ class AgentNames:
         """Return the label or kind that only this agent has, or None if it has none."""
         self._look_up(agent_id)
         label = self.labels.get(agent_id)
-        if label and len(label) <= _MAX_NAME_LENGTH and len(self.ids_by_label[label]) == 1:
+        is_readable = label and len(label) <= _MAX_NAME_LENGTH and label.isprintable()
+        if label and is_readable and len(self.ids_by_label[label]) == 1:
             return label
         return self.named_by_kind.get(agent_id)
 

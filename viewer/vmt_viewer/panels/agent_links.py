@@ -22,8 +22,10 @@ def draw_link_lists(column: Column, lists: Sequence[LinkList]) -> None:
         row = column.row(22)
         color = theme.accent if links.changed else theme.text
         canvas.text(links.title, row, BODY, color)
-        width = sum(_width(canvas, agent.name) for agent in links.agents)
+        width = sum(_width(canvas, agent.short_name) for agent in links.agents)
         fits = width <= row.width - canvas.text_width(links.title, BODY)
+        if links.same_as is not None:
+            continue
         if not links.agents:
             canvas.text_at_right(links.text, row, BODY, color)
         elif fits and links.count == len(links.agents):
@@ -35,19 +37,22 @@ def draw_link_lists(column: Column, lists: Sequence[LinkList]) -> None:
 
 def _draw_agents(canvas: Canvas, row: Rect, links: LinkList) -> None:
     """Draw as many of the linked agents as fit in `row`, and then the number of the others."""
-    theme, rest = canvas.theme, row.copy()
-    for index, agent in enumerate(links.agents):
-        width, left_out = _width(canvas, agent.name), links.count - index
-        more = f"+{left_out:,} more"
-        if index and width + (_width(canvas, more) if left_out > 1 else 0) > rest.width:
-            break
-        area = Rect(rest.topleft, (min(width, rest.width), rest.height))
-        hovered = canvas.region(area, Show(selection=(agent.id,)), "Select this agent")
-        canvas.text(agent.name, area, SMALL, theme.text if hovered else theme.accent, bold=True)
-        rest = Rect(area.topright, (rest.width - area.width, rest.height))
-        left_out -= 1
-    if left_out:
-        canvas.text(f"+{left_out:,} more", rest, SMALL, theme.muted)
+    theme, shown = canvas.theme, len(links.agents)
+    widths = [_width(canvas, agent.short_name) for agent in links.agents]
+
+    def rest_text() -> str:
+        return f"+{links.count - shown:,} more" if shown < links.count else ""
+
+    while shown > 1 and sum(widths[:shown]) + canvas.text_width(rest_text(), SMALL) > row.width:
+        shown -= 1
+    for agent, width in zip(links.agents[:shown], widths, strict=False):
+        area = Rect(row.topleft, (min(width, row.width), row.height))
+        hovered = canvas.region(area, Show(selection=(agent.id,)), f"Select {agent.name}")
+        color = theme.text if hovered else theme.accent
+        canvas.text(agent.short_name, area, SMALL, color, bold=True)
+        row = Rect(area.topright, (row.width - area.width, row.height))
+    if rest_text() and row.width:
+        canvas.text(rest_text(), row, SMALL, theme.muted)
 
 
 def _width(canvas: Canvas, name: str) -> int:

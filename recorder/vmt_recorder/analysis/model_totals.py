@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.formats.vmtrec.model_numbers import number_names, read_changes, values_at
 from vmt_recorder.model.changing_values import CHANGING_VALUES_KEY
 from vmt_recorder.model.values import Floats
 from vmt_recorder.model.world import metadata_names
@@ -15,26 +16,21 @@ class ModelNumbers:
     """Reads those of the `wanted` names that are numbers of the model, and not of its agents."""
 
     def __init__(self, run: RunReader, wanted: Iterable[str]) -> None:
-        self._run, steps = run, np.array(run.frame_steps)
         samples = [frame.agents for frame in run.sample_frames()]
         own = set(wanted).difference(*({**each.holdings(), **each.attributes} for each in samples))
-        self._columns: dict[str, Floats] = {}
+        self._run, self._columns = run, dict[str, Floats]()
         self.names: list[str] = []
         """The names of all the model's numbers, if any wanted name is not one of the agents'."""
         if run.debug is None:
             for name in own.intersection(metadata_names(run.metadata, CHANGING_VALUES_KEY)):
                 raise RecordingError(f"{name} is the model's own value, which needs the .vmtrec.")
         elif own:
-            file = run.debug.model_values
-            final = file.at(run.last_step, "number")
-            constant = {name: np.full(len(steps), final[name]) for name in own & final.keys()}
-            changing = file.columns(steps, "number")
-            self._columns = constant | {name: changing[name] for name in own & changing.keys()}
-            self.names = list({**final, **changing})
+            self.names = number_names(run.debug.pages)
+            for name in own.intersection(self.names):
+                changes = read_changes(run.debug.pages, name, 0, run.last_step)
+                self._columns[name] = values_at(changes, np.array(run.frame_steps))
 
     def at(self, name: str, step: int) -> Floats | None:
         """Return a number at a step as a column of one row, or None if the model has no such."""
-        if (column := self._columns.get(name)) is None:
-            return None
-        index = self._run.index_of(step)
-        return column[index : index + 1].astype(float)
+        column = self._columns.get(name)
+        return None if column is None else column[[self._run.index_of(step)]]
