@@ -39,7 +39,7 @@ def playback(
         Path | None, typer.Option(metavar="FILE", help="The .vmtrec, if it is not beside the run.")
     ] = None,
     step: Annotated[int | None, typer.Option(metavar="N", help="Open at this step.")] = None,
-    agent: Annotated[int | None, typer.Option(metavar="ID", help="Select this agent.")] = None,
+    agent: Annotated[str | None, typer.Option(metavar="ID", help="Select by id or label.")] = None,
     compare: Annotated[
         Path | None,
         typer.Option(metavar="RUN", help="Show this run beside it: its fork, or any other."),

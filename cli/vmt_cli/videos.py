@@ -16,6 +16,7 @@ from vmt_lessons.voices import Voice
 from vmt_lessons.webvtt import format_webvtt
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.replacing import refuse_existing_file
+from vmt_recorder.run import find_agent
 from vmt_recorder.temporary_folders import scratch_folder
 from vmt_recorder.wording import format_file_size
 from vmt_view.playback.run_set import RunSet
@@ -51,13 +52,13 @@ def clip_view(
     first: int,
     theme: Theme | None,
     overlays: list[str] | None,
-    follow: int | None,
+    follow: str | None,
     panel: str | None,
     encoding: tuple[str | None, str | None],
 ) -> ViewState:
     """Return what a video of a run shows, as chosen by the options of `vmt video`.
 
-    `first` is the index of its first frame, and `follow` the id of an agent for the camera to
+    `first` is the index of its first frame, and `follow` the id or label of an agent to
     follow. `encoding` names the attributes that set the agents' colour and size.
     """
     view = ViewState(theme=theme or DARK)
@@ -65,12 +66,9 @@ def clip_view(
         chosen = {parse_option_choice("--overlay", name, (*OVERLAYS, "none")) for name in overlays}
         view = replace(view, overlays=frozenset(chosen - {"none"}))
     if follow is not None:
-        if not runs.main.has_agent(follow, first):
-            raise BadInputError(
-                f"{runs.main.path.name} has no agent {follow}. The ids overlay shows them all."
-            )
+        agent_id = find_agent([runs.main], follow, runs.main.step_at(first))
         camera = Camera(zoom=2, follow=True)
-        view = replace(view, selection=(follow,), panel="inspector", camera=camera)
+        view = replace(view, selection=(agent_id,), panel="inspector", camera=camera)
     elif runs.compared and not runs.fork_comparison:
         view = replace(view, panel=None)
     view = runs.with_encoding(view, *encoding)

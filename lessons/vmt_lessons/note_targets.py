@@ -81,7 +81,7 @@ def check_note_target_is_visible(scene: Scene, callout: Callout) -> None:
     x, y = note.point or note.place or (0, 0)
     if points_into_world(scene, note):
         view = replace(scene.final_view, caption=None)
-        target = (x, y) if note.agent is None else note.agent
+        target = (x, y) if note.agent is None else int(note.agent)
         if is_in_view(scene.runs, view, _CHECKED_PICTURE_SIZE, target, callout.side):
             return
     elif locate_on_axes(scene, callout):

@@ -11,8 +11,9 @@ from vmt_lessons.parsing import LessonErrors
 from vmt_lessons.positions import StepNames, camera_centered_on
 from vmt_lessons.recordings import LessonRecordings
 from vmt_lessons.scenes import Callout, Scene, describe_steps
-from vmt_lessons.schema import MAIN_RUN, NoteTable, SceneTable
+from vmt_lessons.schema import MAIN_RUN, NoteTable, SceneTable, normalize_name
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.run import find_agent
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.reveal import FACTS, Reveal, chart_layer_names
 from vmt_view.side_panel import current_panel, with_panel
@@ -109,7 +110,7 @@ class SceneViewBuilder:
         selection, camera = self._view.selection, self._view.camera
         with self._collect_errors_under("select"):
             if isinstance(table.select, tuple):
-                selection = tuple(map(self._require_agent_exists, table.select))
+                selection = tuple(dict.fromkeys(map(self._find_agent, table.select)))
             elif table.select == "traders":
                 selection = self._find_first_traders()
         if isinstance(table.look_at, tuple):
@@ -128,11 +129,9 @@ class SceneViewBuilder:
         steps = describe_steps(first, last)
         raise ValueError(f"there are no traders in {steps}; name the agents by their ids.")
 
-    def _require_agent_exists(self, agent_id: int) -> int:
+    def _find_agent(self, agent: int | str) -> int:
         step = self._runs.main.step_at(min(self._first, self._last))
-        if not self._runs.has_agent(agent_id, step):
-            raise ValueError(f"the run has no agent {agent_id}; the viewer shows ids with key 4.")
-        return agent_id
+        return find_agent([*self._runs], agent, step)
 
     def _apply_appearance(self, table: SceneTable) -> None:
         """Apply the scene's `overlays`, `color_by`, `size_by`, `x` and `y` keys to the view."""
@@ -214,12 +213,13 @@ class SceneViewBuilder:
 
     def _with_highlight(self, scene: Scene, highlight: tuple[int | str, ...]) -> Scene:
         """Return the scene with these agent ids, diagram layers and agent groups highlighted."""
-        ids = frozenset(
-            self._require_agent_exists(each) for each in highlight if isinstance(each, int)
-        )
-        names, looks = [each for each in highlight if isinstance(each, str)], scene.runs.looks
+        looks, labels = scene.runs.looks, scene.run.names.ids_by_label
         groups = {looks.group_title(group).casefold(): group for group in looks.groups if group}
-        drawn = drawn_layers(scene) if names else frozenset()
+        drawn = drawn_layers(scene) if str in map(type, highlight) else frozenset()
+        labelled = {each for each in labels if normalize_name(each) not in {*groups, *drawn}}
+        agents = [each for each in highlight if isinstance(each, int) or each in labelled]
+        ids = frozenset(map(self._find_agent, agents))
+        names = [normalize_name(str(each)) for each in highlight if each not in agents]
         for name in names:
             _parse_layer(name, [*self._available_layers(names), *groups], "layer or group")
             if name not in drawn and name not in groups:
@@ -237,6 +237,8 @@ class SceneViewBuilder:
             _parse_layer(note.layer, layers)
         run_names = [name for name in self._run_names if name]
         run_name = choice_parser("run in this scene", run_names)(note.run or run_names[0])
+        if isinstance(note.agent, str):
+            note = note.model_copy(update={"agent": self._find_agent(note.agent)})
         callout = Callout(note, run_names.index(run_name))
         check_note_target_is_visible(scene, callout)
         return replace(scene, callouts=(*scene.callouts, callout))

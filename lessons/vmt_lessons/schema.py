@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 from unicodedata import normalize
 
-from pydantic import AfterValidator, BeforeValidator, Field, StrictFloat, StrictInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StrictFloat, model_validator
 
 from vmt_assets.checked_toml import TomlTable, choice_parser
 from vmt_assets.themes import THEMES
@@ -37,14 +37,25 @@ def _parse_step(value: object) -> int | str:
     raise ValueError('should be a step or a name, such as 150 or "first trade".')
 
 
+def _parse_agent(value: object) -> object:
+    if type(value) not in (int, str):
+        raise ValueError("should be an agent’s id or label.")
+    return value
+
+
 def _parse_selection(value: object) -> object:
-    """Parse a scene's `select` key into a tuple of up to two agent ids, or "traders"."""
-    if isinstance(value, str):
-        word = choice_parser("selection", ("traders", "none"))(value)
+    """Parse a scene's `select` key into a tuple of up to two ids or labels, or "traders"."""
+    if isinstance(value, str) and (word := normalize_name(value)) in ("traders", "none"):
         return () if word == "none" else word
     ids = _as_list(value)
-    if len(ids) > 2 or any(type(each) is not int for each in ids) or len(set(ids)) < len(ids):
-        raise ValueError('should be an agent’s id, two ids such as [3, 8], "traders" or "none".')
+    if (
+        len(ids) > 2
+        or any(type(each) not in (int, str) for each in ids)
+        or len(set(ids)) < len(ids)
+    ):
+        raise ValueError(
+            'should be an agent’s id or label, two such as [3, 8], "traders" or "none".'
+        )
     return tuple(ids)
 
 
@@ -75,7 +86,7 @@ def _parse_highlight(value: object) -> object:
     """Parse a scene's `highlight` key into a list of agent ids and layer or group names."""
     if any(type(each) not in (int, str) for each in _as_list(value)):
         raise ValueError("should be a layer, a group or an agent’s id, or a list of those.")
-    return [normalize_name(each) if isinstance(each, str) else each for each in _as_list(value)]
+    return _as_list(value)
 
 
 def _to_one_line(text: str) -> str:
@@ -130,7 +141,9 @@ _Speech = Annotated[str, Field(max_length=2000), AfterValidator(_to_one_line)]
 _FileName = Annotated[str, Field(min_length=1, max_length=1000)]
 _Step = Annotated[int | str, BeforeValidator(_parse_step)]
 _Point = Annotated[tuple[float, float], BeforeValidator(lambda value: _parse_point(value))]
-_Selection = Annotated[tuple[int, ...] | Literal["traders"], BeforeValidator(_parse_selection)]
+_Selection = Annotated[
+    tuple[int | str, ...] | Literal["traders"], BeforeValidator(_parse_selection)
+]
 _LookAt = Annotated[tuple[float, float] | Literal["selection"], BeforeValidator(_parse_look_at)]
 _Layout = Annotated[str, BeforeValidator(choice_parser("layout", ("both", "diagram", "world")))]
 _Highlight = Annotated[
@@ -142,7 +155,7 @@ class NoteTable(TomlTable):
     """One of a scene's `notes`: a label, and the one thing that its arrow points at."""
 
     text: Annotated[_Caption, Field(min_length=1)]
-    agent: StrictInt | None = None
+    agent: Annotated[int | str, BeforeValidator(_parse_agent)] | None = None
     place: _Point | None = None
     layer: _Name | None = None
     point: _Point | None = None

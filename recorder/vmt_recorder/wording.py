@@ -150,7 +150,7 @@ def join_words(items: Sequence[object]) -> str:
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
-def viewer_command(path: str | Path, step: int, agent_id: int | None, *others: str) -> str:
+def viewer_command(path: str | Path, step: int, agent_id: int | str | None, *others: str) -> str:
     """Return the shell command that opens the viewer at a step and, optionally, an agent."""
     words = ["vmt-playback", str(path), *others, "--step", str(step)]
     words += [] if agent_id is None else ["--agent", str(agent_id)]

@@ -57,7 +57,7 @@ def _describe_outcome(comparison: RunComparison, looks: Looks, frames: Frames) -
         despite = f", but {change}" if change and not welfare.values.any() else ""
         return welfare.tally() + despite + _describe_totals(comparison, welfare)
     outcome = _describe_series_change(comparison) or change
-    return outcome or describe_differing_agents(len(differing_agents(*frames)))
+    return outcome or describe_differing_agents(len(differing_agents(*frames, comparison.runs)))
 
 
 def _describe_totals(comparison: RunComparison, gains: Gains) -> str:
@@ -125,6 +125,16 @@ def _describe_series_change(comparison: RunComparison) -> str | None:
         if old is not None and new is not None and old != new:
             spread = max(t.high.max() for t in both) - min(t.low.min() for t in both)
             changes.append((abs(new - old) / spread, name, step, old, new))
+    # A number of the model that moves in only one run is no series of the other. One that takes a
+    # single new value is the change itself, and not its effect.
+    for name in ours.keys() ^ theirs.keys():
+        trace, step = (ours | theirs)[name].trace, comparison.last_step
+        files = [run.debug.model_values for run in comparison.runs if run.debug]
+        ends = [file.at(step, "number").get(name) for file in files]
+        match ends:
+            case [int() | float() as old, int() | float() as new] if len({*trace.mean}) > 2:
+                spread = max(trace.high.max(), old, new) - min(trace.low.min(), old, new)
+                changes += [(abs(new - old) / spread, name, step, old, new)] if old != new else []
     if not changes:
         return None
     _, name, step, old, new = max(changes, key=lambda change: change[0])

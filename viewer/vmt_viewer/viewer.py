@@ -4,8 +4,8 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from vmt_recorder.errors import RecordingError, print_to_stderr
-from vmt_recorder.run import RunFiles
+from vmt_recorder.errors import print_to_stderr
+from vmt_recorder.run import RunFiles, find_agent
 from vmt_view.choices import parse_choice, parse_theme
 from vmt_view.playback.run_set import RunSet
 from vmt_view.side_panel import panel_names, with_panel
@@ -35,7 +35,7 @@ class PlaybackViewer:
         debug: str | Path | None = None,
         *,
         step: int | None = None,
-        agent: int | None = None,
+        agent: int | str | None = None,
         compare: str | Path | None = None,
         size: tuple[int, int] | None = None,
         panel: str | None = None,
@@ -92,15 +92,6 @@ class PlaybackViewer:
         elif runs.main.growing:
             view = replace(view, clock=Clock(runs.main.last_position, playing=True, live=True))
         if self._agent is not None:
-            view = _select_agent(runs, view, self._agent)
+            agent_id = find_agent([*runs], self._agent, runs.main.step_at(view.clock.frame))
+            view = replace(view, selection=(agent_id,), panel="inspector")
         return view if self._panel is None else with_panel(runs, view, self._panel)
-
-
-def _select_agent(runs: RunSet, view: ViewState, agent_id: int) -> ViewState:
-    """Return `view` with an agent selected. Raise `RecordingError` if there is no such agent."""
-    if not runs.has_agent(agent_id, runs.main.step_at(view.clock.frame)):
-        raise RecordingError(
-            f"{runs.main.path.name} has no agent {agent_id}. "
-            "Leave the agent out, and click one in the window."
-        )
-    return replace(view, selection=(agent_id,), panel="inspector")

@@ -34,8 +34,8 @@ def figure(
         int | None, typer.Option(metavar="N", help="The step to show; by default the last.")
     ] = None,
     agent: Annotated[
-        list[int] | None,
-        typer.Option(metavar="ID", help="An agent to show in the diagram. Repeatable."),
+        list[str] | None,
+        typer.Option(metavar="ID", help="The id or label of an agent to show. Repeatable."),
     ] = None,
     compare: Annotated[
         Path | None, typer.Option(metavar="RUN", help="A second run to compare with.")

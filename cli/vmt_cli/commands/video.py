@@ -42,7 +42,7 @@ def video(
     duration: Annotated[float | None, _for_runs("SECONDS", "How long the video lasts.")] = None,
     speed: Annotated[float | None, _for_runs("X", "The pace: 1 is four steps a second.")] = None,
     overlay: Annotated[list[str] | None, _for_runs("NAME", _OVERLAY)] = None,
-    follow: Annotated[int | None, _for_runs("ID", "Follow an agent, with its inspector.")] = None,
+    follow: Annotated[str | None, _for_runs("ID", "Follow an agent, with its inspector.")] = None,
     compare: Annotated[Path | None, _for_runs("RUN", "Show this run beside it.")] = None,
     fps: Annotated[
         int | None, typer.Option(metavar="N", help="Frames a second: 30, or 20 for a GIF.")

@@ -42,7 +42,7 @@ def overlay_history(run: RunReader, overlay: CountingOverlay) -> Json:
 def differing_ids(run: RunReader, other: RunReader, first: int, last: int) -> dict[int, list[str]]:
     """Return the ids of the agents that differ between two runs, at each step that both have."""
     return {
-        frame.step: differing_agents(frame, theirs).astype(str).tolist()
+        frame.step: differing_agents(frame, theirs, (run, other)).astype(str).tolist()
         for frame in run.frames(first, last, skip_damage=True)
         for theirs in other.frames(frame.step, frame.step, skip_damage=True)
     }

@@ -175,7 +175,7 @@ def _callout_to_json(scene: Scene, callout: Callout, number: int) -> Json:
         "number": number,
         "text": _text_to_json(note.text),
         "side": callout.side,
-        "agent": id_to_json(note.agent),
+        "agent": None if note.agent is None else id_to_json(int(note.agent)),
         "place": note.place,
         "chart": chart,
         "spot": spot,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from vmt_explorer.content.frame_data import truncate_frame
 from vmt_explorer.content.json_values import to_json
 from vmt_explorer.content.pager import FramePager
 from vmt_explorer.content.series import economy_series, model_plots
@@ -85,10 +86,11 @@ def pack_run(
     outline = pager.outline(steps, comparison)
     # These messages name the author's files, which mean nothing to the page's readers.
     outline |= {"notice": pager.run.no_playback_notice, "no_sql": None}
-    if outline["names"] and steps[0] > pager.run.first_step:
+    if outline["names"]:
         frames = pager.run.frames(steps[0], steps[-1], skip_damage=True)
-        present = {str(agent) for frame in frames for agent in frame.agents.id.tolist()}
-        outline["names"] = {key: name for key, name in outline["names"].items() if key in present}
+        ids = {each for frame in frames for each in truncate_frame(frame).agents.id.tolist()}
+        names = {str(each): pager.run.names.unique_name(each) for each in sorted(ids)}
+        outline["names"] = {key: name for key, name in names.items() if name}
     data = {
         "run": gzip_base64(to_json(outline)),
         "series": gzip_base64(to_json(economy_series(pager.run, steps[0], steps[-1]))),

@@ -94,7 +94,9 @@
  * @property {Holding[]} holdings
  * @property {{name: string, text: string, changed: boolean}[]} values States and attributes.
  * @property {string} values_title
- * @property {boolean} switched Whether one of the agent's states changed in this step.
+ * @property {{title: string, agents: {agent: string, name: string, text: string}[], rest: string,
+ *   changed: boolean}[]} link_lists The first few agents at the other end of each named link.
+ * @property {boolean} switched Whether one of the agent's states or links changed in this step.
  * @property {string[]} remarks
  * @property {WeighedOption[]} options
  * @property {string | null} no_options The reason why `options` is empty.
@@ -130,6 +132,7 @@
 /**
  * The player's data source: either the server or the shared file's embedded data.
  * @typedef {object} DataSource
+ * @property {(text: string, step: number) => Promise<string>} findAgent The id for a label.
  * @property {RunOutline} run
  * @property {(page: number) => Promise<FramePage>} page
  * @property {(overlay: string) => Promise<OverlayHistory>} overlayHistory

@@ -2,7 +2,9 @@
 
 from vmt_recorder.analysis.comparison import (
     Comparison,
+    Difference,
     RecordingComparator,
+    as_names,
     differing_agents,
     first_divergent_step,
 )

@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from vmt_recorder.analysis.comparison.differences import stocks_by_cell
+from vmt_recorder.analysis.model_totals import ModelNumbers
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.agent_changes import align_earlier_state, holding_changes
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.flows import net_flows
 from vmt_recorder.model.large_integers import EXACT_SUFFIX, parse_exact_digits
-from vmt_recorder.model.values import Floats, column_values, is_absent
+from vmt_recorder.model.values import Floats, column_values, int_if_whole, is_absent
 from vmt_recorder.run.events import edited_goods
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.wording import format_exact, format_position, join_words
@@ -50,31 +51,39 @@ def find_harmful_trades(run: RunReader, strictly: bool) -> Iterator[Violation]:
                 yield Violation(trade.step, agent, f"Step {trade.step:,}: {text}.")
 
 
-def find_total_changes(run: RunReader, name: str) -> Iterator[Violation]:
-    """Yield each step at which the total of an attribute or a good over all agents changes."""
-    last_total, known = None, False
-    if name not in run.world.goods and not run.has_attributes:
+def find_total_changes(run: RunReader, *names: str) -> Iterator[Violation]:
+    """Yield each step at which the sum of these attributes, goods or model values changes."""
+    last_total, unknown, found = None, set(names), []
+    if not set(names) <= set(run.world.goods) and not run.has_attributes:
         raise RecordingError(
             f"{run.path} holds attributes only at its snapshots. Use the .vmtplay."
         )
+    in_model = ModelNumbers(run, names)
     for frame in run.frames(run.first_step, run.last_step):
         if frame.step in run.gaps:
             continue
-        column = frame.agents.holdings().get(name, frame.agents.attributes.get(name))
-        known |= column is not None
-        values = np.zeros(0) if column is None else column[~is_absent(column)]
-        total, tolerance = float(values.sum()), _RELATIVE_TOLERANCE * float(abs(values).sum())
-        if (exact := _exact_total(frame.agents, name)) is not None:
-            total, tolerance = exact, 0
+        total: float = 0
+        tolerance = 0.0
+        for name in names:
+            column = frame.agents.holdings().get(name, frame.agents.attributes.get(name))
+            column = in_model.at(name, frame.step) if column is None else column
+            unknown -= set() if column is None else {name}
+            values = np.zeros(0) if column is None else column[~is_absent(column)]
+            exact = _exact_total(frame.agents, name)
+            total += int_if_whole(float(values.sum())) if exact is None else exact
+            tolerance += _RELATIVE_TOLERANCE * float(abs(values).sum()) if exact is None else 0
         is_same = last_total is None or total == last_total or abs(total - last_total) <= tolerance
         if not is_same:
             change = f"from {format_exact(last_total)} to {format_exact(total)}"
-            yield Violation(frame.step, None, f"Step {frame.step:,}: it went {change}.")
+            found.append(Violation(frame.step, None, f"Step {frame.step:,}: it went {change}."))
         last_total = total
-    if not known:
+        # A mistyped name must not pass for a leak.
+        while found and not unknown:
+            yield found.pop(0)
+    for name in sorted(unknown):
         agents = run.frame(run.first_step).agents
-        names = join_words([*agents.holdings(), *agents.attributes]) or "none"
-        raise RecordingError(f"{run.path} has no attribute or good {name!r}. It has {names}.")
+        held = join_words([*agents.holdings(), *agents.attributes, *in_model.names]) or "none"
+        raise RecordingError(f"{run.path} has no attribute or good {name!r}. It has {held}.")
 
 
 def _exact_total(agents: AgentColumns, name: str) -> int | None:

@@ -14,6 +14,7 @@ from vmt_recorder.hosts.reader_factory import unreadable_host_error
 from vmt_recorder.hosts.tracing import trace_calls
 from vmt_recorder.model import omissions
 from vmt_recorder.model.capture import Capture, Conventions
+from vmt_recorder.model.changing_values import CHANGING_VALUES_KEY, ChangingValues
 from vmt_recorder.model.copies import PackedTable
 from vmt_recorder.model.large_integers import is_large_integer
 from vmt_recorder.model.omissions import Omission
@@ -69,6 +70,7 @@ class StepCopier:
         reader = self.reader
         self.step = self._host_count = self._read_step_count()
         first = reader.read(self.step)
+        self._changing_values = ChangingValues(first.model_values)
         metrics = {**(earlier_metrics or {}), **self._as_floats(reader.series())}
         self.metadata = self._read_metadata()
         self._priced_goods = PricedGoods(self.metadata)
@@ -124,6 +126,7 @@ class StepCopier:
             message = "Reading the simulation failed."
             self.log.add(omissions.GAP, message, self.step, self.step, error)
             return None
+        self.reader.metadata_changed |= self._changing_values.note(state.model_values)
         self.early_metrics = self.read_early_metrics()
         is_edited = before is not None and before is not self._last_agents
         # The arguments are positional for speed, since this runs at every step.
@@ -265,6 +268,7 @@ class StepCopier:
         metadata: dict[str, Any] = redactor.redact_data(to_plain_data(self.reader.metadata()))
         declared = metadata_names(metadata, omissions.MODEL_OMISSIONS_KEY)
         metadata[omissions.MODEL_OMISSIONS_KEY] = [*declared, *redactor.model_omissions()] or None
+        metadata[CHANGING_VALUES_KEY] = self._changing_values.names or None
         metadata[omissions.UNKNOWN_COUNTS_KEY] = list(self.reader.unknown_counts) or None
         known = {key: value for key, value in metadata.items() if value is not None}
         return known | dict(self._about)

@@ -27,9 +27,13 @@ class MesaReader(ObjectReader):
     def attach(self, interceptor: Interceptor, level: RecordingLevel) -> Undo:
         with ExitStack() as undo:
             undo.callback(super().attach(interceptor, level))
-            if self.finds_early_series:
-                undo.callback(self.model.collected.watch_collectors(self._snapshot_mid_step))
+            undo.callback(self.watch_steps())
             return undo.pop_all().close
+
+    def watch_steps(self) -> Undo:
+        if not self.finds_early_series:
+            return super().watch_steps()
+        return self.model.collected.watch_collectors(self._snapshot_mid_step)
 
     def agents_are_unedited(self) -> bool:
         """Return True in the middle of a tick, when changes come from the model's own events."""

@@ -136,6 +136,10 @@ class HostReader(ABC):
         agent_id = getattr(value, "unique_id", None) if agent_id is None else agent_id
         return agent_id if type(agent_id) is int and agent_id.bit_length() < 64 else None
 
+    def watch_steps(self) -> Undo:
+        """Listen for what `early_series` reports, until the returned function is called."""
+        return lambda: None
+
     def prepare_for_step(self) -> None:  # noqa: B027
         """Do any setup that the reader needs just before the host takes a step."""
 

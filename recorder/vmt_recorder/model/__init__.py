@@ -1,5 +1,6 @@
 """The data model of a recording, as plain records and as NumPy columns."""
 
+from vmt_recorder.model.changing_values import CHANGING_VALUES_KEY
 from vmt_recorder.model.columns import AgentColumns, FrameColumns, ResourceColumns, amounts_of
 from vmt_recorder.model.flows import net_flows
 from vmt_recorder.model.frames import (
@@ -9,7 +10,7 @@ from vmt_recorder.model.frames import (
     WorldSnapshot,
 )
 from vmt_recorder.model.links import link_pairs
-from vmt_recorder.model.omissions import to_one_line
+from vmt_recorder.model.omissions import is_version_1_2_or_later, to_one_line
 from vmt_recorder.model.records import (
     DecisionRecord,
     OptionRecord,

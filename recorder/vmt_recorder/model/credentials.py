@@ -146,11 +146,11 @@ class Redactor:
         return value
 
     def redact_states(self, agents: PackedTable) -> PackedTable:
-        """Redact the agents' text states. Return the same object if nothing needs redacting."""
-        for name in _states_to_check(tuple(agents)):
-            column = agents[f"states.{name}"]
-            if (redacted := self.redact_column(column, name)) is not column:
-                agents = agents | {f"states.{name}": redacted}
+        """Redact the agents' states and labels. Return the same object if nothing needs it."""
+        names = {f"states.{name}": name for name in _states_to_check(tuple(agents))}
+        for key, name in (names | {"label": "label"} if "label" in agents else names).items():
+            if (redacted := self.redact_column(agents[key], name)) is not agents[key]:
+                agents = agents | {key: redacted}
         return agents
 
     def redact_column(self, column: Any, name: str) -> Any:

@@ -1,5 +1,6 @@
 """Reading a recording: its files, frames, time series and missing steps."""
 
+from vmt_recorder.run.agent_lookup import AgentReference, find_agent
 from vmt_recorder.run.bookmarks import Bookmarks, Marker
 from vmt_recorder.run.clock import ModelClock, describe_step
 from vmt_recorder.run.events import (
@@ -24,6 +25,7 @@ from vmt_recorder.run.histories import (
     price_trace,
 )
 from vmt_recorder.run.lineage import UNCHANGED_NAME, common_ancestry, read_forks
+from vmt_recorder.run.link_table import link_batches
 from vmt_recorder.run.market_tables import market_columns
 from vmt_recorder.run.names import AgentNames
 from vmt_recorder.run.reader import RunReader, omissions_with_path, open_reader

@@ -1,6 +1,7 @@
 """`RunReader`, through which every part of the product reads a recording."""
 
 from bisect import bisect_left, bisect_right
+from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -59,6 +60,8 @@ class RunReader:
         self.name = strip_run_suffix(self.path).name
         self.history_cache: dict[Hashable, Any] = {}
         """The time series collected from this run so far. See `History.for_run`."""
+        self.recent_frames: deque[FrameColumns] = deque(maxlen=3)
+        """The frames that were read last, where `names` looks first for an unknown agent."""
         self.is_live = is_being_recorded(self.path)
         """Whether the run was still being recorded at the last `refresh`."""
         self._clock_finder = ClockFinder()
@@ -185,7 +188,7 @@ class RunReader:
     @cached_property
     def names(self) -> AgentNames:
         """What to call each agent in sentences and titles."""
-        return AgentNames(self.sample_frames())
+        return AgentNames(self)
 
     @cached_property
     def bookmarks(self) -> Bookmarks:
@@ -299,7 +302,8 @@ class RunReader:
             )
 
     def frame(self, step: int) -> FrameColumns:
-        return self._source.frame(step)
+        self.recent_frames.append(frame := self._source.frame(step))
+        return frame
 
     def frame_or_empty(self, step: int) -> FrameColumns:
         """Return a step's frame, or an empty frame if the run holds only totals."""

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from vmt_assets.themes import Theme
 from vmt_recorder.errors import RecordingError, print_to_stderr
-from vmt_recorder.run import RunReader, describe_step
+from vmt_recorder.run import RunReader, describe_step, find_agent
 from vmt_recorder.sweeps import SweepResult, read_sweep_series, suggest_series
 from vmt_view.arrangement.arranger import Arranger
 from vmt_view.catalogue import DIAGRAMS
@@ -36,7 +36,7 @@ def make_figure(
     *,
     sweep: SweepResult | None = None,
     step: int | None = None,
-    agents: Sequence[int] = (),
+    agents: Sequence[int | str] = (),
     theme: str = "light",
     size: tuple[int, int] | None = None,
     color_by: str | None = None,
@@ -74,7 +74,8 @@ def make_figure(
         runs[0], looks, colors, frames[0], comparison=comparison, other_frame=frames[-1]
     )
     subject = replace(subject, columns=_COLUMNS, has_readings=False)
-    panes = _draw_panes(diagram, subject, _agents_per_pane(diagram, tuple(dict.fromkeys(agents))))
+    ids = dict.fromkeys(find_agent(runs, agent, step) for agent in agents)
+    panes = _draw_panes(diagram, subject, _agents_per_pane(diagram, tuple(ids)))
     for footnote in omission_footnotes(pane.drawing for pane in panes):
         print_to_stderr(footnote)
     if comparison and comparison.problem:
@@ -123,7 +124,8 @@ def _draw_panes(
         run = side.run
         diagram.check(run, looks, None)
         for selection in selections:
-            _require_agents_exist(run, selection, side.frame.step)
+            for agent_id in selection:
+                find_agent([run], agent_id, side.frame.step)
             subjects = diagram.agents_for(run, side.frame, selection)
             diagram.check(run, looks, subjects, "give ids with --agent (in Python, agents=)")
             panes.append(Pane(diagram.draw(replace(side, agents=subjects)), name))
@@ -154,11 +156,3 @@ def _agents_per_pane(diagram: Diagram, agents: tuple[int, ...]) -> list[tuple[in
     if max_agents is not None and len(agents) > max_agents:
         raise RecordingError(f"{diagram.name} shows up to {max_agents} agents, not {len(agents)}.")
     return [(agent,) for agent in agents] if agents and diagram.agents == 1 else [agents]
-
-
-def _require_agents_exist(run: RunReader, agents: tuple[int, ...], step: int) -> None:
-    for agent_id in agents:
-        if not run.has_agent(agent_id, step):
-            raise RecordingError(
-                f"{run.name} has no agent {agent_id}. The viewer shows the ids with key 4."
-            )

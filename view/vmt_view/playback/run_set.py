@@ -197,10 +197,6 @@ class RunSet:
         axes = self.arranger.match_axes(x, y)
         return replace(view, x=axes.x, y=axes.y)
 
-    def has_agent(self, agent_id: int, near_step: int) -> bool:
-        """Return True if either run ever has this agent. `near_step` is where to look first."""
-        return any(run.has_agent(agent_id, near_step) for run in self)
-
     def named_steps(self, theme: Theme) -> list[tuple[int, str, str]]:
         """Return the step, name and colour of each phase and policy change on the timeline."""
         if self.fork_comparison:

@@ -207,5 +207,5 @@ def _compare_frames(run_views: list[RunView], *, has_rings: bool) -> tuple[Ints,
         return nobody, f"held at step {theirs.step:,}"
     if not has_rings:
         return nobody, ""
-    ids = differing_agents(ours, theirs)
+    ids = differing_agents(ours, theirs, [each.run for each in run_views])
     return ids, describe_differing_agents(len(ids))

@@ -70,7 +70,7 @@ def _find_targets(picture: Picture, scene: Scene, callout: Callout) -> list[_Arr
         return []
     if note.agent is None:
         point, radius = world.viewport.pixel(*note.place or (0, 0)), 0.0
-    elif (row := world.row_of(note.agent)) is None:
+    elif (row := world.row_of(int(note.agent))) is None:
         return []
     else:
         point, radius = world.position(row), world.size[row] / 2 + canvas.px(6)

@@ -54,6 +54,13 @@ class EmbeddedSource {
     return null;
   }
 
+  /** @param {string} text */
+  async findAgent(text) {
+    const found = Object.entries(this.run.names).find(([, name]) => name === text);
+    if (found) return found[0];
+    throw new Error(`No agent is labelled “${text}”. Show the ids with 4, or among the overlays.`);
+  }
+
   /** Explain an agent's absence by its latest death, or else by its next birth.
    * @param {number} step @param {string} agent */
   async absence(step, agent) {

@@ -23,6 +23,7 @@ export async function serverSource() {
     },
     overlayHistory: (overlay) => get("history", { overlay }),
     account: (step, agent) => get("account", { step, agent }),
+    findAgent: (text, step) => get("agent_id", { text, step }),
     absence: (step, agent) => get("absence", { step, agent }),
     series: cached(1, () => get("series")),
     diagram: (wanted) => get("diagram", wanted),

@@ -6,7 +6,7 @@ import { agentHeading, formatCount, formatInteger } from "../format.js";
 import { ACTIONS } from "../state/actions.js";
 import { SPEEDS } from "../state/player.js";
 import { parseAgent, parseStep } from "../state/url.js";
-import { showMessage } from "./message.js";
+import { errorMessage, showMessage } from "./message.js";
 
 /** @param {Player} player */
 export function showControls(player) {
@@ -81,10 +81,14 @@ function showAgentField(player) {
     const whole = player.run.is_economy ? "Economy" : "Model";
     byId("subject").textContent = agent === null ? whole : agentHeading(player.run, agent);
   });
-  onSubmit(byId("agent-form"), () => {
-    const agent = parseAgent(field.value);
-    const hint = "An agent’s id is a whole number. Show the ids with 4, or among the overlays.";
-    if (agent === null) return showMessage(hint);
+  onSubmit(byId("agent-form"), async () => {
+    let agent = parseAgent(field.value);
+    try {
+      const step = player.store.state.moment?.frame.step ?? player.run.first_step;
+      agent = await player.source.findAgent(field.value.trim(), step);
+    } catch (error) {
+      if (agent === null) return showMessage(errorMessage(error));
+    }
     player.store.update({ agent });
     field.value = "";
     byId("side").focus();

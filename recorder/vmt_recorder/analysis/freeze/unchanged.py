@@ -58,11 +58,12 @@ def _changing_series(run: RunReader, first_step: int, last_step: int) -> list[st
     if run.debug is None:
         return []
     values, firsts = run.debug.model_values, dict[str, Any]()
-    names = {*values.changing_names("number"), *values.changing_names("state")}
+    names = set(values.changing_names("value"))
     series = [name for name in metadata_names(run.metadata, "series") if name not in names]
+    changes = values.changes(first_step - 1, last_step)
     rows = chain(
         run.debug.metric_rows(series, first_step, last_step),
-        values.rows(names, first_step - 1, last_step),
+        ((step, name, new[name]) for step, new in changes for name in names & new.keys()),
     )
     return sorted({name for _, name, value in rows if firsts.setdefault(name, value) != value})
 

@@ -52,9 +52,17 @@ class PagedDatabase(Database):
 
         For a table with many rows per step, name it in `paged_by` to size the chunks by its rows.
         """
+        pages = self.read_pages(sql, first_step, last_step, paged_by, **parameters)
+        return chain.from_iterable(self.convert(build, rows) for rows in pages)
+
+    def read_pages(
+        self, sql: str, first: int | None, last: int | None, paged_by: str | None, **values: object
+    ) -> Iterator[list[SqlRow]]:
+        """Run `sql` as `read_range` does, and yield the unconverted rows of each chunk."""
         table, size = (paged_by, _PAGE_ROWS) if paged_by else ("steps", _PAGE_STEPS)
-        ranges = self._page_ranges(table, size, first_step, last_step)
-        return chain.from_iterable(self.read(build, sql, parameters | each) for each in ranges)
+        return (
+            self.rows(sql, values | each) for each in self._page_ranges(table, size, first, last)
+        )
 
     def read_agent_pages(
         self,

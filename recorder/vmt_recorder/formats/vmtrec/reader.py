@@ -271,11 +271,15 @@ class SimulationRecording:
 
     def metric_names(self) -> list[str]:
         """Return the names of the measured series, and then of the model's numbers that change."""
+        names = [*self.measured_names(), *self.model_values.changing_names("number")]
+        return list(dict.fromkeys(names))
+
+    def measured_names(self) -> list[str]:
+        """Return the names of the series that the simulation or the user's metrics measured."""
         sql = """WITH RECURSIVE found (name) AS (SELECT min(name) FROM metrics UNION ALL
             SELECT (SELECT min(name) FROM metrics WHERE name > found.name) FROM found
             WHERE found.name IS NOT NULL) SELECT name FROM found WHERE name IS NOT NULL"""
-        names = [*self.pages.read(str, sql), *self.model_values.changing_names("number")]
-        return list(dict.fromkeys(names))
+        return self.pages.read(str, sql)
 
     def metric_series(
         self, name: str, first_step: int | None = None, last_step: int | None = None

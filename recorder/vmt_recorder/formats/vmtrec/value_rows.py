@@ -29,7 +29,13 @@ class ValueRows:
         self._batch = batch
         self._codes = dict(connection.execute("SELECT name, code FROM attribute_names"))
         self._last_agents = copy_states([])
-        self._last_model: ModelValues = {}
+        # An appended run starts by ending the stored values, and then sets those that it has.
+        known = "SELECT name FROM attribute_names WHERE code IN (SELECT name FROM model_rows)"
+        self._last_model: ModelValues = {name: np.nan for (name,) in connection.execute(known)}
+        self._stored_keys = {
+            table: connection.execute(f"SELECT DISTINCT agent_id, name FROM {table}").fetchall()
+            for table in _FIELDS_OF_TABLE
+        }
 
     def add_model_values(self, captures: Sequence[Capture]) -> None:
         """Add a row for each of the model's own values that changed in these steps."""
@@ -45,6 +51,11 @@ class ValueRows:
     def add_agent_values(self, steps: StepTable) -> None:
         """Add a row for each attribute, state or link of an agent that changed in these steps."""
         copies, self._last_agents = [self._last_agents, *steps.copies[:-1]], steps.copies[-1]
+        while self._stored_keys:
+            table, keys = self._stored_keys.popitem()
+            step, living = steps.captures[0].step, set(steps.agents.id.tolist())
+            for key in (key for key in keys if key[0] in living):
+                self._batch.add_row(table, (step, *key, *[None] * len(_FIELDS_OF_TABLE[table])))
         has_any = any(getattr(steps.agents, field) for field in VALUE_FIELDS)
         if has_any or select_fields(VALUE_FIELDS, copies[0]):
             # A new agent has row −1, and so is compared with missing values.
