@@ -287,7 +287,7 @@ def test_freeze_does_not_say_that_nothing_changes_while_a_series_does():
     recorded(town, 25).close()
     (finding,) = find_freezes("run")
     assert finding.summary == "the agents and their world do not change"
-    assert finding.evidence[-1].endswith("series show: Clock.")
+    assert finding.evidence[-1].endswith("values show: Clock.")
 
 
 def test_a_recording_that_holds_less_as_the_first_releases_do_still_replays_and_matches():

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 from vmt_recorder.hosts.interception import Interceptor, Undo
 from vmt_recorder.hosts.mesa.model import MesaCopier
-from vmt_recorder.hosts.mesa.reporters import has_agent_reporters
+from vmt_recorder.hosts.mesa.reporters import has_agent_reporters, name_apart
 from vmt_recorder.hosts.mesa.series import ModelSnapshot
 from vmt_recorder.hosts.object_adapter import ObjectAdapter, ObjectReader
 from vmt_recorder.model.capture import Capture
@@ -64,7 +64,7 @@ class MesaReader(ObjectReader):
             if has_agent_reporters(collector):
                 sources = lambda: model.living_agents()[0], model.agent_attribute_names
                 columns |= model.reporters.columns(collector, *sources, is_early=is_early)
-        return model.reporters.name_apart(columns, copied)
+        return name_apart(columns, copied)
 
     def _snapshot_mid_step(self) -> ModelSnapshot:
         # A value that cannot be read halfway through a step is not an omission, so report nothing.

@@ -20,8 +20,6 @@ UNKNOWN_COUNTS_KEY = "unknown"
 """Metadata key for the summary counts that the simulation does not report, and so are not zero."""
 EARLY_SERIES_KEY = "early_series"
 """Metadata key for the series that the simulation measures at the start of a step."""
-REPORTERS_KEY = "reporters"
-"""Metadata key for the agent attributes and states that come from Mesa's agent reporters."""
 LATE_SERIES_KEY = "late_series"
 """Metadata key that is True in a fork that stores those series a step late, like its parent."""
 MINOR_VERSION_KEY, MINOR_VERSION = "minor_version", 2

@@ -15,7 +15,7 @@ from vmt_recorder.hosts.objects.discovery import AgentGroup
 from vmt_recorder.hosts.objects.inspection import inherits_from, is_user_class
 from vmt_recorder.hosts.objects.model import Graph, ModelCopier, ReadingOptions, given_seed
 from vmt_recorder.hosts.objects.spaces import AgentGraphReader, SpaceReader
-from vmt_recorder.model.omissions import EARLY_SERIES_KEY, REPORTERS_KEY
+from vmt_recorder.model.omissions import EARLY_SERIES_KEY
 from vmt_recorder.wording import join_words
 
 
@@ -117,13 +117,10 @@ class MesaCopier(ModelCopier):
         return super().metadata() | {
             "series": numeric or None,
             EARLY_SERIES_KEY: sorted(self.collected.early_names) or None,
-            REPORTERS_KEY: sorted(self.reporters.names) or None,
         }
 
     def metadata_inputs(self) -> tuple[object, ...]:
-        lengths = map(
-            len, (self.collected.early_names, self.reporters.names, self.reporters.unread)
-        )
+        lengths = len(self.collected.early_names), len(self.reporters.unread)
         return *super().metadata_inputs(), *lengths
 
     def omissions(self) -> Iterable[str]:

@@ -25,7 +25,6 @@ class AgentReporters:
     """
 
     def __init__(self, attributes: PublicAttributes, exclude: Collection[str]) -> None:
-        self.names: set[str] = set()
         self.unread: set[str] = set()
         self._attributes, self._exclude = attributes, exclude
         self._is_safe: dict[tuple[object, type], bool] = {}
@@ -65,16 +64,6 @@ class AgentReporters:
         self.unread |= builder.unstorable - {*recorded}
         return builder.columns
 
-    def name_apart(self, columns: PackedTable, copied: PackedTable) -> PackedTable:
-        """Return the columns that differ from the `copied` ones, renamed if those have the name."""
-        kept = {
-            name.replace(".", ".reported.", 1) if name in copied else name: column
-            for name, column in columns.items()
-            if column != copied.get(name)
-        }
-        self.names.update(name.partition(".")[2] for name in kept)
-        return kept
-
     def _is_safe_for(self, reporter: Any, reads_recorded: bool, agents: Sequence[Any]) -> bool:
         """Return whether running a reporter on these agents cannot change or slow the model."""
         examples = {} if reads_recorded else dict(zip(map(type, agents), agents, strict=True))
@@ -84,6 +73,15 @@ class AgentReporters:
                 is_safe = isinstance(reporter, FunctionType) and checker.is_safe_member(reporter)
                 self._is_safe[reporter, cls] = is_safe
         return all(self._is_safe[reporter, cls] for cls in examples)
+
+
+def name_apart(columns: PackedTable, copied: PackedTable) -> PackedTable:
+    """Return the reporters' columns that differ from `copied`, renamed if it has their name."""
+    return {
+        name.replace(".", ".reported.", 1) if name in copied else name: column
+        for name, column in columns.items()
+        if column != copied.get(name)
+    }
 
 
 def has_agent_reporters(collector: Any) -> bool:
