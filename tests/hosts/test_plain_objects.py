@@ -299,6 +299,34 @@ def test_values_inside_an_agents_own_objects_are_recorded():
     assert first.links == {"loans": (1,)}
 
 
+def test_lists_that_keep_their_length_are_recorded_and_those_that_do_not_are_named():
+    def change(model):
+        model.prices[1][0] += 1
+        model.firms[0].stock[1] += 5
+        model.firms[0].queue += [1, 1]
+
+    firm = SimpleNamespace(cash=[9], stock=[1, 2], queue=[4, 4], price_history=[3])
+    with recorded(Model(change, firms=[firm], prices=[[1, 2], [3, 4]]), 2) as run:
+        assert run.frame(2).agents[0].attributes == {"cash": 9, "stock[0]": 1, "stock[1]": 12}
+        assert run.steps()["prices[1][0]"].tolist() == [3, 4, 5]
+        assert run.omissions[0].endswith("left out: price_history and queue.")
+
+
+def test_an_attribute_may_refer_to_an_agent_by_any_of_its_ids():
+    firms = [SimpleNamespace(id=7, agent_id="firm_a")]
+    found = last_agents(Model(firms=firms, people=[SimpleNamespace(id=8, employer_id="firm_a")]))
+    assert [(a.label, a.links) for a in found] == [("firm_a", {}), (None, {"employer": (7,)})]
+
+
+@pytest.mark.parametrize("name", ["tick", "run_one_tick", "simulate_month", "evolve"])
+def test_a_step_method_with_a_usual_name_is_found(name):
+    members = {"people": [], "step": 3, "update": lambda self: None, name: lambda self: None}
+    with record(type("Town", (), members)(), "run") as town:
+        getattr(town, name)()
+    with open_run("run") as run:
+        assert run.last_step == 1
+
+
 def test_the_models_text_and_dates_are_recorded():
     def change(model):
         model.today += timedelta(days=1)

@@ -115,7 +115,9 @@ def mean_charts(
     """Chart a feature's mean for each kind. A kind that has a chart to itself gets its spread."""
     looks, groups, kinds = subject.looks, [], target.kinds[:MAX_KINDS]
     name = looks.titles.feature(target.feature)
-    title = f"% with {name}" if target.is_share else f"Mean {name}"
+    # Agents are "employed", but are "with employer".
+    share = f"% {name}" if name.endswith("ed") else f"% with {name}"
+    title = share if target.is_share else f"Mean {name}"
     together = [(kind,) for kind in kinds] if each_kind_alone else _alike(looks, target)
     for alike in together:
         plots = [

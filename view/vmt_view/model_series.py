@@ -6,13 +6,14 @@ import numpy as np
 
 from vmt_recorder.model import metadata_names
 from vmt_recorder.run import MetricSeries, RunReader, Trace
-from vmt_recorder.wording import abbreviate_names
+from vmt_recorder.wording import abbreviate_names, split_name
 from vmt_view.diagram import Subject
 from vmt_view.meanings import Topic, meaning_of
 from vmt_view.plot_groups import join_measurements
 from vmt_view.plots import Plot, metric_plots
 
 _MAX_TITLE_LENGTH = 40
+_CALENDAR_WORDS = ("day", "week", "month")
 
 
 def model_plots(subject: Subject) -> list[Plot]:
@@ -37,9 +38,11 @@ def _only_counts_time(run: RunReader, name: str) -> bool:
     topic, series = meaning_of(name).topic, MetricSeries.for_run(run).series.get(name)
     if series is None or topic < Topic.UNKNOWN:
         return False
-    if topic is Topic.BOOKKEEPING:
-        return _never_falls(series.trace)
     is_collected = name in metadata_names(run.metadata, "series")
+    if topic is Topic.BOOKKEEPING:
+        # A calendar's day starts again each month.
+        is_calendar = split_name(name)[-1].strip("_. ") in _CALENDAR_WORDS and not is_collected
+        return is_calendar or _never_falls(series.trace)
     return not is_collected and _rises_by_one_at_even_intervals(series.trace)
 
 

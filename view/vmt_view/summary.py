@@ -132,7 +132,9 @@ def _describe_series_change(comparison: RunComparison) -> str | None:
         files = [run.debug.model_values for run in comparison.runs if run.debug]
         ends = [file.at(step, "number").get(name) for file in files]
         match ends:
-            case [int() | float() as old, int() | float() as new] if len({*trace.low, *trace.high}) > 2:
+            case [int() | float() as old, int() | float() as new] if (
+                len({*trace.low, *trace.high}) > 2
+            ):
                 spread = max(trace.high.max(), old, new) - min(trace.low.min(), old, new)
                 changes += [(abs(new - old) / spread, name, step, old, new)] if old != new else []
     if not changes:

@@ -18,6 +18,7 @@ from vmt_recorder.hosts.objects.inspection import (
     stored_values,
 )
 from vmt_recorder.hosts.objects.links import LinkColumns
+from vmt_recorder.hosts.objects.lists import ListUse, ListUses
 from vmt_recorder.hosts.objects.safe_properties import SafetyChecker
 from vmt_recorder.hosts.value_columns import ValueColumns, is_number_type, leading_components
 from vmt_recorder.model.copies import PackedTable, pack_points
@@ -154,6 +155,7 @@ class AttributeColumns:
     exclude: Collection[str]
     model_parts: Collection[int]
     """The addresses of the model and the objects inside it, which are recorded once, as its own."""
+    lists: ListUses
     _values: ValueColumns = field(default_factory=ValueColumns)
 
     @property
@@ -178,6 +180,8 @@ class AttributeColumns:
             if (others := self.links.take_links(name, values, types, self._values.add)) is None:
                 return
             values = self._take_objects(name, others, depth)
+            if list in types:
+                values = self._lists_as_vectors(name, values)
             types = set(map(type, values))
         self._values.add(name, values, types)
 
@@ -187,6 +191,15 @@ class AttributeColumns:
         if not tools and set(map(id, values)).isdisjoint(parts):
             return values
         return [None if id(value) in parts or type(value) in tools else value for value in values]
+
+    def _lists_as_vectors(self, name: str, values: list[Any]) -> list[Any]:
+        """Replace the lists with tuples, which are stored, if all have always had one length."""
+        lengths = {len(value) for value in values if type(value) is list}
+        length = lengths.pop() if len(lengths) == 1 else -1
+        if self.lists.update(name, length) is not ListUse.VECTOR or length < 0:
+            return values
+        # A list of one, such as the cash in a model's only currency, is just that number.
+        return [(v[0] if length == 1 else tuple(v)) if type(v) is list else v for v in values]
 
     def _take_objects(self, name: str, values: list[Any], depth: int) -> list[Any]:
         """Add the attributes of the values that are objects. Return the other values."""

@@ -5,7 +5,6 @@ apart by their names and classes, because reading a growing log at every step wo
 time. What is taken for a log is named among the omissions, with the way to record it after all.
 """
 
-import inspect
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -31,16 +30,23 @@ from vmt_recorder.hosts.objects.inspection import (
     user_methods,
 )
 
-_STEP_NAMES = (
-    "step tick advance run_step time_step timestep do_step next_step simulate_step step_forward "
-    "run_period next_period run_day next_day run_round play_round next_round iterate go update"
+_STEP_VERBS = "run next do simulate advance play perform execute process"
+_STEP_NOUNS = "step tick timestep time_step iteration period round turn day week month quarter year"
+STEP_METHOD_NAMES = (
+    *("step", "tick", "advance", "time_step", "timestep", "step_forward", "evolve"),
+    *(
+        f"{verb}_{one}{noun}"
+        for noun in _STEP_NOUNS.split()
+        for verb in _STEP_VERBS.split()
+        for one in ("", "one_", "single_")
+    ),
+    *("iterate", "go", "update"),
 )
-STEP_METHOD_NAMES = tuple(_STEP_NAMES.split())
 """The usual names of the method that takes one step, the most likely first."""
 MAX_PART_DEPTH = 3
 """How many levels of objects inside a model, as in `model.market.book`, are searched."""
 
-_ID_NAMES = ("id", "unique_id", "uid", "agent_id")
+_ID_NAMES = ("unique_id", "id", "uid", "agent_id")
 _DATE_NAMES = ("step", "t", "time", "tick", "day", "period")
 _MAX_SEARCHED_ITEMS = 1_000_000
 _MONEY_NAME = re.compile(r"money|cash|wealth|balance|deposits?|reserves?|funds|savings|liquidity")
@@ -70,9 +76,15 @@ class AgentGroup:
 
 def find_step_method(model: Any) -> str | None:
     """Return the name of the method that takes one step, or None if it has no usual name."""
-    names = ("sim_step",) if inherits_from(type(model), "Model", "agentpy") else STEP_METHOD_NAMES
-    found = (inspect.getattr_static(model, name, None) for name in names)
-    return next((name for name, member in zip(names, found, strict=True) if member), None)
+    if inherits_from(type(model), "Model", "agentpy"):
+        return "sim_step"
+    own = {name for name, value in stored_values(model).items() if callable(value)}
+    methods = own.union(*map(_method_names, type(model).__mro__))
+    return next(filter(methods.__contains__, STEP_METHOD_NAMES), None)
+
+
+def _method_names(cls: type) -> list[str]:
+    return [name for name, each in vars(cls).items() if callable(each) or type(each) is classmethod]
 
 
 def has_agents(model: Any) -> bool:
@@ -80,10 +92,10 @@ def has_agents(model: Any) -> bool:
     return bool(AgentFinder().find(stored_values(model), model))
 
 
-def own_id_name(agent: Any) -> str | None:
-    """Return the name of the attribute that holds an agent's id, or None if it has none."""
+def own_ids(agent: Any) -> list[Any]:
+    """Return the values of an agent's attributes that hold an id, the most likely first."""
     values, own_name = stored_values(agent), f"{_snake_case(type(agent).__name__)}_id"
-    return next((name for name in (*_ID_NAMES, own_name) if values.get(name) is not None), None)
+    return [values[name] for name in (*_ID_NAMES, own_name) if values.get(name) is not None]
 
 
 class AgentFinder:
@@ -150,7 +162,7 @@ class AgentFinder:
         return [group for group in groups if group.agents]
 
     def _holds_agents(self, name: str, container: Any) -> bool:
-        if name in self._exclude or _is_log_name(name):
+        if name in self._exclude or is_log_name(name):
             return False
         # A sparse grid may begin with many empty cells, which are searched only once.
         example = _example(container, is_thorough=name not in self._is_container_source)
@@ -175,7 +187,7 @@ class AgentFinder:
         cls = type(example)
         if self._is_framework_agent is not None:
             return self._is_framework_agent(cls)
-        is_object = shape_of(cls) is Shape.OBJECT and not _is_log_name(_snake_case(cls.__name__))
+        is_object = shape_of(cls) is Shape.OBJECT and not is_log_name(_snake_case(cls.__name__))
         if not (is_object or cls is dict):
             return False
         if is_object and (cls in self._classes or user_methods(cls)):
@@ -183,9 +195,7 @@ class AgentFinder:
         if not stored_values(example).keys().isdisjoint(_DATE_NAMES):
             return False
         has_money = is_object and any(_money_names(example))
-        return (
-            has_money or own_id_name(example) is not None or (is_initial and not is_immutable(cls))
-        )
+        return has_money or bool(own_ids(example)) or (is_initial and not is_immutable(cls))
 
     def _is_single_agent(self, name: str, value: Any, groups: list[AgentGroup]) -> bool:
         """Return whether an attribute such as `model.bank` is an agent that no container holds."""
@@ -197,7 +207,7 @@ class AgentFinder:
                 bases = set(filter(is_user_class, type(value).__mro__))
                 is_related = any(bases.intersection(cls.__mro__) for cls in self._classes)
                 has_money = bool(self._money_names.intersection(_money_names(value)))
-                is_agent = is_related or (has_money and not _is_log_name(name))
+                is_agent = is_related or (has_money and not is_log_name(name))
             # An attribute such as `richest` only points to an agent, and must not keep it alive.
             is_agent &= not any(value is agent for group in groups for agent in group.agents)
             self._is_source[key] = is_agent
@@ -213,7 +223,7 @@ class AgentFinder:
             AgentGroup(name, [value], is_single=True)
             for name, value in objects.items()
             if classes.count(type(value)) > 1 or any(_money_names(value))
-            if name not in self._exclude and not _is_log_name(name)
+            if name not in self._exclude and not is_log_name(name)
         ]
 
     def _learn_classes(self, agents: Iterable[Any]) -> None:
@@ -312,7 +322,7 @@ def _find_nests(groups: list[AgentGroup]) -> dict[type, list[str]]:
     known, nests = set(map(type, agents)), dict[type, list[str]]()
     for agent in agents[:: len(agents) // 1_000 + 1]:
         for name, value in stored_values(agent).items():
-            if shape_of(type(value)) is Shape.CONTAINER and not _is_log_name(str(name)):
+            if shape_of(type(value)) is Shape.CONTAINER and not is_log_name(str(name)):
                 member = first_leaf(value)
                 is_new = shape_of(type(member)) is Shape.OBJECT and type(member) not in known
                 if is_new and (find_step_method(member) or any(_money_names(member))):
@@ -325,7 +335,8 @@ def _money_names(instance: Any) -> Iterator[str]:
 
 
 @lru_cache(maxsize=1024)
-def _is_log_name(name: str) -> bool:
+def is_log_name(name: str) -> bool:
+    """Return whether a name, such as `trades` or `price_history`, suggests a list of records."""
     return any(_LOG_NAME.fullmatch(part.lower()) for part in name.split("."))
 
 

@@ -14,7 +14,7 @@ from numbers import Integral
 from types import SimpleNamespace
 from typing import Any
 
-from vmt_recorder.hosts.objects.discovery import AgentGroup, own_id_name
+from vmt_recorder.hosts.objects.discovery import AgentGroup, own_ids
 from vmt_recorder.hosts.objects.inspection import Shape, is_immutable, shape_of, stored_values
 from vmt_recorder.hosts.repeated_ids import REPEATED_ID_OFFSET, IdAllocator
 from vmt_recorder.model.values import pack_ids, to_text
@@ -35,6 +35,8 @@ class Identity:
     own_id: int | str | None
     """The id that the model gives the agent, or None if it gives none."""
     label: str | None
+    text_ids: tuple[str, ...] = ()
+    """All of its ids that are text, by any of which the model may refer to it."""
     index: int = 0
     """How many agents of its kind came before it, which stands in for an id that it lacks."""
     number: int = 0
@@ -99,7 +101,7 @@ class AgentIds:
             self._by_reference = {}
             for each in self.living.values():
                 own_id = each.index if each.own_id is None else each.own_id
-                for key in {own_id, each.label or own_id}:
+                for key in {own_id, each.label or own_id, *each.text_ids}:
                     self._by_reference.setdefault(key, set()).add(each.number)
         numbers = self._by_reference.get(_plain_id(reference), set())
         return numbers if kind is None else {n for n in numbers if self.living[n].kind == kind}
@@ -220,14 +222,15 @@ def _scalars_as_text(agent: Any) -> list[str]:
 def _describe(agent: Any, key: Any, group: AgentGroup) -> Identity:
     """Return the identity of a new agent, without its id in the recording."""
     values, attribute = stored_values(agent), group.name.rpartition(".")[2].lstrip("_")
-    own_id = _plain_id(key if (name := own_id_name(agent)) is None else values[name])
+    own_id, *other_ids = map(_plain_id, own_ids(agent) or [key])
+    texts = [each for each in (own_id, *other_ids) if isinstance(each, str)]
     label = values.get("name") if isinstance(values.get("name"), str) else None
-    if isinstance(own_id, str) and not _UUID.fullmatch(own_id):
-        label = own_id
+    if texts and not _UUID.fullmatch(texts[0]):
+        label = texts[0]
     elif label is None and own_id is None and group.is_single:
         label = capitalize_first(attribute.replace("_", " "))
     kind = attribute if type(agent) in (dict, SimpleNamespace) else type(agent).__name__
-    return Identity(id(agent), to_text(kind), own_id, label and to_text(label))
+    return Identity(id(agent), to_text(kind), own_id, label and to_text(label), (*texts,))
 
 
 def _plain_id(value: Any) -> int | str | None:

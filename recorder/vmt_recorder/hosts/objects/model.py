@@ -18,6 +18,7 @@ from vmt_recorder.hosts.objects.discovery import AgentFinder, AgentGroup, given_
 from vmt_recorder.hosts.objects.identities import AgentIds
 from vmt_recorder.hosts.objects.inspection import Shape, shape_of, stored_values, user_methods
 from vmt_recorder.hosts.objects.links import LinkColumns, may_hold_ids
+from vmt_recorder.hosts.objects.lists import ListUses
 from vmt_recorder.hosts.objects.own_values import OwnValueReader
 from vmt_recorder.hosts.objects.spaces import (
     POSITION_NAMES,
@@ -77,6 +78,7 @@ class ModelCopier:
         self.has_stepped = False
         self.agent_attribute_names: set[str] = set()
         self._unstorable: set[str] = set()
+        self._lists = ListUses()
         self._partial_groups: set[str] = set()
         self._earlier_sizes: dict[str, float] = {}
         self._space_changed = False
@@ -251,7 +253,7 @@ class ModelCopier:
         for name in filter(may_hold_ids, table):
             links.add_id_references(name, table[name])
         parts = self.own_values.parts
-        builder = AttributeColumns(self.attributes, links, self._agent_exclude, parts)
+        builder = AttributeColumns(self.attributes, links, self._agent_exclude, parts, self._lists)
         columns = builder.build(table)
         self._unstorable |= builder.unstorable
         return columns

@@ -11,13 +11,14 @@ from vmt_recorder.hosts.objects.attributes import PublicAttributes
 from vmt_recorder.hosts.objects.discovery import MAX_PART_DEPTH
 from vmt_recorder.hosts.objects.identities import AgentIds
 from vmt_recorder.hosts.objects.inspection import Shape, first_key, first_leaf, items_of, shape_of
+from vmt_recorder.hosts.objects.lists import ListUse, ListUses
 from vmt_recorder.model.values import to_text
 
 MAX_MODEL_VALUES = 1_000
 
 _TIME_TYPES = np.datetime64, np.timedelta64, timedelta
 _MAX_DICT_KEYS = 64
-_MAX_VECTOR_LENGTH = 4
+_MAX_VECTOR_LENGTH = 8
 
 
 class OwnValueReader:
@@ -43,8 +44,7 @@ class OwnValueReader:
         """Whether an unread container has held objects, which might be agents."""
         self._attributes, self._ids, self._exclude, self._expand = attributes, ids, exclude, expand
         self._sources: Collection[str] = ()
-        self._lengths: dict[str, int] = {}
-        self._is_time_series: dict[str, bool] = {}
+        self._lists = ListUses()
 
     def read(self, model: Any, values: Mapping[str, Any], sources: Collection[str]) -> None:
         """Set `values` and `parts` from the model's attribute `values`. `sources` hold agents."""
@@ -89,31 +89,25 @@ class OwnValueReader:
 
     def _add_sequence(self, name: str, container: Any, depth: int) -> bool:
         """Add a short vector, or a time series' latest entry. Return False for other containers."""
-        if isinstance(container, np.ndarray | tuple) and _is_short_vector(container):
-            self._add_all(name, {f"[{n}]": each for n, each in enumerate(container)}, 0)
-            return True
         if name in self._sources or self._holds_agents(container):
             return True
-        if type(container) is list and self._update_time_series(name, len(container)):
-            self._add_all(name, {"": container[-1]} if container else {}, depth)
-            return True
-        return not isinstance(container, np.ndarray) and not len(container)
+        if not isinstance(container, list | tuple | np.ndarray):
+            return not len(container)
+        use = self._lists.update(name, len(container)) if type(container) is list else None
+        if use is ListUse.TIME_SERIES or (use is ListUse.VECTOR and len(container) == 1):
+            entry = container[-1] if container else None
+            values = _components(entry) if type(entry) is list else {"": entry}
+        else:
+            values = None if use is ListUse.OTHER else _components(container)
+        if values is not None:
+            self.unread.discard(name)
+            self._add_all(name, values, depth)
+        return values is not None
 
     def _holds_agents(self, container: Any) -> bool:
         known, first = self._ids.number_at, next(items_of(container), None)
         is_direct = id(first) in known or id(first_key(container)) in known
         return is_direct or id(first_leaf(container)) in known
-
-    def _update_time_series(self, name: str, length: int) -> bool:
-        """Note a list's length. Return whether it has only ever grown, one entry at a time."""
-        before, self._lengths[name] = self._lengths.get(name), length
-        if before is None and length <= 1:
-            self._is_time_series[name] = True
-        elif before is not None and length != before:
-            grew_by_one = length == before + 1
-            self._is_time_series[name] = grew_by_one and self._is_time_series.get(name, True)
-            self.unread.discard(name)
-        return self._is_time_series.get(name, False)
 
 
 def _date_or_seconds(value: Any) -> date | float | None:
@@ -123,10 +117,22 @@ def _date_or_seconds(value: Any) -> date | float | None:
     return float(np.timedelta64(value, "us") / np.timedelta64(1, "s"))
 
 
-def _is_short_vector(value: Any) -> bool:
-    is_flat = not isinstance(value, np.ndarray) or value.ndim == 1
-    is_short = is_flat and len(value) <= _MAX_VECTOR_LENGTH
-    return is_short and all(shape_of(type(each)) is Shape.SCALAR for each in value)
+def _components(vector: Any, depth: int = 2) -> dict[str, Any] | None:
+    """Return a short vector's or a small matrix's values by suffix, such as "[0]", or else None."""
+    if isinstance(vector, np.ndarray) and not vector.ndim:
+        return {"": vector.item()}
+    if len(vector) > _MAX_VECTOR_LENGTH:
+        return None
+    values = {}
+    for index, item in enumerate(vector):
+        if shape_of(type(item)) in (Shape.SCALAR, Shape.NONE):
+            values[f"[{index}]"] = item
+            continue
+        is_row = depth > 1 and isinstance(item, list | tuple | np.ndarray)
+        if (row := _components(item, depth - 1) if is_row else None) is None:
+            return None
+        values |= {f"[{index}]{suffix}": value for suffix, value in row.items()}
+    return values
 
 
 def _small_dict(container: Any) -> Mapping[Any, Any] | None:
