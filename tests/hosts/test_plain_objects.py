@@ -312,9 +312,10 @@ def test_lists_that_keep_their_length_are_recorded_and_those_that_do_not_are_nam
         assert run.omissions[0].endswith("left out: price_history and queue.")
 
 
-def test_an_attribute_may_refer_to_an_agent_by_any_of_its_ids():
+@pytest.mark.parametrize("given", [7, "7", "firm_a"])
+def test_an_attribute_may_refer_to_an_agent_by_any_of_its_ids(given):
     firms = [SimpleNamespace(id=7, agent_id="firm_a")]
-    found = last_agents(Model(firms=firms, people=[SimpleNamespace(id=8, employer_id="firm_a")]))
+    found = last_agents(Model(firms=firms, people=[SimpleNamespace(id=8, employer_id=given)]))
     assert [(a.label, a.links) for a in found] == [("firm_a", {}), (None, {"employer": (7,)})]
 
 
@@ -325,6 +326,14 @@ def test_a_step_method_with_a_usual_name_is_found(name):
         getattr(town, name)()
     with open_run("run") as run:
         assert run.last_step == 1
+
+
+def test_an_employer_that_is_a_firms_number_is_a_link_and_is_not_taken_for_an_amount():
+    (worker, *_) = last_agents(Model(people=[Household(employer=1)], firms=[Firm(), Firm()]))
+    assert (worker.links, worker.attributes) == (
+        {"employer": (2,)},
+        {"money": 10, "employer_id": 1},
+    )
 
 
 def test_the_models_text_and_dates_are_recorded():

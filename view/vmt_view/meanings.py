@@ -1,5 +1,6 @@
 """What an attribute's name suggests: how much it matters to an economist, and if it adds up."""
 
+import re
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -57,6 +58,7 @@ class Meaning(NamedTuple):
 @lru_cache(maxsize=1024)
 def meaning_of(name: str) -> Meaning:
     """Guess from its last word what a name measures: `tax_rate` is a rate, and `bank_id` an id."""
+    name = re.sub(r"(\[\d+\])+$", "", name)
     *first, last = [word.strip("_. ").casefold() for word in split_name(name)] or [""]
     topic = _TOPICS.get(last, _TOPICS.get(last.removesuffix("s"), Topic.UNKNOWN))
     if topic is Topic.UNKNOWN and first[:1] in (["n"], ["num"]):

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from vmt_recorder.model import metadata_names
+from vmt_recorder.model import CHANGING_VALUES_KEY, metadata_names
 from vmt_recorder.run import MetricSeries, RunReader, Trace
 from vmt_recorder.wording import abbreviate_names, split_name
 from vmt_view.diagram import Subject
@@ -17,8 +17,14 @@ _CALENDAR_WORDS = ("day", "week", "month")
 
 
 def model_plots(subject: Subject) -> list[Plot]:
-    """Return a plot of each of the model's series, except those that only count time."""
+    """Return a plot of each of the model's series, except those that only count time.
+
+    What the model or its user chose to measure comes first, and then its other values by topic.
+    """
+    own = set(metadata_names(subject.run.metadata, CHANGING_VALUES_KEY))
+    own -= set(metadata_names(subject.run.metadata, "series"))
     plots = metric_plots(subject)
+    plots.sort(key=lambda plot: (meaning_of(plot.measure),) if plot.measure in own else ())
     titles = _short_titles(tuple(plot.title for plot in plots))
     has_gaps = bool(subject.run.gaps)
     return [

@@ -101,7 +101,7 @@ class AgentIds:
             self._by_reference = {}
             for each in self.living.values():
                 own_id = each.index if each.own_id is None else each.own_id
-                for key in {own_id, each.label or own_id, *each.text_ids}:
+                for key in {own_id, str(own_id), each.label or own_id, *each.text_ids}:
                     self._by_reference.setdefault(key, set()).add(each.number)
         numbers = self._by_reference.get(_plain_id(reference), set())
         return numbers if kind is None else {n for n in numbers if self.living[n].kind == kind}

@@ -78,17 +78,16 @@ class LinkColumns:
                 targets.setdefault(agent, []).extend(near)
         self._add(name, [sorted(targets.get(agent, ())) for agent in self._ids.living])
 
-    def add_id_references(self, name: str, values: Sequence[Any]) -> None:
-        """Add links for an attribute such as `firm_id`, if it is clear which agents it names."""
-        kind = _kind_named_by(name, frozenset(self._ids.kinds))
-        if kind is None or not any(
-            issubclass(cls, Integral | str) for cls in set(map(type, values))
-        ):
-            return
+    def add_id_references(self, name: str, values: Sequence[Any]) -> bool:
+        """Add links for an attribute such as `firm_id`. Return whether it holds agents' ids."""
+        kind, types = _kind_named_by(name, frozenset(self._ids.kinds)), set(map(type, values))
+        if kind is None or not all(issubclass(cls, Integral | str | None) for cls in types):
+            return False
         found = {value: self._ids.find(value, kind or None) for value in set(values)}
         if all(len(numbers) <= 1 for numbers in found.values()):
             pairs = zip(self._ids.living, values, strict=True)
             self._add(_ID_SUFFIX.sub("", name), [found[value] - {own} for own, value in pairs])
+        return True
 
     def _add_targets(
         self, name: str, values: list[Any], types: set[Any], linking: set[Any]

@@ -250,8 +250,10 @@ class ModelCopier:
         for name, graph, occupants in self.graphs():
             if graph is not getattr(self.space, "graph", None):
                 links.add_graph(name, graph, occupants)
-        for name in filter(may_hold_ids, table):
-            links.add_id_references(name, table[name])
+        for name in list(filter(may_hold_ids, table)):
+            if links.add_id_references(name, table[name]) and name == "employer":
+                # Under its own name the id would be charted as an amount.
+                table.setdefault("employer_id", table.pop(name))
         parts = self.own_values.parts
         builder = AttributeColumns(self.attributes, links, self._agent_exclude, parts, self._lists)
         columns = builder.build(table)
