@@ -2,6 +2,8 @@
 
 import io
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -111,6 +113,14 @@ def a_lesson_on_a_phone(folder: Path) -> pygame.Surface:
     return sheet
 
 
+def the_example_economy(folder: Path) -> pygame.Surface:
+    script = Path(__file__).parents[2] / "examples" / "economy.py"
+    command = [Path(sys.executable).with_name("vmt"), "record", script, "--seed", "1"]
+    subprocess.run([*command, "-o", folder / "economy"], check=True)
+    PlaybackViewer(folder / "economy", step=110, size=(1600, 900)).screenshot(folder / "e.png")
+    return pygame.image.load(folder / "e.png")
+
+
 def sheet_of_examples(folder: Path) -> pygame.Surface:
     width, height = TILE
     sheet = new_surface((2 * width, len(EXAMPLES) // 2 * height))
@@ -127,6 +137,7 @@ if __name__ == "__main__":
         pictures["what-if.png"] = a_quota_in_time(Path(folder))
         pictures["lesson.png"] = the_loss_from_a_tax()
         pictures["phone.png"] = a_lesson_on_a_phone(Path(folder))
+        pictures["economy.png"] = the_example_economy(Path(folder))
         pictures["mesa.png"] = sheet_of_examples(Path(folder))
     for name, surface in pictures.items():
         save_png(surface, Path(__file__).with_name(name))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from vmt_recorder.hosts.objects.attributes import ValueTable
-from vmt_recorder.hosts.objects.discovery import AgentGroup
+from vmt_recorder.hosts.objects.groups import AgentGroup
 from vmt_recorder.hosts.objects.inspection import inherits_from
 from vmt_recorder.hosts.objects.model import Graph, ModelCopier
 from vmt_recorder.hosts.objects.spaces import NetworkReader, PlaneReader, SpaceReader

@@ -80,7 +80,7 @@ class ObjectAdapter(HostAdapter):
         return self.__model.own_values.values
 
     def traced_functions(self) -> Iterable[tuple[object, str]]:
-        return self.__model.traced_functions()
+        return self.__model.traced_functions(self.step_method)
 
 
 class MesaAdapter(ObjectAdapter):

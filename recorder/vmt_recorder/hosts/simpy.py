@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from vmt_recorder.hosts.interception import Interceptor, Undo
-from vmt_recorder.hosts.objects.discovery import AgentGroup
+from vmt_recorder.hosts.objects.groups import AgentGroup
 from vmt_recorder.hosts.objects.inspection import Shape, inherits_from, shape_of, stored_values
 from vmt_recorder.hosts.objects.model import ModelCopier, ReadingOptions
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from vmt_recorder.hosts.objects.discovery import AgentGroup, given_groups
+from vmt_recorder.hosts.objects.groups import AgentGroup, given_groups
 from vmt_recorder.hosts.objects.model import ModelCopier
 
 
@@ -31,7 +31,8 @@ class VariablesCopier(ModelCopier):
         ]
         return given + super().find_groups()
 
-    def traced_functions(self) -> list[tuple[type, str]]:
+    def traced_functions(self, step_method: str) -> list[tuple[type, str]]:
+        """Return none, because the code runs between the recorder's steps."""
         return []
 
     def metadata(self) -> dict[str, Any]:

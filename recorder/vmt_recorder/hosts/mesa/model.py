@@ -11,7 +11,7 @@ from vmt_recorder.hosts.mesa.clock import MesaClock
 from vmt_recorder.hosts.mesa.reporters import AgentReporters
 from vmt_recorder.hosts.mesa.series import CollectedSeries
 from vmt_recorder.hosts.objects.attributes import ValueTable
-from vmt_recorder.hosts.objects.discovery import AgentGroup
+from vmt_recorder.hosts.objects.groups import AgentGroup
 from vmt_recorder.hosts.objects.inspection import inherits_from, is_user_class
 from vmt_recorder.hosts.objects.model import Graph, ModelCopier, ReadingOptions, given_seed
 from vmt_recorder.hosts.objects.spaces import AgentGraphReader, SpaceReader

@@ -138,9 +138,9 @@ class CollectedSeries:
 
     def _note_row(self, store: Any, args: Any, kwargs: Any) -> Any:
         """Call a DataRecorder's method that stores a dataset, keeping a row of the model's."""
-        time, data = [*args, *kwargs.values()][1:]
-        if isinstance(data, dict):
-            self._recorded.append((time, dict(data)))
+        match [*args, *kwargs.values()]:
+            case [_, int() | float() as time, dict() as row, *_]:
+                self._recorded.append((time, dict(row)))
         return store(*args, **kwargs)
 
     def _take_recorded_rows(self, *, closing: bool) -> dict[str, float]:

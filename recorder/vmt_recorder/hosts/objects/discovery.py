@@ -7,24 +7,19 @@ time. What is taken for a log is named among the omissions, with the way to reco
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
 from typing import Any
 
-import numpy as np
-
+from vmt_recorder.hosts.objects.groups import AgentGroup, is_dict_agent, read_group
 from vmt_recorder.hosts.objects.inspection import (
     Shape,
     first_key,
     first_leaf,
     inherits_from,
     is_immutable,
-    is_mapping,
-    is_unordered,
     is_user_class,
     items_of,
-    leaves,
     shape_of,
     stored_values,
     user_methods,
@@ -56,22 +51,6 @@ _LOG_WORDS = (
     "statistic tape trade transaction transfer"
 )
 _LOG_NAME = re.compile(rf"(.*[._])?({_LOG_WORDS.replace(' ', '|')})s?(_?book)?")
-_GRID_NAME = re.compile(r"grid|board|lattice|cells|map|world|space|city", re.IGNORECASE)
-
-
-@dataclass(frozen=True, slots=True)
-class AgentGroup:
-    """The agents that one of a model's attributes holds."""
-
-    name: str
-    agents: list[Any]
-    keys: list[Any] | None = None
-    """Each agent's key, if they are the values of a dict."""
-    is_ordered: bool = True
-    is_single: bool = False
-    """Whether the attribute is one agent, such as `model.bank`, rather than a container."""
-    values: Mapping[str, list[Any]] = field(default_factory=dict)
-    """What the container says about each agent, such as its cell in a grid, by name."""
 
 
 def find_step_method(model: Any) -> str | None:
@@ -133,7 +112,7 @@ class AgentFinder:
         if self._nests is None and groups:
             self._nests = _find_nests(groups)
         nested = [
-            _group(f"{cls.__name__}.{name}", [stored_values(a).get(name) for a in owners])
+            read_group(f"{cls.__name__}.{name}", [stored_values(a).get(name) for a in owners])
             for cls, names in (self._nests or {}).items()
             for owners in [[a for group in groups for a in group.agents if type(a) is cls]]
             for name in names
@@ -149,7 +128,7 @@ class AgentFinder:
             for name, value in level:
                 shape = shape_of(type(value))
                 if shape is Shape.CONTAINER and self._holds_agents(name, value):
-                    groups.append(_group(name, value))
+                    groups.append(read_group(name, value))
                 elif shape is Shape.OBJECT and id(value) not in seen and name not in self._exclude:
                     seen.add(id(value))
                     objects.append((name, value))
@@ -175,7 +154,7 @@ class AgentFinder:
             is_initial = not self._has_found_agents and (len(container) > 1 or not may_be_entry)
             holds = self._is_source[key] = self._looks_like_agent(example, is_initial=is_initial)
             if holds:
-                self._learn_classes(_group(name, container).agents)
+                self._learn_classes(read_group(name, container).agents)
         self._is_container_source[name] = holds
         return holds
 
@@ -232,88 +211,14 @@ class AgentFinder:
             self._money_names.update(_money_names(example))
 
 
-def given_groups(given: Any, name: str = "agents") -> list[AgentGroup]:
-    """Return the agents that a user has given: one, an iterable, or several of either."""
-    if _is_given_agent(given):
-        return [AgentGroup(name, [given], is_single=True)]
-    if shape_of(type(given)) is not Shape.CONTAINER:
-        given = list(given)
-    if not _is_collection_of_collections(given):
-        return [_group(name, given)]
-    parts = (
-        given.items() if is_mapping(given) else ((f"{name} {n}", v) for n, v in enumerate(given))
-    )
-    return [group for key, part in parts for group in given_groups(part, str(key))]
-
-
-def _is_given_agent(value: Any) -> bool:
-    if type(value) is dict:
-        return _is_dict_agent(value)
-    return shape_of(type(value)) is Shape.OBJECT and not isinstance(value, Iterable)
-
-
-def _is_collection_of_collections(given: Any) -> bool:
-    """Return whether `given` is a tuple or dict of collections, such as (households, firms)."""
-    if not (type(given) is tuple or (is_mapping(given) and isinstance(first_key(given), str))):
-        return False
-    return any(isinstance(part, Iterable) and not _is_given_agent(part) for part in items_of(given))
-
-
-def _is_dict_agent(value: dict[Any, Any]) -> bool:
-    """Return whether a dict is an agent's values by name, rather than a container of agents."""
-    has_scalar = any(shape_of(type(each)) is Shape.SCALAR for each in value.values())
-    return has_scalar and isinstance(first_key(value), str)
-
-
 def _example(container: Any, *, is_thorough: bool) -> Any:
     """Return an item that shows what a container holds, or None if it is empty."""
     if shape_of(type(key := first_key(container))) is Shape.OBJECT:
         return key
     first = next(items_of(container), None)
-    if shape_of(type(first)) is Shape.OBJECT or (type(first) is dict and _is_dict_agent(first)):
+    if shape_of(type(first)) is Shape.OBJECT or (type(first) is dict and is_dict_agent(first)):
         return first
     return first_leaf(container, _MAX_SEARCHED_ITEMS) if is_thorough else first_leaf(container)
-
-
-def _group(name: str, container: Any) -> AgentGroup:
-    """Return the agents in a container, which may be nested and may hold other things too."""
-    label = name.rpartition(".")[2].lstrip("_")
-    if shape_of(type(first_key(container))) is Shape.OBJECT:
-        return AgentGroup(name, list(container.keys()), values={label: list(items_of(container))})
-    items = list(items_of(container))
-    keys = list(container.keys()) if is_mapping(container) else None
-    classes = set(map(type, items))
-    is_flat = all(shape_of(cls) is Shape.OBJECT for cls in classes)
-    is_flat = is_flat or (classes == {dict} and _is_dict_agent(items[0]))
-    if cells := _cells(label, container, items, keys, is_flat=is_flat):
-        placed = [(cell, agent) for cell, held in cells for agent in _agents_in([held])]
-        places = {"position": [cell for cell, _ in placed]}
-        return AgentGroup(name, [agent for _, agent in placed], values=places)
-    if not is_flat:
-        items, keys = _agents_in(items), None
-    return AgentGroup(name, items, keys, is_ordered=not is_unordered(container))
-
-
-def _cells(
-    name: str, container: Any, items: list[Any], keys: list[Any] | None, *, is_flat: bool
-) -> Iterable[tuple[Any, Any]] | None:
-    """Return (coordinates, content) for each cell if the container is a grid, or else None."""
-    if keys:
-        is_point = type(keys[0]) is tuple and len(keys[0]) == 2
-        return zip(keys, items, strict=True) if is_point and _is_numeric(keys[0]) else None
-    if isinstance(container, np.ndarray):
-        return zip(np.ndindex(container.shape), items, strict=True) if container.ndim == 2 else None
-    if is_flat or not _GRID_NAME.search(name) or set(map(type, items)) != {list}:
-        return None
-    return (((x, y), held) for x, column in enumerate(items) for y, held in enumerate(column))
-
-
-def _is_numeric(point: tuple[Any, ...]) -> bool:
-    return all(isinstance(each, int | float | np.number) for each in point)
-
-
-def _agents_in(container: Any) -> list[Any]:
-    return [leaf for leaf in leaves(container) if shape_of(type(leaf)) is Shape.OBJECT]
 
 
 def _find_nests(groups: list[AgentGroup]) -> dict[type, list[str]]:

@@ -14,7 +14,8 @@ from numbers import Integral
 from types import SimpleNamespace
 from typing import Any
 
-from vmt_recorder.hosts.objects.discovery import AgentGroup, own_ids
+from vmt_recorder.hosts.objects.discovery import own_ids
+from vmt_recorder.hosts.objects.groups import AgentGroup
 from vmt_recorder.hosts.objects.inspection import Shape, is_immutable, shape_of, stored_values
 from vmt_recorder.hosts.repeated_ids import REPEATED_ID_OFFSET, IdAllocator
 from vmt_recorder.model.values import pack_ids, to_text

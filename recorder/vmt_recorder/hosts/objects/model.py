@@ -14,7 +14,8 @@ import numpy as np
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.interception import Interceptor, Undo
 from vmt_recorder.hosts.objects.attributes import AttributeColumns, PublicAttributes, ValueTable
-from vmt_recorder.hosts.objects.discovery import AgentFinder, AgentGroup, given_groups
+from vmt_recorder.hosts.objects.discovery import AgentFinder
+from vmt_recorder.hosts.objects.groups import AgentGroup, given_groups
 from vmt_recorder.hosts.objects.identities import AgentIds
 from vmt_recorder.hosts.objects.inspection import Shape, shape_of, stored_values, user_methods
 from vmt_recorder.hosts.objects.links import LinkColumns, may_hold_ids
@@ -179,10 +180,11 @@ class ModelCopier:
                 "include=[...] reads them all the same."
             )
 
-    def traced_functions(self) -> list[tuple[type, str]]:
-        """Return every method that the user wrote for the agents and the model."""
+    def traced_functions(self, step_method: str) -> list[tuple[type, str]]:
+        """Return every method that the user wrote for the agents and the model, but its step."""
         classes = sorted(self.ids.classes, key=lambda cls: cls.__qualname__)
-        return [each for cls in (*classes, self.model.__class__) for each in user_methods(cls)]
+        own = [each for each in user_methods(self.model.__class__) if each[1] != step_method]
+        return [each for cls in classes for each in user_methods(cls)] + own
 
     def check_names(self) -> None:
         """Raise `RecordingError` if the user has named an attribute that nothing has."""
