@@ -40,9 +40,8 @@ def test_each_call_is_a_frame_and_its_changes_are_not_edits():
     households, firms, treasury = [Household(5), Household(6)], {"mill": Firm("Mill", 50)}, 0
     with record_frames("run") as frames:
         for day in range(3):
-            frames.add(households, firms, time=day / 2, treasury=treasury)
-            households[1].money -= 1
-            treasury += 1
+            households[1].money -= bool(day)
+            frames.add(households, firms, time=day / 2, treasury=treasury + day)
     with open_run("run") as run:
         assert run.agents().money.tolist() == [5, 6, 50, 5, 5, 50, 5, 4, 50]
         assert run.steps()[["time", "treasury"]].values.tolist() == [[0, 0], [0.5, 1], [1, 2]]
@@ -95,6 +94,19 @@ def test_the_time_may_be_a_numpy_date_or_a_length_of_time(start, length, last):
             frames.add([Household(1)], time=start + n * length)
     with open_run("run") as run:
         assert run.steps().time.iloc[-1] == last
+
+
+def test_only_the_record_that_names_no_agent_is_left_out_and_a_leaver_can_be_named():
+    people = {"ann": Household(1), "bob": Household(2)}
+    with record_frames("run") as frames:
+        frames.add(people)
+        frames.report(TransferRecord(0, "ann", "government", "cash", 1, "tax"))
+        frames.report(TransferRecord(0, "bob", "ann", "cash", 2, "bequest"))
+        del people["bob"]
+        frames.add(people)
+    with open_run("run") as run:
+        assert run.frame(1).transfers == [TransferRecord(1, 1, 0, "cash", 2, "bequest")]
+        assert "names 'government'" in run.omissions[0]
 
 
 def test_bad_use_is_refused_and_writes_nothing(capsys):

@@ -243,3 +243,26 @@ def test_a_simpy_run_has_its_clock_and_its_queue():
     steps = rows.pivot(index="step", columns="name", values="value")
     queue = steps.groupby("now")["counter.queue"].last().to_dict()
     assert queue == {0: 0, 1: 1, 2: 2, 3: 2, 5: 1, 10: 0, 15: 0, 20: 0}
+
+
+def test_each_simpy_process_with_an_object_of_its_own_has_an_agent_while_it_lasts():
+    class Customer:
+        def __init__(self, patience):
+            self.patience = patience
+
+    def wait(env, customer):
+        yield env.timeout(customer.patience)
+
+    def arrive(env):
+        yield env.timeout(2)
+        env.process(wait(env, Customer(3)))
+
+    env = simpy.Environment()
+    for process in (wait(env, Customer(1)), wait(env, Customer(9)), arrive(env)):
+        env.process(process)
+    with record(env, "run"):
+        env.run(until=20)
+    with open_run("run") as run:
+        table = run.agents().merge(run.steps()[["step", "time"]])
+    lives = table.groupby("patience").time.agg(["min", "max"])
+    assert lives.T.to_dict("list") == {1: [0, 20], 9: [0, 20], 3: [2, 2]}

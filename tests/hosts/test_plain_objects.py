@@ -202,7 +202,9 @@ def test_an_agent_that_is_replaced_by_a_changed_copy_is_still_the_same_agent(mak
     def change(model):
         model.people = list(map(enrich, model.people))
 
-    found = last_agents(Model(change, people=[make(n) for n in range(3)]), 3)
+    with recorded(Model(change, people=[make(n) for n in range(3)]), 3) as run:
+        found, has_id = run.frame(3).agents, hasattr(make(0), "id")
+        assert ("Give each an id" in " ".join(run.omissions)) == (not has_id)
     assert [(a.id, a.attributes["money"]) for a in found] == [(0, 30), (1, 31), (2, 32)]
 
 
@@ -334,6 +336,79 @@ def test_an_employer_that_is_a_firms_number_is_a_link_and_is_not_taken_for_an_am
         {"employer": (2,)},
         {"money": 10, "employer_id": 1},
     )
+
+
+def test_a_property_that_would_draw_or_consume_is_named_and_not_run():
+    class Person:
+        draw = staticmethod(random.random)
+        luck = property(lambda self: self.draw())
+        owed = property(lambda self: sum(self.bills))
+
+        def __init__(self):
+            self.bills = iter([1, 2])
+
+    model, state = Model(people=[Person()]), random.getstate()
+    with recorded(model) as run:
+        assert "left out: luck and owed" in run.omissions[-1]
+    assert (random.getstate(), list(model.people[0].bills)) == (state, [1, 2])
+
+
+def test_the_model_keeps_its_own_class_while_it_is_recorded():
+    recorded(Model(lambda model: {Model: 1}[type(model)], people=[Household()])).close()
+
+
+def test_a_list_that_is_named_after_its_class_holds_agents_even_if_it_fills_later():
+    @dataclass
+    class Factory:
+        capital: float
+
+    def change(model):
+        model.factories.append(Factory(1))
+        model.built.append(Factory(2))
+        model.sites.append(SimpleNamespace(area=3))
+
+    model = Model(change, people=[Household()], factories=[], built=[], sites=[])
+    with recorded(model, 2) as run:
+        assert [agent.kind for agent in run.frame(2).agents].count("Factory") == 4
+        assert run.omissions == ("Only the latest entry of these lists is read: sites.",)
+
+
+def test_dicts_that_are_agents_can_link_to_each_other():
+    firms = [{"id": 7, "cash": 1}]
+    found = last_agents(Model(firms=firms, workers=[{"id": 8, "employer": firms[0]}]))
+    assert (found[1].links, found[1].attributes) == ({"employer": (7,)}, {})
+
+
+TREASURY = 0
+
+
+def test_a_global_that_the_model_assigns_is_recorded_and_a_private_value_is_named():
+    class Debtor:
+        def __init__(self):
+            self._debt, self._limit = 0, 9
+
+        def step(self):
+            global TREASURY
+            self._debt += 1
+            TREASURY = self._debt * 5
+
+    with recorded(Model(lambda model: model.people[0].step(), people=[Debtor()]), 2) as run:
+        assert run.steps().TREASURY.tolist()[1:] == [5, 10]
+        assert "left out: _debt. include" in run.omissions[0]
+
+
+def test_a_change_after_the_last_step_and_a_step_that_returns_a_new_model_are_named():
+    class Copying(Model):
+        def step(self):
+            return Copying(**vars(self))
+
+    with record(Copying(people=[Household()], treasury=0), "run") as model:
+        model.step()
+        model.treasury = 10
+    with open_run("run") as run:
+        said = " ".join(run.omissions)
+    assert "returns a new Copying" in said
+    assert "changed after this last step" in said
 
 
 def test_the_models_text_and_dates_are_recorded():

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from vmt_recorder.capture.observer import SimulationObserver, report_omission
+from vmt_recorder.capture.observer import SimulationObserver, observer_reader
 from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.hosts.objects.variables import Variables
 from vmt_recorder.model.records import OrderRecord, TradeRecord, TransferRecord
@@ -62,7 +62,7 @@ class FrameRecorder:
             return
         if not all(isinstance(each, OrderRecord) for each in self._variables.records):
             message = "Trades or transfers were reported after this last frame, and are left out."
-            report_omission(self._observer, message)
+            observer_reader(self._observer).report_omission(message)
         self._observer.recording_close()
 
 

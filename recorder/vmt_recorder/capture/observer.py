@@ -12,6 +12,7 @@ from vmt_recorder.capture.session import RecordingSession
 from vmt_recorder.capture.step_copier import StepCopier
 from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
 from vmt_recorder.formats.vmtrec.writer import DebugRecorder
+from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.hosts.reader_factory import AdapterArgument, create_reader
 
 # By id, because a host may be neither hashable nor weakly referable. Its session keeps it alive.
@@ -134,9 +135,10 @@ def observer_output(observer: SimulationObserver) -> CaptureOutput:
     return output
 
 
-def report_omission(observer: SimulationObserver, message: str) -> None:
-    """Add a sentence on what is left out at the latest step to an observer's recording."""
-    _session_slot.__get__(observer).reader.report_omission(message)
+def observer_reader(observer: SimulationObserver) -> HostReader:
+    """Return the object that reads the simulation behind an observer."""
+    reader: HostReader = _session_slot.__get__(observer).reader
+    return reader
 
 
 def unwrap_host(simulation: Any) -> Any:

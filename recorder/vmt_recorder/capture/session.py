@@ -123,6 +123,7 @@ class RecordingSession:
                 result = method(*args, **kwargs)
                 if not isinstance(result, _SUSPENDABLE_TYPES):
                     self._end_step(step)
+                    self.reader.note_result(result)
                     return result
             except BaseException as error:
                 self._abort_step(step, error)

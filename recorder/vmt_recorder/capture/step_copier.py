@@ -191,6 +191,9 @@ class StepCopier:
             if self._before is not None and self._before is not self._last_agents:
                 message = "The agents changed after this last step, and no frame shows that."
                 yield Omission(omissions.MISSING_VALUES, message, step, step)
+            elif self._read_or_none(lambda: self.reader.has_changed_since(self._latest_frame)):
+                message = "The model changed after this last step, and no frame shows that."
+                yield Omission(omissions.MISSING_VALUES, message, step, step)
 
     def _check_for_edits(self) -> None:
         """Read the agents again if code outside the simulation's step may have changed them."""

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from vmt_recorder.economics.market import store_markets
+from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.adapter import HostAdapter
 from vmt_recorder.hosts.orders import OrderColumns
 from vmt_recorder.hosts.reader import HostReader, copy_trade
@@ -25,6 +26,12 @@ from vmt_recorder.model.records import (
 )
 from vmt_recorder.model.values import as_float, int_if_whole, to_optional_text, to_text, unpack_ids
 from vmt_recorder.model.world import metadata_goods
+
+Record = TypeVar("Record", TradeRecord, TransferRecord)
+
+
+class UnknownAgentError(RecordingError):
+    """Raised when an adapter refers to no recorded agent, or to several."""
 
 
 class AdapterReader(HostReader):
@@ -79,16 +86,13 @@ class AdapterReader(HostReader):
         return copy_resources(list(self.adapter.resources()))
 
     def trades(self, step: int) -> Sequence[TradeRecord]:
-        return [
-            copy_trade(step, trade, [self._party(trade.agent1_id), self._party(trade.agent2_id)])
-            for trade in self.adapter.trades()
-        ]
+        return self._copy_each(self._copy_trade, step, self.adapter.trades(), "trade")
 
     def transfers(self, step: int) -> Sequence[TransferRecord]:
         if not self.reports_transfers:
             return ()
         try:
-            return [self._copy_transfer(step, each) for each in self.adapter.transfers()]
+            return self._copy_each(self._copy_transfer, step, self.adapter.transfers(), "transfer")
         except Exception as error:
             self.report_omission("The transfers are left out.", error)
             return ()
@@ -150,6 +154,21 @@ class AdapterReader(HostReader):
         """Return the id to store for one side of a trade or transfer. A shared id is kept as is."""
         recorded = self.recorded_id(reference)
         return self._text_ids.number(reference) if recorded is None else recorded
+
+    def _copy_each(
+        self, copy: Callable[[int, Record], Record], step: int, given: Iterable[Record], noun: str
+    ) -> list[Record]:
+        """Copy trades or transfers, leaving out only those whose agents cannot be identified."""
+        copies = []
+        for record in given:
+            try:
+                copies.append(copy(step, record))
+            except UnknownAgentError as error:
+                self.report_omission(f"A {noun} is left out. {error}")
+        return copies
+
+    def _copy_trade(self, step: int, trade: TradeRecord) -> TradeRecord:
+        return copy_trade(step, trade, [self._party(trade.agent1_id), self._party(trade.agent2_id)])
 
     def _copy_transfer(self, step: int, transfer: TransferRecord) -> TransferRecord:
         giver, receiver = self._party(transfer.giver_id), self._party(transfer.receiver_id)

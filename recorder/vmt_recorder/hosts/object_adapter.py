@@ -6,7 +6,7 @@ from typing import Any
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.adapter import HostAdapter
-from vmt_recorder.hosts.adapter_reader import AdapterReader
+from vmt_recorder.hosts.adapter_reader import AdapterReader, UnknownAgentError
 from vmt_recorder.hosts.agentpy import AgentPyCopier
 from vmt_recorder.hosts.interception import Interceptor, Undo
 from vmt_recorder.hosts.mesa.model import MesaCopier, is_mesa_model
@@ -17,6 +17,8 @@ from vmt_recorder.hosts.objects.variables import Variables
 from vmt_recorder.hosts.repeated_ids import REPEATED_ID_OFFSET
 from vmt_recorder.hosts.simpy import SimPyCopier, find_environment
 from vmt_recorder.hosts.variables_copier import VariablesCopier
+from vmt_recorder.model.agent_changes import VALUE_FIELDS
+from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.columns import AgentColumns, EdgeColumns, ResourceColumns
 from vmt_recorder.model.copies import EDITABLE_FIELDS, PackedTable, select_fields
 from vmt_recorder.model.frames import PlaybackAgentState, PlaybackResourceState
@@ -146,6 +148,14 @@ class ObjectReader(AdapterReader):
     def attach(self, interceptor: Interceptor, level: RecordingLevel) -> Undo:
         return self.model.attach(self.step_method, interceptor)
 
+    def note_result(self, result: Any) -> None:
+        if type(result) is self.host.__class__ and result is not self.host:
+            self.returns_new_model = True
+            self.report_omission(
+                f"{self.step_method}() returns a new {type(result).__name__}, which is not "
+                "recorded. If that is the next state, use record_frames in the loop."
+            )
+
     def copy_editable_fields(self) -> PackedTable:
         if self._overrides_agents:
             return super().copy_editable_fields()
@@ -178,23 +188,30 @@ class ObjectReader(AdapterReader):
     def series(self) -> Mapping[str, float]:
         return self.model.series()
 
-    def trades(self, step: int) -> Sequence[TradeRecord]:
-        try:
-            return super().trades(step)
-        except RecordingError as error:
-            self.report_omission("The trades are left out.", error)
-            return ()
+    def has_changed_since(self, capture: Capture) -> bool:
+        agents, values = self.read_agents(None), self._read_model_values()
+        earlier = capture.model_values or {}
+        # Results that are added to a model after its run are not part of the run.
+        changed = (name for name in earlier if values.get(name, earlier[name]) != earlier[name])
+        if any(earlier[name] == earlier[name] for name in changed):
+            return True
+        columns = select_fields(VALUE_FIELDS, agents).items()
+        return any(capture.agents.get(name, column) != column for name, column in columns)
 
     def recorded_id(self, reference: Any) -> int | None:
         """Return the id in the recording of an agent, given as itself or by its own id."""
         if self._overrides_agents or reference is None:
             return super().recorded_id(reference)
         if len(numbers := self.model.ids.find(reference)) > 1:
-            raise RecordingError(
+            raise UnknownAgentError(
                 f"Several agents have the id {reference!r}. Give the agent itself in its place."
             )
         if not numbers and not isinstance(reference, Integral):
-            raise RecordingError("One of them names an agent that is not among those recorded.")
+            name = repr(reference) if isinstance(reference, str) else type(reference).__name__
+            raise UnknownAgentError(
+                f"It names {name}, which is no recorded agent. In a transfer, None stands for the "
+                "outside world."
+            )
         return min(numbers) if numbers else int(reference)
 
     def identify(self, value: Any) -> int | None:

@@ -38,6 +38,8 @@ class HostReader(ABC):
     """Set when `metadata()` has changed, and cleared when the new metadata has been stored."""
     finds_early_series = True
     """Whether a series value measured at the start of a step is stored with the previous frame."""
+    returns_new_model = False
+    """Set when the step method has returned another object like the host, as its next state."""
     sees_steps = True
     """Whether the recorder runs around each step, and so can time it and see edits before it."""
     gains_are_collections = False
@@ -146,6 +148,13 @@ class HostReader(ABC):
     def agents_are_unedited(self) -> bool:
         """Return True if a quick check shows that no agent has changed since it was last read."""
         return False
+
+    def has_changed_since(self, capture: Capture) -> bool:
+        """Return whether attributes, links or the host's own values differ from a captured step."""
+        return False
+
+    def note_result(self, result: Any) -> None:  # noqa: B027
+        """Look at what the host's step method has just returned."""
 
     def copy_editable_fields(self) -> PackedTable:
         """Copy only the agent fields that are compared to detect changes made between steps."""

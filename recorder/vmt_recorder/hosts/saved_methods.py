@@ -10,7 +10,7 @@ import threading
 from contextlib import ExitStack
 from functools import lru_cache, partial
 from types import CodeType, FunctionType, MethodType
-from typing import Any
+from typing import Any, cast
 
 from vmt_recorder.hosts.interception import Interceptor, Undo, intercept
 
@@ -39,6 +39,15 @@ def intercept_all_calls(target: Any, name: str, interceptor: Interceptor) -> Und
         if is_python_code and not inspect.isasyncgenfunction(function):
             undo.callback(intercept_function(method.__func__, interceptor, id(target)))
         return undo.pop_all().close
+
+
+def intercept_in_place(target: Any, name: str, interceptor: Interceptor) -> Undo:
+    """Intercept a method without changing `type(target)`, if it is written in Python."""
+    function = inspect.getattr_static(target, name, None)
+    is_plain = isinstance(function, FunctionType) and not inspect.isasyncgenfunction(function)
+    if is_plain and isinstance(getattr(target, name), MethodType):
+        return intercept_function(cast(FunctionType, function), interceptor, id(target))
+    return intercept_all_calls(target, name, interceptor)
 
 
 def intercept_function(

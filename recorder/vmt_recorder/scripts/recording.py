@@ -14,6 +14,7 @@ from vmt_recorder.capture.observer import (
     SimulationObserver,
     find_observer,
     observer_output,
+    observer_reader,
     saved_files,
     unwrap_host,
 )
@@ -81,6 +82,10 @@ class ScriptRecorder:
 
     def begin_run(self, model: Any, step_method: str | None) -> None:
         """Start recording a model. A failure is reported, and never reaches the script."""
+        if any(observer_reader(each).returns_new_model for each in self._recordings):
+            # Each step would otherwise become a run of its own.
+            self._finder.stop()
+            return
         self._run_count = number = self._run_count + 1
         if number > MAX_RUNS:
             self._finder.stop()

@@ -76,7 +76,10 @@ class PublicAttributes:
     def safety_checker(self, example: Any) -> SafetyChecker:
         """Return a checker for code that is given this object, such as one of its properties."""
         reachable = (example, *stored_values(example).values(), *self.reachable_objects())
-        return SafetyChecker({each.__class__ for each in reachable} - _PLAIN_TYPES)
+        owners = (each for each in reachable if shape_of(type(each)) is Shape.OBJECT)
+        values = (item for owner in owners for item in stored_values(owner).items())
+        iterators = {name for name, value in values if hasattr(type(value), "__next__")}
+        return SafetyChecker({each.__class__ for each in reachable} - _PLAIN_TYPES, iterators)
 
     def _members_and_dicts(
         self, objects: Sequence[Any], exclude: Collection[str]

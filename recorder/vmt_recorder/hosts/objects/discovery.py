@@ -152,16 +152,18 @@ class AgentFinder:
             # One item may be the first entry of a log, if it is a dict or has just been added.
             may_be_entry = type(example) is dict or name in self._is_container_source
             is_initial = not self._has_found_agents and (len(container) > 1 or not may_be_entry)
-            holds = self._is_source[key] = self._looks_like_agent(example, is_initial=is_initial)
+            is_expected = is_initial or _is_named_after(name, type(example))
+            holds = self._is_source[key] = self._looks_like_agent(example, is_expected=is_expected)
             if holds:
                 self._learn_classes(read_group(name, container).agents)
         self._is_container_source[name] = holds
         return holds
 
-    def _looks_like_agent(self, example: Any, *, is_initial: bool) -> bool:
+    def _looks_like_agent(self, example: Any, *, is_expected: bool) -> bool:
         """Return whether an item of a container is an agent, rather than a record or a number.
 
-        `is_initial` means that the container is as old as the first agents, as a log is not.
+        `is_expected` means that the container is as old as the first agents, as a log is not, or
+        is named after its class.
         """
         cls = type(example)
         if self._is_framework_agent is not None:
@@ -174,7 +176,7 @@ class AgentFinder:
         if not stored_values(example).keys().isdisjoint(_DATE_NAMES):
             return False
         has_money = is_object and any(_money_names(example))
-        return has_money or bool(own_ids(example)) or (is_initial and not is_immutable(cls))
+        return has_money or bool(own_ids(example)) or (is_expected and not is_immutable(cls))
 
     def _is_single_agent(self, name: str, value: Any, groups: list[AgentGroup]) -> bool:
         """Return whether an attribute such as `model.bank` is an agent that no container holds."""
@@ -233,6 +235,12 @@ def _find_nests(groups: list[AgentGroup]) -> dict[type, list[str]]:
                 if is_new and (find_step_method(member) or any(_money_names(member))):
                     nests[type(agent)] = sorted({*nests.get(type(agent), ()), name})
     return nests
+
+
+def _is_named_after(name: str, cls: type) -> bool:
+    """Return whether a container's name ends in the plural of a class, as `new_firms` does."""
+    singular = re.sub(r"ies$", "y", name.lower()).removesuffix("s")
+    return singular.endswith(_snake_case(cls.__name__).rpartition("_")[2].removesuffix("s"))
 
 
 def _money_names(instance: Any) -> Iterator[str]:

@@ -60,6 +60,7 @@ class AgentIds:
         self.packed = b""
         self.kinds: list[str] = []
         self.labels: list[str | None] = []
+        self.kinds_matched_by_order: set[str] = set()
         self.has_repeats = False
         """Whether two agents of one kind, or any two if ids are not per kind, have had one id."""
         self._ids_are_per_kind = ids_are_per_kind
@@ -74,7 +75,8 @@ class AgentIds:
         self._taken: set[int] = set()
         self._born: Counter[str] = Counter()
         self._unused = count()
-        self._by_reference: dict[Hashable, set[int]] | None = None
+        self._by_reference: dict[Hashable, dict[str, set[int]]] | None = None
+        self._just_departed: list[Identity] = []
 
     def update(self, groups: Sequence[AgentGroup]) -> list[Any]:
         """Note who is alive now, and return those agents in order of id, each of them once."""
@@ -100,19 +102,24 @@ class AgentIds:
             return {number}
         if self._by_reference is None:
             self._by_reference = {}
-            for each in self.living.values():
+            # An agent may have traded in the step in which it left.
+            for each in (*self._just_departed, *self.living.values()):
                 own_id = each.index if each.own_id is None else each.own_id
                 for key in {own_id, str(own_id), each.label or own_id, *each.text_ids}:
-                    self._by_reference.setdefault(key, set()).add(each.number)
-        numbers = self._by_reference.get(_plain_id(reference), set())
-        return numbers if kind is None else {n for n in numbers if self.living[n].kind == kind}
+                    kinds = self._by_reference.setdefault(key, {})
+                    if each.number in self.living and each.kind in kinds:
+                        kinds[each.kind] = kinds[each.kind] & self.living.keys()
+                    kinds.setdefault(each.kind, set()).add(each.number)
+        kinds = self._by_reference.get(_plain_id(reference), {})
+        return kinds.get(kind, set()) if kind is not None else set().union(*kinds.values())
 
     def _set_living(self, identities: list[Identity]) -> None:
         before, self.living = self.living, {each.number: each for each in identities}
         self.packed, self._by_reference = pack_ids(self.living), None
         self.kinds = [each.kind for each in identities]
         self.labels = [each.label for each in identities]
-        self._departed += (before[number] for number in before.keys() - self.living.keys())
+        self._just_departed = [before[number] for number in before.keys() - self.living.keys()]
+        self._departed += self._just_departed
         while len(self._departed) > _MAX_DEPARTED_KEPT:
             if (gone := self._departed.popleft()).number not in self.living:
                 self._forget(gone)
@@ -152,6 +159,8 @@ class AgentIds:
         replaced = {}
         for agent, new in newcomers:
             is_value = is_immutable(type(agent)) or (type(agent) is dict and new.kind not in stayed)
+            if new.own_id is None and is_value and left[new.kind]:
+                self.kinds_matched_by_order.add(new.kind)
             if new.own_id is None and is_value and left[new.kind] == came[new.kind]:
                 replaced[new.address] = in_order[new.kind].popleft()
             elif (new.kind, new.own_id) in by_id:

@@ -50,7 +50,9 @@ class LinkColumns:
     ) -> list[Any] | None:
         """Add a column for the values that are agents or hold agents. Return any other values."""
         agent_classes = self.single_types - {type(None)}
-        containers = {cls for cls in types if shape_of(cls) is Shape.CONTAINER}
+        if dict in types and not self._ids.number_at.keys().isdisjoint(map(id, values)):
+            agent_classes |= self._ids.classes
+        containers = {cls for cls in types - agent_classes if shape_of(cls) is Shape.CONTAINER}
         filled = [v for v in values if type(v) in containers and _size(v)] if containers else []
         holds_agents = (
             bool(filled) and id(_first_member(filled[0], self._ids)) in self._ids.number_at

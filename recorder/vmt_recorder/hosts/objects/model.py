@@ -16,6 +16,7 @@ from vmt_recorder.hosts.interception import Interceptor, Undo
 from vmt_recorder.hosts.objects.attributes import AttributeColumns, PublicAttributes, ValueTable
 from vmt_recorder.hosts.objects.discovery import AgentFinder
 from vmt_recorder.hosts.objects.groups import AgentGroup, given_groups
+from vmt_recorder.hosts.objects.hidden_state import PrivateValues, assigned_globals
 from vmt_recorder.hosts.objects.identities import AgentIds
 from vmt_recorder.hosts.objects.inspection import Shape, shape_of, stored_values, user_methods
 from vmt_recorder.hosts.objects.links import LinkColumns, may_hold_ids
@@ -29,7 +30,7 @@ from vmt_recorder.hosts.objects.spaces import (
     is_networkx_graph,
     own_points,
 )
-from vmt_recorder.hosts.saved_methods import intercept_all_calls
+from vmt_recorder.hosts.saved_methods import intercept_in_place
 from vmt_recorder.model.copies import PackedTable, copy_texts, pack_number_column, pack_points
 from vmt_recorder.model.omissions import MODEL_OMISSIONS_KEY
 from vmt_recorder.model.values import pack_numbers
@@ -41,6 +42,7 @@ Graph = tuple[str, Any, Callable[[Any], Iterable[int]]]
 _ID_ATTRIBUTES = ("id", "unique_id", "uid", "agent_id")
 _SEED_NAMES = ("seed", "random_seed", "rng_seed", "SEED")
 _MAX_NAMES_LISTED = 12
+_MAX_SAMPLED_AGENTS = 1_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +81,7 @@ class ModelCopier:
         self.has_stepped = False
         self.agent_attribute_names: set[str] = set()
         self._unstorable: set[str] = set()
-        self._lists = ListUses()
+        self._lists, self._private = ListUses(), PrivateValues()
         self._partial_groups: set[str] = set()
         self._earlier_sizes: dict[str, float] = {}
         self._space_changed = False
@@ -90,7 +92,8 @@ class ModelCopier:
 
     def public_values(self) -> Mapping[str, Any]:
         """Return the attributes and properties that are the model's own state."""
-        return self.attributes.read_one(self.model, self._model_exclude)
+        shared = assigned_globals((self.model.__class__, *self.ids.classes))
+        return shared | self.attributes.read_one(self.model, self._model_exclude)
 
     def find_groups(self) -> list[AgentGroup]:
         return self._finder.find(self.stored_values(), self.model)
@@ -130,7 +133,7 @@ class ModelCopier:
 
     def attach(self, step_method: str, interceptor: Interceptor) -> Undo:
         """Route the model's steps through `interceptor`, until the returned function is called."""
-        return intercept_all_calls(self.step_owner(step_method), step_method, interceptor)
+        return intercept_in_place(self.step_owner(step_method), step_method, interceptor)
 
     def step_owner(self, step_method: str) -> Any:
         """Return the object whose method takes the model's steps."""
@@ -162,7 +165,8 @@ class ModelCopier:
 
     def metadata_inputs(self) -> tuple[object, ...]:
         """Return a cheap value that changes whenever `metadata` may have."""
-        sets = self._unstorable, self.attributes.unsafe, self.own_values.unread
+        own, by_order = self.own_values, self.ids.kinds_matched_by_order
+        sets = self._unstorable, self.attributes.unsafe, own.unread, own.partly_read, by_order
         return self.space, self.space.extent.metadata(), *map(len, sets)
 
     def omissions(self) -> Iterable[str]:
@@ -174,6 +178,15 @@ class ModelCopier:
             yield f"Attributes that are neither numbers nor text are left out: {names}."
         if names := _list_names(self.own_values.unread):
             yield f"These attributes of the model are left out: {names}."
+        if names := _list_names(self.own_values.partly_read):
+            yield f"Only the latest entry of these lists is read: {names}."
+        if kinds := _list_names(self.ids.kinds_matched_by_order):
+            yield (
+                f"New objects with no id keep replacing these agents: {kinds}. They are matched by "
+                "their order, which a birth or a death upsets. Give each an id."
+            )
+        if names := _list_names(self._changed_private_names()):
+            yield f"Private attributes that change are left out: {names}. include=[...] reads them."
         if names := _list_names(self.attributes.unsafe - self.recorded_names()):
             yield (
                 f"Properties that might be slow or change the model are left out: {names}. "
@@ -297,6 +310,14 @@ class ModelCopier:
     def recorded_names(self) -> set[str]:
         """Return the names of things that are recorded already, which a property may repeat."""
         return {name.lstrip("_") for name in self.sources}
+
+    def _changed_private_names(self) -> set[str]:
+        """Return the private attributes that have changed, apart from those with a public twin."""
+        agents = self.living_agents()[0][:_MAX_SAMPLED_AGENTS]
+        sample = zip(self.ids.living, agents, strict=False)
+        self._private.check({None: self.model, **dict(sample)})
+        known = {*self.agent_attribute_names, *self.own_values.values, *self.options.exclude}
+        return {n for n in self._private.changed if known.isdisjoint((n, n.lstrip("_")))}
 
     def _agent_of_node(self, node: Any) -> set[int]:
         numbers = self.ids.find(node)

@@ -8,9 +8,16 @@ from typing import Any, cast
 import numpy as np
 
 from vmt_recorder.hosts.objects.attributes import PublicAttributes
-from vmt_recorder.hosts.objects.discovery import MAX_PART_DEPTH
+from vmt_recorder.hosts.objects.discovery import MAX_PART_DEPTH, is_log_name
 from vmt_recorder.hosts.objects.identities import AgentIds
-from vmt_recorder.hosts.objects.inspection import Shape, first_key, first_leaf, items_of, shape_of
+from vmt_recorder.hosts.objects.inspection import (
+    Shape,
+    first_key,
+    first_leaf,
+    is_immutable,
+    items_of,
+    shape_of,
+)
 from vmt_recorder.hosts.objects.lists import ListUse, ListUses
 from vmt_recorder.model.values import to_text
 
@@ -40,6 +47,8 @@ class OwnValueReader:
         self.parts: set[int] = set()
         """The addresses of the model, and of the objects and containers that it holds."""
         self.unread: set[str] = set()
+        self.partly_read: set[str] = set()
+        """The lists of which only the latest entry is read, although earlier ones might change."""
         self.has_unread_objects = False
         """Whether an unread container has held objects, which might be agents."""
         self._attributes, self._ids, self._exclude, self._expand = attributes, ids, exclude, expand
@@ -96,6 +105,8 @@ class OwnValueReader:
         use = self._lists.update(name, len(container)) if type(container) is list else None
         if use is ListUse.TIME_SERIES or (use is ListUse.VECTOR and len(container) == 1):
             entry = container[-1] if container else None
+            if len(container) > 1 and _is_mutable_object(entry) and not is_log_name(name):
+                self.partly_read.add(name)
             values = _components(entry) if type(entry) is list else {"": entry}
         else:
             values = None if use is ListUse.OTHER else _components(container)
@@ -108,6 +119,10 @@ class OwnValueReader:
         known, first = self._ids.number_at, next(items_of(container), None)
         is_direct = id(first) in known or id(first_key(container)) in known
         return is_direct or id(first_leaf(container)) in known
+
+
+def _is_mutable_object(value: Any) -> bool:
+    return shape_of(type(value)) is Shape.OBJECT and not is_immutable(type(value))
 
 
 def _date_or_seconds(value: Any) -> date | float | None:

@@ -8,7 +8,7 @@ import builtins
 import dis
 import inspect
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from enum import EnumMeta
 from types import CodeType, FunctionType
 from typing import Any
@@ -26,10 +26,14 @@ _RISKY_OPERATIONS = (
 
 
 class SafetyChecker:
-    """Checks one property for side effects, following attribute lookups into `classes`."""
+    """Checks one property for side effects, following attribute lookups into `classes`.
 
-    def __init__(self, classes: Collection[type]) -> None:
+    `iterator_names` are the attributes that hold an iterator, which `sum` or `in` would consume.
+    """
+
+    def __init__(self, classes: Collection[type], iterator_names: Collection[str] = ()) -> None:
         self._classes = classes
+        self._risky_names = _RISKY_ATTRIBUTES.union(iterator_names)
         self._visited: set[CodeType] = set()
 
     def is_safe_member(self, member: Any) -> bool:
@@ -38,6 +42,9 @@ class SafetyChecker:
             return isinstance(member.fget, FunctionType) and self.is_safe_member(member.fget)
         if isinstance(member, staticmethod | classmethod):
             return self.is_safe_member(member.__func__)
+        if isinstance(member, Iterator) or (callable(member) and not hasattr(member, "__get__")):
+            # A class may keep a function such as `random.random`, whose code cannot be read.
+            return self._is_safe_global(member)
         if not isinstance(member, FunctionType):
             # Any other descriptor, such as a cached property, may store its result on the object.
             return not hasattr(type(member), "__get__") or inspect.ismemberdescriptor(member)
@@ -56,7 +63,7 @@ class SafetyChecker:
             members = [member for member in members if member is not None]
             called = operation == "LOAD_METHOD" or "NULL" in instruction.argrepr
             known = bool(members) or name in _SAFE_METHODS or not called
-            is_allowed = known and name not in _RISKY_ATTRIBUTES
+            is_allowed = known and name not in self._risky_names
             return is_allowed and all(map(self.is_safe_member, members))
         if operation == "BINARY_OP" and instruction.argrepr.endswith("="):
             return False
