@@ -39,7 +39,7 @@ def test_an_example_shows_its_subject(tmp_path, name, shown):
     found = {
         "colour": looks.walker_count and looks.color_channel.feature.name,
         "ground": looks.tile_channel and looks.tile_channel.feature.name,
-        "build": looks.size_channel and looks.size_channel.feature.name,
+        "build": next((each.feature.name for each in looks.size_channels), None),
         "layers": sorted(looks.layers),
         "edges": looks.has_edges,
         "darts": looks.has_darts,

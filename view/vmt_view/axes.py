@@ -85,7 +85,10 @@ class Axis:
         return np.asarray((self.position(values) - first) / (last - first))
 
     def value_at(self, fractions: Floats | float) -> Floats:
-        """Return the values that lie these fractions of the way along a linear axis."""
+        """Return the values that lie these fractions of the way along the axis."""
+        if self.log:
+            first, last = math.log10(self.start), math.log10(self.end)
+            return np.asarray(10 ** (first + np.asarray(fractions) * (last - first)))
         first, last = self.limits
         positions = first + np.asarray(fractions) * (last - first)
         return positions if self.clock is None else self.clock.step_at(positions)
@@ -126,7 +129,7 @@ def _choose_ticks(axis: Axis, max_count: int) -> tuple[tuple[float, str], ...]:
             break
         finer = values
     values = values if len(values) > 1 else [finer[0], finer[-1]]
-    return tuple((value, _format_tick(value, values, axis.log)) for value in values)
+    return tuple((value, format_tick(value, values, axis.log)) for value in values)
 
 
 def _tick_spacings(minimum: float, whole: bool) -> Iterator[float]:
@@ -165,7 +168,7 @@ def _log_ticks(low: float, high: float, digits: tuple[float, ...]) -> list[float
     return [digit * 10.0**power for power in powers for digit in digits]
 
 
-def _format_tick(value: float, ticks: list[float], log: bool) -> str:
+def format_tick(value: float, ticks: list[float], log: bool) -> str:
     """Return a tick's label, abbreviated (as in "20k") if that suits the axis's other `ticks`."""
     size = abs(value) if log else max(map(abs, ticks))
     text = f"{value:,.12g}"

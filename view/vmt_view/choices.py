@@ -1,6 +1,6 @@
 """Validating the names that a user types against the available choices."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from vmt_assets.checked_toml import choice_parser
 from vmt_assets.themes import THEMES, Theme
@@ -14,6 +14,19 @@ def parse_choice(what: str, word: str, choices: Iterable[str]) -> str:
         return choice_parser(what, tuple(choices))(word)
     except ValueError as error:
         raise RecordingError(capitalize_first(str(error))) from None
+
+
+def match_feature(name: str | None, choices: Collection[str], refusal: str) -> str | None:
+    """Return the one of a run's features that `name` matches, ignoring case, or None for None.
+
+    Otherwise raise `RecordingError`, with `refusal` followed by a list of the choices.
+    """
+    if name is None or name in choices:
+        return name
+    matches = [each for each in choices if each.casefold() == name.strip().casefold()]
+    if len(matches) != 1:
+        raise RecordingError(f"{refusal} {', '.join(choices) or 'nothing of the sort'}.")
+    return matches[0]
 
 
 def parse_theme(name: str) -> Theme:

@@ -12,7 +12,7 @@ from vmt_assets.themes import Theme
 from vmt_recorder.economics import family_title
 from vmt_recorder.model import AgentColumns, Floats, FrameColumns, Ints, Mask, World
 from vmt_recorder.wording import abbreviate_names
-from vmt_view.features import Feature, Kinds, distinct_texts
+from vmt_view.features import Feature, Kinds, commonest_texts
 from vmt_view.scales import LEVEL_COUNT, CategoryScale, NumericScale, Scale, is_flag
 from vmt_view.survey import MAX_CATEGORIES, Survey
 from vmt_view.world_rules import RULES, dot_color
@@ -221,9 +221,7 @@ def _flag_scale(feature: Feature) -> CategoryScale:
 def _text_scale(feature: Feature, survey: Survey) -> CategoryScale:
     """Return a text feature's categories in order of first appearance, the commonest first."""
     texts = feature.texts(survey.agents)
-    names = [name for name in distinct_texts([texts]) if name is not None]
-    counts = dict(zip(texts.names, np.bincount(texts.codes).tolist(), strict=False))
-    names = sorted(names, key=lambda name: -counts[name])[:MAX_CATEGORIES]
+    names = [name for name in commonest_texts(texts) if name is not None][:MAX_CATEGORIES]
 
     def order(name: str) -> tuple[int, bool, str]:
         frames = survey.frame[texts.equals(name)]

@@ -108,6 +108,13 @@ def _candidate_features(agents: AgentColumns) -> Iterator[Feature]:
     yield from (Feature(name, "attributes", name) for name in sorted(agents.attributes))
 
 
+def commonest_texts(column: Texts) -> dict[str | None, int]:
+    """Return how often each value of a text column occurs, the commonest first."""
+    counts = dict(zip(column.names, np.bincount(column.codes).tolist(), strict=False))
+    names = sorted(distinct_texts([column]), key=lambda name: -counts[name])
+    return {name: counts[name] for name in names}
+
+
 def distinct_texts(columns: Iterable[Texts]) -> list[str | None]:
     """Return the distinct values that occur in text columns, sorted, with None last."""
     used = {

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from vmt_recorder.model import Floats
-from vmt_view.axes import Axis
+from vmt_view.axes import Axis, format_tick
 
 _MAX_MAGNITUDE = 1e290
 _ROUNDING = 1e-12
@@ -47,11 +47,17 @@ class SymlogAxis(Axis):
         start, end = self.decades(np.array([self.start, self.end]))
         return np.asarray((self.decades(values) - start) / (end - start))
 
+    def value_at(self, fractions: Floats | float) -> Floats:
+        start, end = self.decades(np.array([self.start, self.end]))
+        size = np.abs(decades := start + np.asarray(fractions) * (end - start))
+        size = np.where(size < 1, size, 10 ** (size - 1))
+        return np.asarray(np.sign(decades) * size * self.threshold)
+
     def ticks(self, max_count: int) -> tuple[tuple[float, str], ...]:
         """Return zero and evenly spaced powers of ten, with their labels."""
         low, high = sorted((self.start, self.end))
         count = math.floor(self.decades(max(high, -low)) + 1e-9)
-        powers = [self.threshold * 10.0**n for n in range(count)]
+        powers = [10.0 ** (round(math.log10(self.threshold)) + n) for n in range(count)]
         values = [low, high]
         for stride in range(1, count + 1):
             sizes = powers[stride - 1 :: stride]
@@ -60,7 +66,7 @@ class SymlogAxis(Axis):
             if 2 <= len(found) <= max_count:
                 values = found
                 break
-        return tuple((value, _format_log_tick(value)) for value in values)
+        return tuple((value, format_tick(value, values, log=True)) for value in values)
 
 
 def fit_axis(values: Floats, title: str = "", *, may_be_log: bool = True) -> Axis:
@@ -78,17 +84,6 @@ def fit_axis(values: Floats, title: str = "", *, may_be_log: bool = True) -> Axi
     if low >= threshold / 10:
         return Axis.covering(low, high, title, log=True)
     return SymlogAxis.around(low, high, threshold, title)
-
-
-def log_bin_edges(axis: Axis, count: int) -> Floats:
-    """Return the edges of `count` bins that look equally wide on a logarithmic axis."""
-    if not isinstance(axis, SymlogAxis):
-        return np.geomspace(axis.start, axis.end, count + 1)
-    decades = np.linspace(float(axis.decades(axis.start)), float(axis.decades(axis.end)), count + 1)
-    sizes = np.where(np.abs(decades) < 1, np.abs(decades), 10 ** (np.abs(decades) - 1))
-    edges: Floats = np.sign(decades) * sizes * axis.threshold
-    edges[[0, -1]] = axis.start, axis.end
-    return edges
 
 
 def finite_values(values: Floats) -> Floats:
@@ -113,11 +108,3 @@ def without_outliers(values: Floats) -> Floats:
     below = count_beyond_gap(values[-tail - 1] - values[tail::-1])
     above = count_beyond_gap(values[-tail - 1 :] - values[tail])
     return values[below : len(values) - above]
-
-
-def _format_log_tick(value: float) -> str:
-    """Return the label that a plain logarithmic axis gives a value, with its sign."""
-    if not value:
-        return "0"
-    (_, text), *_ = Axis(abs(value), abs(value) * 10, log=True).ticks(4)
-    return f"−{text}" if value < 0 else text

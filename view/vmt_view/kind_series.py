@@ -19,7 +19,7 @@ from vmt_view.plots import Plot
 from vmt_view.scales import is_flag
 from vmt_view.survey import Survey
 
-_MAX_HEADLINES = 6
+_MAX_KEY_ATTRIBUTES = 6
 _MAX_PER_TOPIC = 2
 _MAX_CONSIDERED = 30
 _VISIBLE_CHANGE = 0.1
@@ -28,20 +28,16 @@ _VISIBLE_CHANGE = 0.1
 Summary = Literal["total", "mean"]
 
 
-def statistics_of(looks: Looks, feature: Feature) -> KindStatistics:
-    """Return what a `Census` must measure for the charts of a numeric feature."""
-    return _statistics_of(looks.with_encoding(), feature)
-
-
 @lru_cache(maxsize=64)
-def _statistics_of(looks: Looks, feature: Feature) -> KindStatistics:
-    is_share = is_flag(feature.numbers(looks.survey.agents))
+def statistics_of(survey: Survey, feature: Feature) -> KindStatistics:
+    """Return what a `Census` must measure for the charts of a numeric feature."""
+    is_share = is_flag(feature.numbers(survey.agents))
     is_share &= meaning_of(feature.name).topic not in (Topic.MONEY, Topic.PRICE, Topic.WAGE)
-    return KindStatistics(feature, looks.survey.kinds_with(feature), is_share)
+    return KindStatistics(feature, survey.kinds_with(feature), is_share)
 
 
 @lru_cache(maxsize=4)
-def headlines(looks: Looks) -> Mapping[Feature, Summary]:
+def key_attributes(looks: Looks) -> Mapping[Feature, Summary]:
     """Choose the attributes that the first side panel charts: money, prices, wages, then others.
 
     A run with space gets only those whose names are recognised, since its world says more.
@@ -57,10 +53,10 @@ def headlines(looks: Looks) -> Mapping[Feature, Summary]:
         if meaning.topic > (Topic.EMPLOYMENT if looks.has_space else Topic.UNKNOWN):
             break
         peers = [meaning_of(each.name) for each in chosen]
-        if _is_headline(looks, feature, meaning, peers) and len(chosen) < _MAX_HEADLINES:
+        if _deserves_chart(survey, feature, meaning, peers) and len(chosen) < _MAX_KEY_ATTRIBUTES:
             is_unknown = meaning.topic is Topic.UNKNOWN
             adds_up = meaning.adds_up or (is_unknown and _is_conserved(feature, survey))
-            is_share = statistics_of(looks, feature).is_share
+            is_share = statistics_of(survey, feature).is_share
             chosen[feature] = "total" if adds_up and not is_share else "mean"
     return chosen
 
@@ -72,9 +68,11 @@ def _is_conserved(feature: Feature, survey: Survey) -> bool:
         return bool(np.ptp(totals) < totals[-1] * 1e-9)
 
 
-def _is_headline(looks: Looks, feature: Feature, meaning: Meaning, chosen: list[Meaning]) -> bool:
+def _deserves_chart(
+    survey: Survey, feature: Feature, meaning: Meaning, chosen: list[Meaning]
+) -> bool:
     """Return whether a feature is worth a chart, given the meanings of those chosen before it."""
-    survey, values = looks.survey, feature.numbers(looks.survey.agents)
+    values = feature.numbers(survey.agents)
     if feature.source == "links":
         if not is_flag(values):
             return False
@@ -118,7 +116,9 @@ def mean_charts(
     # Agents are "employed", but are "with employer".
     share = f"% {name}" if name.endswith("ed") else f"% with {name}"
     title = share if target.is_share else f"Mean {name}"
-    together = [(kind,) for kind in kinds] if each_kind_alone else _alike(looks, target)
+    together = (
+        [(kind,) for kind in kinds] if each_kind_alone else _kinds_on_one_axis(looks.survey, target)
+    )
     for alike in together:
         plots = [
             _plot(_trace(census, target, target.index_of("mean", kind)), color, label, "mean")
@@ -134,9 +134,9 @@ def mean_charts(
 
 
 @lru_cache(maxsize=32)
-def _alike(looks: Looks, target: KindStatistics) -> list[Kinds]:
+def _kinds_on_one_axis(survey: Survey, target: KindStatistics) -> list[Kinds]:
     """Group the kinds whose means can share an axis."""
-    return kinds_on_one_scale(target.feature, target.kinds[:MAX_KINDS], looks.survey)
+    return kinds_on_one_scale(target.feature, target.kinds[:MAX_KINDS], survey)
 
 
 def _kind_lines(subject: Subject, kinds: Kinds) -> Iterator[tuple[str | None, str, str]]:

@@ -138,22 +138,22 @@ def _choose_main_link(candidates: list[_Candidate]) -> MainLink | None:
     most = max((len(each.pairs) for each in found), default=0)
     found = [each for each in found if len(each.pairs) >= most / 3]
 
-    def merit(candidate: _Candidate) -> tuple[bool, bool, bool, bool, float]:
+    def rank(candidate: _Candidate) -> tuple[bool, bool, bool, bool, float]:
         link, pairs = candidate
         others = [each for each in found if each is not candidate]
         changes = _count_distinct(pairs[:, 1], pairs[:, 2]) / len(np.unique(pairs[:, 1]))
         return (
-            # One hub for all says nothing.
+            # A link with a single hub does not divide the agents into groups.
             len(np.unique(pairs[:, 2])) > 1,
             # A model that keeps a link at both ends cares about it.
             any(_are_same_pairs(pairs, each.pairs) for each in others),
             not link.is_reversed,
-            # `employer` is the fact, and `last_employer` a memory of it.
+            # Prefer `employer` to a name that contains it, such as `last_employer`.
             not any(each.link.name in link.name for each in others),
             len(pairs) / changes,
         )
 
-    return max(found, key=merit).link if found else None
+    return max(found, key=rank).link if found else None
 
 
 def _count_distinct(first: Ints, second: Ints) -> int:

@@ -1,7 +1,7 @@
 """How a run's agents and goods look: one choice of colours, shapes and sizes for all pictures."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
@@ -10,7 +10,6 @@ import numpy as np
 
 from vmt_assets.palette import FAMILY_LOOKS, OTHER_COLOR, Look, agent_look, good_look, good_looks
 from vmt_recorder.economics import SAMPLES_PARAMETER, family_title
-from vmt_recorder.errors import RecordingError
 from vmt_recorder.model import (
     NO_AGENT,
     AgentColumns,
@@ -22,6 +21,7 @@ from vmt_recorder.model import (
 )
 from vmt_recorder.run import RunReader
 from vmt_view import encoding, kind_encodings
+from vmt_view.choices import match_feature
 from vmt_view.encoding import AgentSize, Channel, ResourceLayer, Style
 from vmt_view.features import FAMILY, KIND, Feature, distinct_texts
 from vmt_view.scales import CategoryScale
@@ -106,8 +106,9 @@ class Looks:
 
     def with_encoding(self, color_by: str | None = None, size_by: str | None = None) -> "Looks":
         """Return a copy that colours and sizes agents by these features, or raise if unknown."""
-        color_by = _match_choice("colour", color_by, self.color_choices)
-        size_by = _match_choice("size", size_by, self.size_choices)
+        refusal = "Cannot {0} by “{1}”. To {0} by, this run has:".format
+        color_by = match_feature(color_by, self.color_choices, refusal("colour", color_by))
+        size_by = match_feature(size_by, self.size_choices, refusal("size", size_by))
         if (color_by, size_by) not in self._variants:
             variant = copy.copy(self._variants[None, None]._uncached)
             variant.color_by, variant.size_by = color_by, size_by
@@ -235,11 +236,6 @@ class Looks:
                 return (encoding.encode_hollow(feature, self.walkers),)
         return ()
 
-    @property
-    def size_channel(self) -> Channel[AgentSize] | None:
-        """The first of `size_channels`, or None if all agents have the same size."""
-        return next(iter(self.size_channels), None)
-
     def _encode_chosen(
         self, feature: Feature, survey: Survey, encode: Callable[[Feature, Survey], Channel[T]]
     ) -> tuple[Channel[T], ...]:
@@ -356,14 +352,3 @@ class Looks:
         if best and (not self.layers or best.is_text or self.walkers.variations[best].is_flag):
             return best
         return self.grouped_by
-
-
-def _match_choice(verb: str, name: str | None, choices: Sequence[str]) -> str | None:
-    """Return the choice that `name` matches, ignoring case. Raises `RecordingError`."""
-    if name is None or name in choices:
-        return name
-    matches = [each for each in choices if each.casefold() == name.strip().casefold()]
-    if len(matches) != 1:
-        has = ", ".join(choices) or "nothing of the sort"
-        raise RecordingError(f"Cannot {verb} by “{name}”. To {verb} by, this run has: {has}.")
-    return matches[0]

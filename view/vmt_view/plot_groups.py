@@ -122,6 +122,7 @@ def _chart_of_several(subject: Subject, group: PlotGroup) -> Chart:
 
 @lru_cache(maxsize=32)
 def _axis_around(traces: tuple[Trace, ...], title: str, from_zero: bool) -> Axis:
+    """Return an axis that covers all the series, and zero if `from_zero`."""
     ends = [float(end) for each in traces for end in (each.low.min(), each.high.max())]
     ends += [0] if from_zero else []
     return Axis.covering(min(ends), max(ends), title, whole=all(t.is_integral for t in traces))

@@ -130,13 +130,12 @@ def _describe_series_change(comparison: RunComparison) -> str | None:
     for name in ours.keys() ^ theirs.keys():
         trace, step = (ours | theirs)[name].trace, comparison.last_step
         files = [run.debug.model_values for run in comparison.runs if run.debug]
-        ends = [file.at(step, "number").get(name) for file in files]
-        match ends:
-            case [int() | float() as old, int() | float() as new] if (
-                len({*trace.low, *trace.high}) > 2
-            ):
-                spread = max(trace.high.max(), old, new) - min(trace.low.min(), old, new)
-                changes += [(abs(new - old) / spread, name, step, old, new)] if old != new else []
+        values = (file.at(step, "number").get(name) for file in files)
+        ends = [end for end in values if isinstance(end, int | float)]
+        if len(set(ends)) == 2 and len({*trace.low, *trace.high}) > 2:
+            old, new = ends
+            spread = max(trace.high.max(), old, new) - min(trace.low.min(), old, new)
+            changes.append((abs(new - old) / spread, name, step, old, new))
     if not changes:
         return None
     _, name, step, old, new = max(changes, key=lambda change: change[0])

@@ -11,7 +11,15 @@ import numpy as np
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model import AgentColumns, Categorical, Floats, FrameColumns, Ints, Mask, World
 from vmt_recorder.run import RunReader
-from vmt_view.features import KIND, Feature, Kinds, distinct_texts, features_of, link_features
+from vmt_view.features import (
+    KIND,
+    Feature,
+    Kinds,
+    commonest_texts,
+    distinct_texts,
+    features_of,
+    link_features,
+)
 from vmt_view.meanings import Topic, meaning_of
 
 MAX_CATEGORIES = 14
@@ -109,9 +117,8 @@ class Survey:
     @cached_property
     def kinds(self) -> dict[str | None, Self]:
         """A survey of each kind of agent alone, the most numerous first."""
-        masks = {kind: self.agents.kind.equals(kind) for kind in distinct_texts([self.agents.kind])}
-        largest = sorted(masks, key=lambda kind: -masks[kind].sum())[:_MAX_KINDS]
-        return {kind: self.take(masks[kind]) for kind in largest}
+        largest = [*commonest_texts(self.agents.kind)][:_MAX_KINDS]
+        return {kind: self.take(self.agents.kind.equals(kind)) for kind in largest}
 
     def kinds_with(self, feature: Feature) -> Kinds:
         """Return the kinds in which some agent has a value of the feature."""

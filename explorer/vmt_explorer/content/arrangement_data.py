@@ -9,7 +9,6 @@ from vmt_explorer.content.legend import LegendIndex
 from vmt_recorder.model import FrameColumns
 from vmt_view.arrangement.base import ArrangedFrame, Arrangement
 from vmt_view.links import count_links
-from vmt_view.payments import frame_payments
 from vmt_view.plane import plane_of
 from vmt_view.world import connections, link_sets
 from vmt_view.world_rules import max_zoom
@@ -58,11 +57,11 @@ def connections_to_json(frame: FrameColumns, arrangement: Arrangement, legend: L
     """Return a frame's links and payments as rows of its agents, and notices of any limits."""
     sets = link_sets.all_links(arrangement, frame.agents)
     limits = connections.describe_limits(arrangement, frame, ("links", "payments"))
-    quiet = link_sets.quiet_links(arrangement, frame.agents)
-    payments = frame_payments(frame, arrangement.moneys) if arrangement.draws_payments else ()
+    default = link_sets.default_links(arrangement, frame.agents)
+    payments = arrangement.payments(frame)
     return {
         "links": _links_to_json(sets if count_links(frame.agents) <= MAX_PAGE_LINKS else []),
-        "quiet_links": _links_to_json(quiet),
+        "default_links": _links_to_json(default),
         "link_overview": _links_to_json(link_sets.link_overview(arrangement, frame).sets),
         "payments": [
             [payer, payee, legend.good_index(good), round(weight, 3), is_trade]

@@ -58,7 +58,7 @@ class FramePager:
     ) -> None:
         self.run, samples = run, run.sample_frames()
         self._whole_run, own_looks = run, looks if looks and looks.run_count == 1 else Looks(run)
-        self._arranger = arranger = Arranger(own_looks, run)
+        arranger, self._axis_choices = Arranger(own_looks, run), list(own_looks.features)
         self.axes = arranger.match_axes(x, y)
         self.looks = looks if looks and looks.run_count > 1 else arranger.looks(self.axes)
         self._arrangement = arranger.arrangement(run, self.axes)
@@ -111,7 +111,7 @@ class FramePager:
             "excerpt": _describe_excerpt(self._whole_run, first, last),
             "omissions": list(run.omissions),
             "world": world_to_json(self._arrangement),
-            "axes": self.axes._asdict() | {"choices": self._arranger.choices},
+            "axes": self.axes._asdict() | {"choices": self._axis_choices},
             "looks": self._appearance.outline(),
             "diagrams": diagrams,
             "is_economy": self.looks.is_economy,

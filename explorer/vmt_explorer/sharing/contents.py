@@ -60,9 +60,8 @@ def _describe_agents(run: RunReader, first: int, last: int) -> str:
     held = [*sorted(kinds), _list_names("attributes", attributes), _list_names("states", states)]
     held.append(_list_names("links", links))
     held += [words for level, words in _DECISION_PHRASES.items() if run.level >= level]
-    *others, final = [*filter(None, ["their positions" if has_positions else "", *held])] or [
-        "their ids"
-    ]
+    held.insert(0, "their positions" if has_positions else "")
+    *others, final = [*filter(None, held)] or ["their ids"]
     listing = f"{', '.join(others)} and {final}" if others else final
     return f"{format_count(len(ids), 'agent')}, with {listing}"
 

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vmt_recorder.errors import RecordingError
 from vmt_recorder.model import AgentColumns, FrameColumns, World
 from vmt_recorder.run import RedactedRun, RunReader
 from vmt_view.arrangement.base import Arrangement, Size, without_space
 from vmt_view.arrangement.grouping import Grouping, Groups
 from vmt_view.arrangement.scatter import Scatter
+from vmt_view.choices import match_feature
 from vmt_view.links import RunLinks
 from vmt_view.looks import Looks
 from vmt_view.survey import Survey
@@ -41,19 +41,16 @@ class Arranger:
     def __init__(self, looks: Looks, *runs: RunReader) -> None:
         self._looks, self._runs = looks, runs
         self._moneys = tuple(market.money for run in runs for market in run.markets)
-        self._recorded = lru_cache(2)(self._keep_places)
-        self._invented = lru_cache(4)(self._invent_places)
+        self._recorded = lru_cache(2)(self._at_recorded_places)
+        self._invented = lru_cache(4)(self._at_invented_places)
         self._groups = cache(lambda sides: Groups(self._tables(sides), self._links(sides)))
         self._tables, self._links = cache(self._read_tables), cache(self._find_links)
 
-    @property
-    def choices(self) -> list[str]:
-        """The names of the features that can be an axis."""
-        return list(self._looks.features)
-
     def match_axes(self, x: str | None, y: str | None) -> AxisNames:
         """Return the features that `x` and `y` name, ignoring case. Raises `RecordingError`."""
-        return AxisNames(self._match("x", x), self._match("y", y))
+        features, refusal = self._looks.features, "Cannot put “{}” on the {} axis. This run has:"
+        x = match_feature(x, features, refusal.format(x, "x"))
+        return AxisNames(x, match_feature(y, features, refusal.format(y, "y")))
 
     def arrangement(
         self, run: RunReader, axes: AxisNames = NO_AXES, size: Size = DEFAULT_SIZE
@@ -70,28 +67,19 @@ class Arranger:
         return self._invented(tuple(n for n in sides if names[n] == names[side]), NO_AXES, size)
 
     def looks(self, axes: AxisNames = NO_AXES) -> Looks:
-        """Return the runs' looks. Where places are invented, they have nothing of the space."""
+        """Return the runs' looks. In groups or a scatter, these omit layers, zones and headings."""
         has_space = [run.has_space for run in self._runs]
         is_laid_out = any(run.metadata.get("laid_out") for run in self._runs)
         is_needed = any(axes) if any(has_space) else is_laid_out
         return self._looks_without_space if is_needed else self._looks
 
-    def _match(self, axis: str, name: str | None) -> str | None:
-        if name is None or name in self.choices:
-            return name
-        matches = [each for each in self.choices if each.casefold() == name.strip().casefold()]
-        if len(matches) != 1:
-            has = ", ".join(self.choices) or "nothing of the sort"
-            raise RecordingError(f"Cannot put “{name}” on the {axis} axis. This run has: {has}.")
-        return matches[0]
-
-    def _keep_places(self, side: int, world: World) -> Arrangement:
+    def _at_recorded_places(self, side: int, world: World) -> Arrangement:
         arrangement = Arrangement(world, self._links((side,)), self._moneys)
         agents = self._looks.walkers.agents
         arrangement.has_notes = bool(np.isnan(agents.x + agents.y).any())
         return arrangement
 
-    def _invent_places(self, sides: _Sides, axes: AxisNames, size: Size) -> Arrangement:
+    def _at_invented_places(self, sides: _Sides, axes: AxisNames, size: Size) -> Arrangement:
         links = self._links(sides)
         if axes == NO_AXES:
             return Grouping(self._groups(sides), links, self._moneys, size)

@@ -23,11 +23,13 @@ from vmt_recorder.model import (
 from vmt_recorder.wording import format_count, join_words
 from vmt_view.features import distinct_texts
 from vmt_view.links import RunLinks
+from vmt_view.payments import Payment, frame_payments
 
 Size = tuple[int, int]
 Ticks = tuple[tuple[float, str], ...]
 
 _CACHED_FRAMES = 6
+_MAX_LISTED_KINDS = 3
 _IRREGULAR_ENDINGS = {"erson": "eople", "hild": "hildren", "heep": "heep", "lf": "lves"}
 _IRRATIONALS = np.array([0x9E3779B97F4A7C15, 0x6A09E667F3BCC909], np.uint64)
 """The fractional parts of the golden ratio and of the square root of 2, in 64 bits."""
@@ -98,16 +100,20 @@ class Arrangement:
     """The x and y axes of a scatter."""
 
     def __init__(self, world: World, links: RunLinks, moneys: tuple[str, ...]) -> None:
-        self.world, self.links, self.moneys = world, links, moneys
+        self.world, self.links, self._moneys = world, links, moneys
         self.draws_payments = self.is_invented or bool(links.names)
         """Whether payments get arrows. Among walkers, a trade is shown where its agents meet."""
         self.place = lru_cache(_CACHED_FRAMES if self.is_invented else 0)(self.arrange)
         """`arrange`, with a cache of the frames on the screen."""
 
     @property
-    def quiet_link(self) -> str | None:
+    def default_link(self) -> str | None:
         """The name of the link that is drawn faintly without being asked for, if any."""
         return self.links.commonest
+
+    def payments(self, frame: FrameColumns) -> tuple[Payment, ...]:
+        """Return those of a frame's payments that can get an arrow, the largest first."""
+        return frame_payments(frame, self._moneys) if self.draws_payments else ()
 
     def describe_left_out(self, frame: FrameColumns) -> str:
         """Return a sentence on the agents of a recorded frame that are not drawn, or ""."""
@@ -137,7 +143,7 @@ def with_places(frame: FrameColumns, x: Floats, y: Floats) -> ArrangedFrame:
     )
 
 
-def scatter_ids(ids: Ints, variant: int = 0) -> Floats:
+def id_fractions(ids: Ints, variant: int = 0) -> Floats:
     """Return a fixed number from 0 to 1 for each id. Consecutive ids are spread evenly.
 
     Variants 0 and 1 are unrelated, and so can be the two coordinates of a point.
@@ -161,7 +167,7 @@ def plural(kind: str | None) -> str:
 def count_by_kind(agents: AgentColumns, rows: Mask) -> str:
     """Count the selected agents in a phrase, such as "1 Bank and 10 Firms"."""
     kinds = agents.kind.take(rows)
-    if len(names := distinct_texts([kinds])) > 3:
+    if len(names := distinct_texts([kinds])) > _MAX_LISTED_KINDS:
         return format_count(int(rows.sum()), "agent")
     counts = {name: int(kinds.equals(name).sum()) for name in names}
     return join_words(

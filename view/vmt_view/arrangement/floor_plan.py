@@ -50,7 +50,7 @@ def divide(needs: Sequence[Need], size: Size) -> list[Rectangle]:
     """Return a panel for each group, in the rows or columns that let agents be largest."""
     best, best_score = list[Rectangle](), 0.0
     line_counts = range(1, min(len(needs), _MAX_ROWS) + 1)
-    # Even panels are calmer, so they are tried first, and others must be clearly better.
+    # Equal panels look tidiest, so they are tried first, and others must be clearly better.
     for power, in_columns, line_count in product((0, 0.5, 0.75, 1), (False, True), line_counts):
         weights = np.array([need.squares * need.side**2 for need in needs], np.float64) ** power
         panels = _in_lines(needs, weights, size, line_count, in_columns=in_columns)

@@ -26,7 +26,7 @@ from vmt_view.arrangement.groups import (
     Seating,
     UnlinkedGroup,
 )
-from vmt_view.features import distinct_texts
+from vmt_view.features import commonest_texts
 from vmt_view.links import MainLink, RunLinks
 
 _MAX_KINDS = 36
@@ -63,7 +63,7 @@ class Grouping(Arrangement):
         return ""
 
     def arrange(self, frame: FrameColumns) -> ArrangedFrame:
-        roles = find_roles(frame.agents, self.links.main)
+        roles = _find_roles(frame.agents, self.links.main)
         rows = [group.rows(roles) for group in self._groups.all]
         key = [each.tobytes() for each in (frame.agents.id, roles.hub_rows, *rows)]
         key.append(repr(frame.agents.label.take(roles.is_hub).tolist()).encode())
@@ -115,7 +115,7 @@ class Groups:
     """The groups into which a run's agents fall. Every agent of every frame is in exactly one."""
 
     def __init__(self, tables: Sequence[AgentColumns], links: RunLinks) -> None:
-        link, samples = links.main, [find_roles(agents, links.main) for agents in tables]
+        link, samples = links.main, [_find_roles(agents, links.main) for agents in tables]
         self.all, linking = list[Group](), link.member_kinds if link else ()
         if link:
             self.all.append(HubGroup(link, samples))
@@ -129,16 +129,15 @@ class Groups:
 def _commonest_kinds(
     samples: Sequence[Roles], other_than: Sequence[str | None]
 ) -> list[str | None]:
-    """Return the kinds that get a panel each, the commonest first. Of too many, the rare do not."""
+    """Return the kinds that get a panel each, the commonest first, up to a limit."""
     kinds = Categorical.join([each.agents.kind.take(each.is_loose) for each in samples])
-    counts = dict(zip(kinds.names, np.bincount(kinds.codes).tolist(), strict=False))
-    found = [kind for kind in distinct_texts([kinds]) if kind not in other_than]
-    found.sort(key=lambda kind: -counts[kind])
+    counts = commonest_texts(kinds)
+    found = [kind for kind in counts if kind not in other_than]
     too_rare = counts[found[_MAX_KINDS]] if len(found) > _MAX_KINDS else 0
     return [kind for kind in found if counts[kind] > too_rare]
 
 
-def find_roles(agents: AgentColumns, link: MainLink | None) -> Roles:
+def _find_roles(agents: AgentColumns, link: MainLink | None) -> Roles:
     """Return which agents are hubs, and which hub each of the others stands around."""
     is_hub, hub_rows = np.zeros(len(agents), np.bool_), np.full(len(agents), -1)
     if link is not None:

@@ -16,7 +16,7 @@ from vmt_view.arrangement.seats import SeatTable, ring_radius, seat_in_rings, se
 from vmt_view.links import MainLink, link_rows
 
 _HUB_SCALE, _INNER_RADIUS = 2.4, 1.8
-"""A hub is so large that, sized by its least value, it still outdoes its members."""
+"""A hub's width and its first ring's radius, in pitches. The smallest hub exceeds its members."""
 _SPACING, _LINKED_SPACING = 1.15, 1.9
 """The least distance between seats on a grid, in pitches. Links need room between agents."""
 _RIM = 0.65

@@ -14,11 +14,11 @@ from vmt_view.arrangement.base import (
     Ruler,
     Size,
     count_by_kind,
-    scatter_ids,
+    id_fractions,
     with_places,
 )
 from vmt_view.axes import Axis
-from vmt_view.features import KIND, Feature, distinct_texts
+from vmt_view.features import KIND, Feature, commonest_texts, distinct_texts
 from vmt_view.fitted_axes import fit_axis
 from vmt_view.links import RunLinks
 from vmt_view.scales import CategoryScale, is_flag
@@ -47,7 +47,7 @@ class Dimension:
     def fit(cls, feature: Feature, tables: Sequence[AgentColumns], *, is_upright: bool) -> Self:
         """Return an axis that covers the feature's values in these tables of agents."""
         if feature.is_text:
-            bands = _commonest_texts(feature, tables)
+            bands = _text_bands(feature, tables)
         else:
             values = np.concatenate([feature.numbers(agents) for agents in tables])
             if not is_flag(values):
@@ -58,11 +58,11 @@ class Dimension:
         return cls(feature, axis, bands)
 
     def values(self, agents: AgentColumns, variant: int) -> Floats:
-        """Return each agent's value on the axis, or NaN. For `variant`, see `scatter_ids`."""
+        """Return each agent's value on the axis, or NaN. For `variant`, see `id_fractions`."""
         if self.bands is None:
             return self.feature.numbers(agents)
         levels = self.bands.levels(self.feature.column(agents))
-        spread = (scatter_ids(agents.id, variant) - 0.5) * _BAND_FILL
+        spread = (id_fractions(agents.id, variant) - 0.5) * _BAND_FILL
         return np.where(levels < len(self.bands.titles), levels + spread, np.nan)
 
     def clip(self, values: Floats) -> Floats:
@@ -98,7 +98,7 @@ class Scatter(Arrangement):
         self.rulers = self._ruler(0, bottom), self._ruler(1, left)
 
     @property
-    def quiet_link(self) -> None:
+    def default_link(self) -> None:
         """Lines would hide the pattern of the points, so no link is drawn until asked for."""
         return None
 
@@ -139,14 +139,9 @@ class Scatter(Arrangement):
 
     def values_at(self, side: int, positions: Floats) -> Floats:
         """Convert positions in the world back to values on the x axis (side 0) or the y axis."""
-        axis = (self.x, self.y)[side].axis
-        low, high = np.full_like(positions, axis.start), np.full_like(positions, axis.end)
-        # Bisection inverts any kind of axis.
-        for _ in range(100):
-            middle = (low + high) / 2
-            is_short = (self._positions(side, middle) < positions) != bool(side)
-            low, high = np.where(is_short, middle, low), np.where(is_short, high, middle)
-        return np.where(np.isnan(positions), np.nan, low)
+        length = (self.world.width, self.world.height)[side] - 2 * _INSET
+        fractions = (positions - _INSET) / length
+        return (self.x, self.y)[side].axis.value_at(1 - fractions if side else fractions)
 
     def _ruler(self, side: int, margin: int) -> Ruler:
         axis, length = (self.x, self.y)[side].axis, (self.world.width, self.world.height)[side]
@@ -160,12 +155,10 @@ class Scatter(Arrangement):
         return Ruler(axis.caption, tuple(levels), margin, axis.names is None)
 
 
-def _commonest_texts(feature: Feature, tables: Sequence[AgentColumns]) -> CategoryScale:
+def _text_bands(feature: Feature, tables: Sequence[AgentColumns]) -> CategoryScale:
     """Return the texts that get a band each, in order. Any rarer ones share a last band."""
     texts = Categorical.join([feature.texts(agents) for agents in tables])
-    counts = dict(zip(texts.names, np.bincount(texts.codes).tolist(), strict=False))
-    found = [name for name in distinct_texts([texts]) if name or feature == KIND]
-    kept = sorted(found, key=lambda name: -counts[name])[:_MAX_BANDS]
-    names = tuple(name for name in found if name in kept)
+    found = [name for name in commonest_texts(texts) if name or feature == KIND]
+    names = tuple(name for name in distinct_texts([texts]) if name in found[:_MAX_BANDS])
     titles = [name or "agents" for name in names]
     return CategoryScale(names, (*titles, "others") if len(names) < len(found) else tuple(titles))

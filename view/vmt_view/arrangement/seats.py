@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 
 from vmt_recorder.model import Floats, Ints, Mask
-from vmt_view.arrangement.base import scatter_ids
+from vmt_view.arrangement.base import id_fractions
 
 _RING_SPACING = 0.95
 _SIDE_STEPS = 0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5
@@ -58,7 +58,7 @@ class SeatTable:
         # Lower ids are older, and an agent should not lose its seat to one that is born later.
         waiting = waiting[np.argsort(ids[waiting], kind="stable")]
         for attempt in range(_MAX_TRIES if len(waiting) else 0):
-            wanted = (scatter_ids(ids[waiting] * (2 * attempt + 1)) * seat_count).astype(np.int64)
+            wanted = (id_fractions(ids[waiting] * (2 * attempt + 1)) * seat_count).astype(np.int64)
             has_won = _claim(wanted, is_taken)
             seats[waiting[has_won]], waiting = wanted[has_won], waiting[~has_won]
         seats[waiting] = np.flatnonzero(~is_taken)[: len(waiting)]
@@ -79,7 +79,7 @@ def seat_in_rings(ids: Ints, clusters: Ints, inner_radius: float) -> tuple[Float
     An agent has a direction of its own, and takes the innermost free seat near that direction. So
     one that joins or leaves moves only a few others, each by a few seats at most.
     """
-    radii, angles, directions = np.zeros(len(ids)), np.zeros(len(ids)), scatter_ids(ids)
+    radii, angles, directions = np.zeros(len(ids)), np.zeros(len(ids)), id_fractions(ids)
     order = np.lexsort((ids, clusters))
     ranks = np.arange(len(ids)) - np.searchsorted(clusters[order], clusters[order])
     queue, ranks = order[np.argsort(ranks, kind="stable")], np.sort(ranks)

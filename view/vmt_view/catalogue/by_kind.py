@@ -6,7 +6,7 @@ from vmt_recorder.wording import format_count, join_words
 from vmt_view.diagram import Diagram, NothingToDrawError, Requirement, Subject
 from vmt_view.features import Feature
 from vmt_view.histories import Census, KindStatistics
-from vmt_view.kind_series import headlines, mean_charts, statistics_of, total_charts
+from vmt_view.kind_series import key_attributes, mean_charts, statistics_of, total_charts
 from vmt_view.kind_values import MAX_KINDS
 from vmt_view.looks import Looks
 from vmt_view.marks import Drawing, Footnote
@@ -17,7 +17,11 @@ from vmt_view.plots import is_economy
 
 def _plotted_feature(looks: Looks, clicked: str | None = None) -> Feature | None:
     """Return the number to chart: the user's choice, or else a default, if there is any."""
-    defaults = looks.plotted_feature, *headlines(looks.with_encoding()), *looks.numeric_features
+    defaults = (
+        looks.plotted_feature,
+        *key_attributes(looks.with_encoding()),
+        *looks.numeric_features,
+    )
     candidates = *looks.chosen_features, looks.features.get(clicked or ""), *defaults
     return next((each for each in candidates if each and not each.is_text), None)
 
@@ -25,7 +29,7 @@ def _plotted_feature(looks: Looks, clicked: str | None = None) -> Feature | None
 def _draw_statistics(subject: Subject) -> Drawing:
     looks, feature = subject.looks, _plotted_feature(subject.looks, subject.attribute)
     assert feature is not None
-    target = statistics_of(looks, feature)
+    target = statistics_of(looks.survey, feature)
 
     def groups_of(side: Subject) -> list[PlotGroup]:
         census = Census.for_run(side.run, looks.frame_size, target)

@@ -17,7 +17,7 @@ from vmt_recorder.wording import (
 from vmt_view.axes import Axis
 from vmt_view.diagram import Diagram, Requirement, Subject
 from vmt_view.features import KIND, Feature, Kinds
-from vmt_view.fitted_axes import finite_values, fit_axis, log_bin_edges, without_outliers
+from vmt_view.fitted_axes import finite_values, fit_axis, without_outliers
 from vmt_view.histories import CensusTarget
 from vmt_view.kind_encodings import kinds_on_one_scale
 from vmt_view.kind_values import MAX_KINDS, KindValues, values_by_kind
@@ -26,6 +26,7 @@ from vmt_view.markets.wealth import cumulative_shares, format_gini
 from vmt_view.marks import NO_POINTS, Area, Chart, Drawing, Footnote, Line, Mark, Show, box_outlines
 from vmt_view.plots import is_economy
 from vmt_view.scales import CategoryScale, NumericScale, is_flag
+from vmt_view.survey import Survey
 from vmt_view.world_rules import dot_color
 
 _MAX_BARS = 30
@@ -117,9 +118,8 @@ def _bar_colors(subject: Subject, feature: Feature, kind: KindValues, centers: F
         if channel.feature == feature and is_for_kind and isinstance(scale, NumericScale):
             levels = scale.levels(centers.clip(scale.axis.start, scale.axis.end))
             return [channel.outputs[level].color for level in levels.tolist()]
-    return [subject.kind_color(kind.kinds[0]) if kind.title else subject.theme.accent] * len(
-        centers
-    )
+    color = subject.kind_color(kind.kinds[0]) if kind.title else subject.theme.accent
+    return [color] * len(centers)
 
 
 def _histogram(
@@ -130,7 +130,7 @@ def _histogram(
     counts = np.histogram(values, edges)[0].astype(np.float64)
     left, right = edges[:-1], edges[1:]
     colors = _bar_colors(subject, feature, kind, (left + right) / 2)
-    tallest = _tallest_bar(looks.with_encoding(), feature, kind.kinds, tuple(edges.tolist()))
+    tallest = _tallest_bar(looks.survey, feature, kind.kinds, tuple(edges.tolist()))
     gap, top = (right - left) * 0.05, max(tallest, counts.max(), 1)
     bars = np.array([left + gap, right - gap, np.zeros(len(counts)), counts])
     marks: list[Mark] = [
@@ -152,20 +152,20 @@ def _bins(
 
     They fit samples of the whole run, and so move only for a value that the samples lack.
     """
-    looks = subject.looks.with_encoding()
-    alike, sample = _sample_of_alike_kinds(looks, feature, own.kinds)
+    survey = subject.looks.survey
+    alike, sample = _sample_of_alike_kinds(survey, feature, own.kinds)
     shown = [each.values for each in kinds if each.kinds[0] in alike]
-    if (other := subject.other_frame) is not None and feature in looks.features.values():
+    if (other := subject.other_frame) is not None and feature in survey.features.values():
         shown.append(finite_values(feature.numbers(other.agents)[other.agents.kind.equals(*alike)]))
     values = np.concatenate(shown)
     if len(sample) and len(values) and sample[0] <= values.min() and values.max() <= sample[-1]:
-        return _sampled_bins(looks, feature, own.kinds)
+        return _sampled_bins(survey, feature, own.kinds)
     return _fit_bins(np.r_[sample, values], feature.name)
 
 
 @lru_cache(maxsize=16)
-def _sampled_bins(looks: Looks, feature: Feature, kinds: Kinds) -> tuple[Floats, Axis]:
-    return _fit_bins(_sample_of_alike_kinds(looks, feature, kinds)[1], feature.name)
+def _sampled_bins(survey: Survey, feature: Feature, kinds: Kinds) -> tuple[Floats, Axis]:
+    return _fit_bins(_sample_of_alike_kinds(survey, feature, kinds)[1], feature.name)
 
 
 def _fit_bins(values: Floats, title: str) -> tuple[Floats, Axis]:
@@ -176,7 +176,8 @@ def _fit_bins(values: Floats, title: str) -> tuple[Floats, Axis]:
         edges: Floats = np.arange(low - 0.5, high + 1, dtype=np.float64)
         return edges, Axis(low - 0.5, high + 0.5, title, whole=True)
     if axis.log:
-        return log_bin_edges(axis, _MAX_BARS), axis
+        inner = axis.value_at(np.arange(1, _MAX_BARS) / _MAX_BARS)
+        return np.r_[axis.start, inner, axis.end], axis
     (first, _), (second, _), *_ = axis.ticks(_MAX_BARS)
     gap = second - first
     start = math.floor(axis.start / gap + 1e-9)
@@ -186,9 +187,8 @@ def _fit_bins(values: Floats, title: str) -> tuple[Floats, Axis]:
 
 
 @lru_cache(maxsize=16)
-def _sample_of_alike_kinds(looks: Looks, feature: Feature, kinds: Kinds) -> tuple[Kinds, Floats]:
+def _sample_of_alike_kinds(survey: Survey, feature: Feature, kinds: Kinds) -> tuple[Kinds, Floats]:
     """Return the kinds that share an axis with `kinds`, and their values in order, over the run."""
-    survey = looks.survey
     groups = kinds_on_one_scale(feature, survey.kinds_with(feature), survey)
     alike = next((group for group in groups if set(group) >= set(kinds)), kinds)
     values = feature.numbers(survey.agents)[survey.agents.kind.equals(*alike)]
@@ -196,9 +196,9 @@ def _sample_of_alike_kinds(looks: Looks, feature: Feature, kinds: Kinds) -> tupl
 
 
 @lru_cache(maxsize=16)
-def _tallest_bar(looks: Looks, feature: Feature, kinds: Kinds, edges: tuple[float, ...]) -> float:
+def _tallest_bar(survey: Survey, feature: Feature, kinds: Kinds, edges: tuple[float, ...]) -> float:
     """Return the height of the tallest bar in the later frames. At first agents are often alike."""
-    survey, values = looks.survey, feature.numbers(looks.survey.agents)
+    values = feature.numbers(survey.agents)
     known = np.isfinite(values) & survey.agents.kind.equals(*kinds)
     last = int(survey.frame.max(initial=1))
     first = int(survey.frame[survey.run == survey.run.max(initial=0)].min(initial=last))

@@ -27,8 +27,8 @@ def plot_groups(subject: Subject) -> tuple[list[PlotGroup], list[Footnote]]:
     """
     looks, metrics, states = subject.looks, model_plots(subject), _counted_states(subject.looks)
     is_spatial_economy = looks.has_space and looks.is_economy
-    summaries = {} if is_spatial_economy else kind_series.headlines(looks.with_encoding())
-    statistics = {kind_series.statistics_of(looks, each): how for each, how in summaries.items()}
+    summaries = {} if is_spatial_economy else kind_series.key_attributes(looks.with_encoding())
+    statistics = {kind_series.statistics_of(looks.survey, f): how for f, how in summaries.items()}
     targets, leading, attributes = (*states, *statistics), list[PlotGroup](), list[PlotGroup]()
     counts, notes = list[PlotGroup](), list[str]()
     if targets:

@@ -4,6 +4,7 @@ Many simulations drop an order once it is filled. The live orders alone are then
 could not trade, and their curves say nothing of the market's equilibrium.
 """
 
+import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -130,7 +131,7 @@ class Fills:
             orders = self._market.orders(agents, side)
             columns = orders.ids, orders.limits, orders.quantities
             for agent, limit, units in zip(*(each.tolist() for each in columns), strict=True):
-                if agent in ids and limit == limit:
+                if agent in ids and not math.isnan(limit):
                     found[agent][side, limit] = found[agent].get((side, limit), 0) + units
         return found
 

@@ -79,7 +79,7 @@ class AgentLayout:
         self.x[rows] += fan[0]
         self.y[rows] += fan[1]
         self.size[rows] = fan[2]
-        if self.looks.size_channel is not None:
+        if self.looks.size_channels:
             self.size[rows] *= size_factors(self.looks, self.agents)[rows]
 
     def is_visible(self, row: int) -> bool:

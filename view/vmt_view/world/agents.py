@@ -111,7 +111,7 @@ def _dot_shapes(layout: AgentLayout, theme: Theme, rows: Ints, is_subset: bool) 
     """Yield agents as dots. A hollow agent's dot is faint, and one with a heading has a tail."""
     looks, agents, diameter = layout.looks, layout.agents, min(layout.token_size, RULES.max_dot)
     styles, sizes = looks.styles(agents), looks.agent_sizes(agents)
-    is_uniform = looks.size_channel is None and not (looks.ground_kinds or is_subset)
+    is_uniform = not (looks.size_channels or looks.ground_kinds or is_subset)
     for code in [0] if is_uniform else np.unique(sizes.codes[rows]).tolist()[::-1]:
         group = slice(None) if is_uniform else rows[sizes.codes[rows] == code]
         (size, hollow), x, y = sizes.names[code], layout.x[group], layout.y[group]

@@ -8,7 +8,7 @@ from vmt_assets.palette import mix_colors
 from vmt_assets.themes import Theme
 from vmt_recorder.model import Floats, FrameColumns, Ints
 from vmt_view.arrangement.base import ArrangedFrame, Arrangement
-from vmt_view.payments import Payment, frame_payments
+from vmt_view.payments import Payment
 from vmt_view.world.agent_layout import AgentLayout
 from vmt_view.world.link_sets import LinkSet, link_overview
 from vmt_view.world.shapes import Arrow, Curves, Icon, Shape, Stamp
@@ -44,7 +44,7 @@ def shown_payments(
     """
     if arrangement.rulers and not rows:
         return []
-    payments = frame_payments(frame, arrangement.moneys) if arrangement.draws_payments else ()
+    payments = arrangement.payments(frame)
     kept = [each for each in payments if not rows or each.payer in rows or each.payee in rows]
     return kept[: _RULES.max_payments]
 
@@ -80,8 +80,8 @@ def describe_limits(
 ) -> dict[str, str]:
     """Return a sentence for each of the `overlays`, by name, that cannot draw all of a frame."""
     sentences = {"links": link_overview(arrangement, frame).note} if "links" in overlays else {}
-    if "payments" in overlays and arrangement.draws_payments and not arrangement.rulers:
-        count, limit = len(frame_payments(frame, arrangement.moneys)), _RULES.max_payments
+    if "payments" in overlays and not arrangement.rulers:
+        count, limit = len(arrangement.payments(frame)), _RULES.max_payments
         if count > limit:
             sentences["payments"] = f"The {limit} largest of {count:,} payments are drawn."
     return sentences
@@ -104,7 +104,7 @@ def curves_between(layout: AgentLayout, sources: Ints, targets: Ints, bend: floa
         first = np.where(is_bundled, places[hubs[sources]], start)
         last = np.where(is_bundled, places[hubs[targets]], end)
     near, far = (first + (last - first) * (along - 1j * bend) for along in (1 / 3, 2 / 3))
-    # Leaning the other way draws each curve into its bundle sooner.
+    # Moving the control points away from the ends makes a curve join its bundle sooner.
     near, far = near - (start - first) / 3, far - (end - last) / 3
     start = _toward(start, near, np.where(sources < 0, 0, layout.size[sources] / 2))
     end = _toward(end, far, np.where(targets < 0, 0, layout.size[targets] / 2 + layout.scale))

@@ -137,7 +137,7 @@ def _connection_shapes(
     if shows_all:
         background = link_sets.link_overview(arrangement, agents.moment.frame).sets
     else:
-        background = link_sets.quiet_links(arrangement, agents.agents)
+        background = link_sets.default_links(arrangement, agents.agents)
     dim = RULES.links.dimmed_opacity if own_links and shows_all else 1
     yield from connections.link_shapes(agents, theme, background, is_own=False, dim=dim)
     if "payments" in view.overlays and not view.clock.is_fast:

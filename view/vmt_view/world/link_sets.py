@@ -1,4 +1,4 @@
-"""Which links a picture draws, and how boldly: the quiet one, all of them, or one agent's."""
+"""Which links a picture draws, and how boldly: the default one, all of them, or one agent's."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -13,7 +13,7 @@ from vmt_view.world_rules import RULES
 
 _RULES = RULES.links
 _BENDS = 0.14, 0.1, -0.16, 0.24, -0.28
-_MAX_QUIET_LINKS = 600
+_MAX_DEFAULT_LINKS = 600
 _MAX_UNMERGED_LINKS, _MAX_MERGED_LINES = 150, 120
 _MERGED_WIDTHS = 4
 _MAX_LEGEND_NAMES = 8
@@ -58,14 +58,14 @@ def all_links(arrangement: Arrangement, agents: AgentColumns) -> list[LinkSet]:
 
 
 @lru_cache(maxsize=2)
-def quiet_links(arrangement: Arrangement, agents: AgentColumns) -> list[LinkSet]:
+def default_links(arrangement: Arrangement, agents: AgentColumns) -> list[LinkSet]:
     """Return the links that are drawn faintly without being asked for, unless they are too many."""
-    if (name := arrangement.quiet_link) is None or name not in agents.links:
+    if (name := arrangement.default_link) is None or name not in agents.links:
         return []
-    if np.count_nonzero(~agents.links[name].equals(None)) > _MAX_QUIET_LINKS:
+    if np.count_nonzero(~agents.links[name].equals(None)) > _MAX_DEFAULT_LINKS:
         return []
     links = _link_set(arrangement, agents, name)
-    if len(links.sources) > _MAX_QUIET_LINKS:
+    if len(links.sources) > _MAX_DEFAULT_LINKS:
         return []
     # A link that both agents have, as friends do, needs only one line.
     pairs = np.sort((links.sources, links.targets), axis=0)
@@ -125,11 +125,11 @@ def link_labels(sets: Sequence[LinkSet], row: int) -> Iterator[LinkLabel]:
 
 def link_legend(arrangement: Arrangement, *, shows_all: bool) -> dict[str, str]:
     """Return the theme colour of each link that is drawn for all agents, by the link's name."""
-    links, quiet = arrangement.links, arrangement.quiet_link
+    links, default = arrangement.links, arrangement.default_link
     if shows_all:
         return {name: links.color(name) for name in links.names[:_MAX_LEGEND_NAMES]}
     # The heading of a group of clusters names their link.
-    return {} if quiet is None or (arrangement.is_invented and links.main) else {quiet: "muted"}
+    return {} if default is None or (arrangement.is_invented and links.main) else {default: "muted"}
 
 
 def _link_set(arrangement: Arrangement, agents: AgentColumns, name: str) -> LinkSet:

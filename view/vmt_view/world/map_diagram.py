@@ -74,12 +74,9 @@ def _draw_world_map(subject: Subject, arrangement: Arrangement) -> Drawing:
     viewport = Viewport.fit(Box(0, 0, *MAP_SIZE), world, Camera())
     layout = AgentLayout(viewport, Moment(0, frame, frame, 1), _SCALE, looks, arrangement)
     size = max(layout.token_size * _MARKER_FILL, _MIN_MARKER_SIZE)
+    groups = group_marks(frame, world, theme)
     marks = [
-        *(
-            group_marks(frame, world, theme)
-            if arrangement.is_invented
-            else _space_marks(subject, size)
-        ),
+        *(groups if arrangement.is_invented else _space_marks(subject, size)),
         *_connection_marks(subject, layout),
         Line("partners", _partner_lines(layout), theme.second, label="partners"),
         *_agent_marks(subject, layout),
@@ -101,12 +98,8 @@ def _draw_world_map(subject: Subject, arrangement: Arrangement) -> Drawing:
 
 def _space_marks(subject: Subject, size: float) -> Iterator[Mark]:
     """Yield what lies in a model's own space, under agents whose markers have this `size`."""
-    world, theme, agents, edges = (
-        subject.run.world,
-        subject.theme,
-        subject.frame.agents,
-        subject.frame.edges,
-    )
+    world, theme = subject.run.world, subject.theme
+    agents, edges = subject.frame.agents, subject.frame.edges
     yield from _zone_marks(subject)
     yield from _ground_marks(subject)
     yield from _resource_marks(subject, size * 0.55)
@@ -118,10 +111,10 @@ def _space_marks(subject: Subject, size: float) -> Iterator[Mark]:
 
 
 def _connection_marks(subject: Subject, layout: AgentLayout) -> Iterator[Mark]:
-    """Yield the quiet link, the step's payments, and all links of the agents that are named."""
+    """Yield the default link, the step's payments, and all links of the agents that are named."""
     arrangement, agents, theme = layout.arrangement, layout.agents, subject.theme
     rows = [row for row in map(layout.row_of, subject.agents) if row is not None]
-    sets = link_sets.quiet_links(arrangement, agents)
+    sets = link_sets.default_links(arrangement, agents)
     sets += [each for row in rows for each in link_sets.own_links(arrangement, agents, row)]
     listed = link_sets.link_legend(arrangement, shows_all=False)
     for name, sources, targets, color, bend, opacity, _ in sets:

@@ -85,7 +85,7 @@ class LooksMenu:
 
 def _choice_lists(player: Player) -> list[_ChoiceList]:
     view, looks = player.view, player.runs.looks_for(player.view)
-    features: list[str | None] = [None, *player.runs.arranger.choices]
+    features: list[str | None] = [None, *player.runs.looks.features]
     return [
         _ChoiceList(
             "color_by", "Colour by", "Automatic", [None, *looks.color_choices], looks.color_by

@@ -19,14 +19,14 @@ export function focusedRows({ selection, tokens }, hovered) {
   return [...new Set([...selection, hovered ?? ""])].flatMap((id) => tokens.get(id)?.row ?? []);
 }
 
-/** Paint the overview of all links or, without `showsAll`, only the quiet link.
+/** Paint the overview of all links or, without `showsAll`, only the default link.
  * @param {WorldScene} scene @param {number[]} focused @param {boolean} showsAll */
 export function paintLinks(scene, focused, showsAll) {
-  const { link_overview, quiet_links } = scene.moment.frame;
+  const { link_overview, default_links } = scene.moment.frame;
   const dim = showsAll && focused.length ? scene.rules.links.dimmed_opacity : 1;
   for (const { sources, targets, color, bend, opacity, width } of showsAll
     ? link_overview
-    : quiet_links) {
+    : default_links) {
     setPen(scene, themeColor(color), opacity * dim, width ?? 1);
     sources.forEach((row, n) => drawLine(scene, curveBetween(scene, row, targets[n], bend)));
   }
@@ -129,7 +129,7 @@ export function curveBetween({ tokens, view, size, moment: { frame } }, source, 
     [end, last],
   ].map(([own, hub], n) => {
     const { x, y } = pointBetween(first, last, (n + 1) / 3);
-    // Leaning the other way draws each curve into its bundle sooner.
+    // Moving the control points away from the ends makes a curve join its bundle sooner.
     const [dx, dy] = [(hub.x - own.x) / 3, (hub.y - own.y) / 3];
     return { x: x + dx + (last.y - first.y) * bend, y: y + dy - (last.x - first.x) * bend };
   });

@@ -36,7 +36,7 @@
  * @typedef {object} FrameArrangement
  * @property {Groups | null} groups
  * @property {LinkSet[]} links
- * @property {LinkSet[]} quiet_links
+ * @property {LinkSet[]} default_links
  * @property {LinkSet[]} link_overview
  * @property {Payment[]} payments
  * @property {string} left_out A notice of the agents that are not drawn.
