@@ -96,7 +96,9 @@ def visit(browser):
         page.on("request", lambda r: r.url.startswith(own) or problems.append(r.url))
         base, sign, moment = address.partition("#")
         page.goto(f"{base}?token={TOKEN}{sign}{moment}" if base.startswith("http") else address)
-        page.locator("#legend li, #picture > *").first.wait_for(state="attached")
+        page.locator("#legend li, #picture > *, .only-series .series").first.wait_for(
+            state="attached"
+        )
         return page
 
     yield open_page

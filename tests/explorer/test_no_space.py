@@ -6,6 +6,7 @@ import pytest
 from tests.explorer.runs import serving
 from tests.explorer.test_same_as_python import CANVAS, WORLD_BOX
 from tests.view.economies import jobs, town, write_frames
+from tests.view.scripted_runs import record_economy
 from vmt_cli.commands.share import share
 from vmt_view.playback.run_set import RunSet
 from vmt_view.state.view import Camera, ViewState
@@ -65,3 +66,14 @@ def test_the_explorer_s_menu_chooses_an_axis_and_a_shared_page_keeps_one(visit, 
 def test_the_explorer_refuses_an_axis_that_the_run_lacks(client_of, run):
     response = client_of(run).get("/api/run", params={"x": "wealth"})
     assert "This run has: kind, money, price" in response.json()["error"]
+
+
+@pytest.mark.system
+def test_a_page_of_a_model_with_no_agents_gives_the_world_s_room_to_its_series(visit, tmp_path):
+    stem = record_economy(tmp_path / "r", 5, lambda step: [], lambda step: {"output": step**2})
+    share(stem, tmp_path / "page.html")
+    page = visit((tmp_path / "page.html").as_uri())
+    assert (
+        page.locator("#economy .series").bounding_box()["width"] > 0.9 * page.viewport_size["width"]
+    )
+    assert page.locator("#world").is_hidden()

@@ -3,19 +3,24 @@
 import math
 import random
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
 import pytest
 
 from tests.view.economies import FIRMS, agent, jobs, town, write_frames
+from vmt_assets.themes import LIGHT
 from vmt_recorder import PlaybackFrame, RecordingError, TradeRecord, TransferRecord
+from vmt_view.arrangement.arranger import AxisNames
 from vmt_view.box import Box
+from vmt_view.diagram import Subject
 from vmt_view.figures.build import make_figure
 from vmt_view.playback.run_set import RunSet
 from vmt_view.screen import ScreenMetrics
 from vmt_view.state.view import Camera, ViewState
 from vmt_view.world import shapes
+from vmt_view.world.map_diagram import world_diagram
 from vmt_view.world.pane import lay_out_pane, lay_out_worlds
 
 
@@ -350,3 +355,14 @@ def test_a_figure_has_the_groups_or_a_scatter_in_the_data_s_own_units(runs_of):
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("price", "money")
     with pytest.raises(RecordingError, match="lorenz has axes of its own"):
         make_figure([runs.main], "lorenz", x="money")
+
+
+def test_a_figure_of_one_agent_s_links_leaves_none_in_the_next_figure(runs_of):
+    runs = runs_of(town(jobs()))
+    diagram = world_diagram(runs.arranger, AxisNames())
+    subject = Subject(runs.main, runs.looks, LIGHT, runs.main.frame(0))
+    plain, named, again = (
+        len(diagram.draw(replace(subject, agents=agents)).charts[0].marks)
+        for agents in ((), (1,), ())
+    )
+    assert plain == again < named

@@ -97,6 +97,61 @@ def test_a_leak_of_a_half_in_a_million_is_plain_in_the_window_and_on_a_page(tmp_
     assert plot["values"][5:7] == pytest.approx([1_000_000, 999_999.5], abs=1e-6)
 
 
+@pytest.mark.parametrize("leak", [0, 1])
+def test_money_under_several_names_is_summed_but_a_bank_s_record_of_it_is_not(tmp_path, leak):
+    def agents(step):
+        workers = [agent(n, "Worker", savings=n + 10 * step) for n in range(4)]
+        firm = agent(4, "Firm", cash=994 - 40 * step - leak * step)
+        return [*workers, firm, agent(5, "Bank", deposits=6 + 25 * step)]
+
+    charts = charts_of(record_economy(tmp_path / "r", 5, agents), "series")
+    total = charts["Total cash + savings"]
+    assert [total.reading_at(step).split(".")[0][:9] for step in (0, 5)] == (
+        ["1,000", "995"] if leak else ["All 1,000", "All 1,000"]
+    )
+    parts = charts["Total cash + savings by kind"] if leak else total
+    assert heights(parts, "Worker").tolist() == [6 + 40 * step for step in range(6)]
+    assert [title for title in charts if "+" not in title] == ["Total deposits (Bank)"]
+
+
+def test_sums_of_money_that_do_not_offset_each_other_are_not_added(tmp_path):
+    def agents(step):
+        return [agent(0, "Worker", savings=step), agent(1, "Bank", deposits=step)]
+
+    charts = charts_of(record_economy(tmp_path / "r", 5, agents), "series")
+    assert {*charts} == {"Total savings (Worker)", "Total deposits (Bank)"}
+
+
+def test_the_id_that_a_link_was_read_from_is_not_averaged(tmp_path):
+    def worker(n, firm):
+        return agent(
+            n, "Worker", {"employer": (firm,) if firm else ()}, employer=firm and firm - 10
+        )
+
+    def agents(step):
+        workers = [worker(n, 10 + n % 2 if n >= step else None) for n in range(5)]
+        return [*workers, agent(10, "Firm"), agent(11, "Firm")]
+
+    charts = charts_of(record_economy(tmp_path / "r", 3, agents), "series")
+    assert heights(charts["% with employer (Worker)"]).tolist() == [100, 80, 60, 40]
+    assert not any(title.startswith("Mean") for title in charts)
+
+
+def test_the_legend_prefers_what_all_kinds_have_and_names_an_exception(tmp_path):
+    def agents(step):
+        own = [{"a": n * step / 7} if n % 4 == 0 else {} for n in range(25)]
+        return [
+            agent(
+                n, "ABCD"[n % 4], cash=n * step * 1e5 ** (n % 4 == 0), luck=n * step / 3, **own[n]
+            )
+            for n in range(25)
+        ]
+
+    with open_reader(record_economy(tmp_path / "r", 4, agents)) as run:
+        texts = [entry.text for entry in key.run_entries(Looks(run))]
+    assert texts[4:7] == ["A cash", "cash (not A)", "luck:"]
+
+
 def test_credits_and_debts_that_cancel_give_a_flat_zero(tmp_path):
     def agents(step):
         return [agent(n, money=(0.1, 0.2, -0.3)[n] * (step + 1)) for n in range(3)]

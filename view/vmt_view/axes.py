@@ -13,7 +13,7 @@ from vmt_recorder.run import ModelClock
 from vmt_recorder.wording import abbreviate_names
 from vmt_view.date_ticks import date_ticks
 
-_SUFFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
+_SUFFIXES = ((1e9, "B"), (1e6, "M"), (1e3, "k"))
 _MIN_ABBREVIATED = 10_000
 _MAX_LETTERS = 16
 

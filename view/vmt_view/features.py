@@ -25,13 +25,15 @@ Kinds = tuple[str | None, ...]
 class Feature:
     """A named value that agents have. `key` selects among holdings, states or attributes.
 
-    A link's value is the number of agents that it refers to. Only its `kinds` have one.
+    A link's value is the number of agents that it refers to. Only its `kinds` have one. With
+    `parts`, the value is the sum of those attributes, each for its own `kinds`.
     """
 
     name: str
     source: Source
     key: str = ""
     kinds: Kinds = ()
+    parts: tuple["Feature", ...] = ()
 
     @property
     def is_text(self) -> bool:
@@ -45,6 +47,10 @@ class Feature:
 
     def numbers(self, agents: AgentColumns) -> Floats:
         """Return each agent's value of a numeric feature, with NaN where it has none."""
+        if self.parts:
+            masks = [agents.kind.equals(*part.kinds) for part in self.parts]
+            total = np.where(masks, [part.numbers(agents) for part in self.parts], 0).sum(axis=0)
+            return np.where(np.any(masks, axis=0), total, np.nan)
         if self.source == "holdings":
             load = amounts_of(agents.carrying, self.key, len(agents))
             return load + amounts_of(agents.stored, self.key, len(agents))

@@ -1,7 +1,7 @@
 """The entries of a world's legend: what its colours, shapes and sizes mean."""
 
 from collections.abc import Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -25,11 +25,15 @@ _NORMAL_SIZE = AgentSize()
 
 @dataclass(frozen=True, slots=True)
 class Swatch:
-    """A legend entry with a sample before its text. Without a `style`, it is only text."""
+    """A legend entry with a sample before its text. Without a `style`, it is only text.
+
+    One that is `under_heading` belongs with the heading before it, such as "wage:".
+    """
 
     text: str
     style: Style | None = None
     size: AgentSize = _NORMAL_SIZE
+    under_heading: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +97,11 @@ def _size_swatches(looks: Looks, channel: Channel[AgentSize]) -> list[Swatch]:
     name = _channel_name(looks, channel)
     outliers = _outlier_titles(scale, name, channel.sampled_levels)
     sizes += [_size_swatch(looks, text, channel.outputs[n]) for n, text in outliers.items()]
-    return [Swatch(f"{_scale_title(name, scale)}:"), *sizes]
+    return _with_heading(_scale_title(name, scale), sizes)
+
+
+def _with_heading(heading: str, swatches: list[Swatch]) -> list[Swatch]:
+    return [Swatch(f"{heading}:"), *(replace(each, under_heading=True) for each in swatches)]
 
 
 def frame_color_entries(looks: Looks, frame: FrameColumns) -> list[LegendEntry]:
@@ -145,20 +153,16 @@ def _shape_entries(looks: Looks) -> list[LegendEntry]:
 def _channel_entries(looks: Looks, channel: Channel[Style]) -> list[LegendEntry]:
     """Return the colour bar or swatches that explain one feature's colours in the legend."""
     name, scale, levels = _channel_name(looks, channel), channel.scale, channel.sampled_levels
-    entries: list[LegendEntry] = [Swatch(f"{name}:")] if channel.feature.source == "states" else []
-    if isinstance(scale, NumericScale):
-        styles, ticks = channel.outputs[:LEVEL_COUNT], tick_fractions(scale.axis, _MAX_TICKS)
-        entries.append(ColorBar(_scale_title(name, scale), styles, ticks))
     if channel is not looks.tile_channel and 1 < len(looks.groups) <= _MAX_ENTRIES_PER_GROUP:
         colored, uncolored = _groups_by_color(looks)
         # The grey shapes of whole groups explain the missing values already.
         if colored.isdisjoint(uncolored):
             levels -= {len(channel.outputs) - 1}
-    return [
-        *entries,
-        *_category_swatches(looks, channel),
-        *_outlier_entries(looks, channel, levels),
-    ]
+    swatches = _category_swatches(looks, channel) + _outlier_entries(looks, channel, levels)
+    if isinstance(scale, NumericScale):
+        styles, ticks = channel.outputs[:LEVEL_COUNT], tick_fractions(scale.axis, _MAX_TICKS)
+        return [ColorBar(_scale_title(name, scale), styles, ticks), *swatches]
+    return [*(_with_heading(name, swatches) if channel.feature.source == "states" else swatches)]
 
 
 def _groups_by_color(looks: Looks) -> list[set[str | None]]:

@@ -61,14 +61,16 @@ def _choose(
 ) -> dict[str | None, Feature]:
     """Give each kind the varying feature of lowest `rank`. None rules a feature out.
 
-    Among equals, one that a larger kind has taken keeps the legend short.
+    Among equals, one that a larger kind has taken, or that all kinds have, keeps the legend short.
     """
     chosen: dict[str | None, Feature] = {}
     for name, kind in survey.kinds.items():
         usable = (each for each, how in kind.variations.items() if how.is_meaningful)
         ranks = {each: rank(each, kind) for each in usable if kind.is_informative(each)}
+        taken = set(chosen.values())
+        common = {each for each in ranks if len(survey.kinds_with(each)) == len(survey.kinds)}
         order = {
-            each: (own, meaning_of(each.name), each not in chosen.values())
+            each: (own, meaning_of(each.name), each not in taken, each not in common)
             for each, own in ranks.items()
             if own is not None
         }

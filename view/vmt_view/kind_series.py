@@ -1,11 +1,14 @@
 """Charts over time of an attribute's total, mean and spread by kind, and which to show first."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
+from itertools import combinations
 from typing import Literal
 
 import numpy as np
 
+from vmt_recorder.model import Floats
 from vmt_recorder.run import Trace
 from vmt_view.diagram import Subject
 from vmt_view.features import Feature, Kinds
@@ -21,7 +24,8 @@ from vmt_view.survey import Survey
 
 _MAX_KEY_ATTRIBUTES = 6
 _MAX_PER_TOPIC = 2
-_MAX_CONSIDERED = 30
+_MAX_CONSIDERED, _MAX_MONEYS = 30, 6
+_ROUNDING, _MAX_SUMMED = 1e-9, 1e290
 _VISIBLE_CHANGE = 0.1
 """A total that changes by less than this fraction would look flat beside its parts."""
 
@@ -43,7 +47,12 @@ def key_attributes(looks: Looks) -> Mapping[Feature, Summary]:
     A run with space gets only those whose names are recognised, since its world says more.
     """
     survey, chosen = looks.survey, dict[Feature, Summary]()
-    numbers = (each for each in looks.features.values() if not each.is_text)
+    numbers = [each for each in looks.features.values() if not each.is_text]
+    if money := _conserved_money(survey):
+        chosen[money] = "total"
+        # Where each kind has one of the parts, the sum's chart has a line for each already.
+        if sum(len(part.kinds) for part in money.parts) == len(survey.kinds_with(money)):
+            numbers = [each for each in numbers if each.name not in {p.name for p in money.parts}]
     ranks = {each: rank for rank, each in enumerate(looks.varying_features)}
     order = sorted(
         numbers, key=lambda f: (meaning_of(f.name), f.source != "links", ranks.get(f, len(ranks)))
@@ -52,7 +61,7 @@ def key_attributes(looks: Looks) -> Mapping[Feature, Summary]:
         meaning = meaning_of(feature.name)
         if meaning.topic > (Topic.EMPLOYMENT if looks.has_space else Topic.UNKNOWN):
             break
-        peers = [meaning_of(each.name) for each in chosen]
+        peers = [meaning_of(each.name) for each in chosen if not each.parts]
         if _deserves_chart(survey, feature, meaning, peers) and len(chosen) < _MAX_KEY_ATTRIBUTES:
             is_unknown = meaning.topic is Topic.UNKNOWN
             adds_up = meaning.adds_up or (is_unknown and _is_conserved(feature, survey))
@@ -61,11 +70,43 @@ def key_attributes(looks: Looks) -> Mapping[Feature, Summary]:
     return chosen
 
 
+def _conserved_money(survey: Survey) -> Feature | None:
+    """Return the sum of the attributes between which money moves, such as `cash` and `savings`.
+
+    Their totals each change, but their sum hardly does. Others, such as a bank's record of its
+    customers' deposits, would count the same money twice.
+    """
+    attributes = (each for each in survey.features.values() if each.source == "attributes")
+    moneys = [each for each in attributes if meaning_of(each.name).topic is Topic.MONEY]
+    totals = {each: _frame_totals(each, survey) for each in moneys[:_MAX_CONSIDERED]}
+    moving = [each for each in totals if _is_moving(totals[each])][:_MAX_MONEYS]
+
+    def leak(parts: tuple[Feature, ...]) -> float:
+        table = np.array([totals[each] for each in parts])
+        return round(float(np.ptp(table.sum(axis=0)) / np.ptp(table, axis=1).max()), 9)
+
+    sets = (parts for count in range(2, len(moving) + 1) for parts in combinations(moving, count))
+    if (best := min(sets, key=leak, default=None)) is None or leak(best) >= _VISIBLE_CHANGE:
+        return None
+    parts = tuple(replace(each, kinds=survey.kinds_with(each)) for each in best)
+    return Feature(" + ".join(each.name for each in parts), "attributes", parts=parts)
+
+
+def _frame_totals(feature: Feature, survey: Survey) -> Floats:
+    """Return the total of a number's finite values in each sampled frame of the first run."""
+    values, frames = feature.numbers(survey.agents)[survey.run == 0], survey.frame[survey.run == 0]
+    return np.bincount(frames, np.where(np.abs(values) < _MAX_SUMMED, values, 0), 1).astype(float)
+
+
 def _is_conserved(feature: Feature, survey: Survey) -> bool:
     """Return True if a number's total is the same in all sampled frames, as that of tokens is."""
-    with np.errstate(all="ignore"):
-        totals = np.bincount(survey.frame, np.nan_to_num(feature.numbers(survey.agents)))
-        return bool(np.ptp(totals) < totals[-1] * 1e-9)
+    totals = _frame_totals(feature, survey)
+    return totals[-1] > 0 and not _is_moving(totals)
+
+
+def _is_moving(totals: Floats) -> bool:
+    """Return True if totals differ by more than rounding error."""
+    return bool(np.ptp(totals) > np.abs(totals).max() * _ROUNDING)
 
 
 def _deserves_chart(
@@ -165,7 +206,7 @@ def _is_small_leak(total: Trace) -> bool:
         return False
     low, high = float(total.low.min()), float(total.high.max())
     size = max(abs(low), abs(high))
-    return size * 1e-9 < high - low < size * _VISIBLE_CHANGE
+    return size * _ROUNDING < high - low < size * _VISIBLE_CHANGE
 
 
 def _without_empty(groups: list[PlotGroup]) -> list[PlotGroup]:

@@ -91,6 +91,9 @@ class Looks:
         """Set the flags that say what the run contains, such as `has_homes` and `is_economy`."""
         agents, goods = survey.agents, run.world.goods
         families = distinct_texts([self.walkers.agents.family])
+        has_things = len(agents) or self.goods or self.zones or any(len(f.edges) for f in frames)
+        self.has_only_series = run.has_agents and not has_things and bool(run.series_names())
+        """Whether the model has series of its own, but nothing to draw in a world."""
         self.has_edges = any(len(frame.edges) for frame in frames)
         self.has_headings = bool(np.isfinite(self.walkers.agents.heading).any())
         self.has_homes = bool(np.isfinite(agents.home_x).any())

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vmt_view.box import Box, Point
-from vmt_view.catalogue import DIAGRAMS
 from vmt_view.playback.run_set import RunSet
 from vmt_view.screen import SMALL, ScreenMetrics
-from vmt_view.side_panel import resolve_view
+from vmt_view.side_panel import panel_width, resolve_view
 from vmt_view.state.view import NOTICES, ViewState
 from vmt_view.world.layout import locate_agents
 from vmt_view.world.pane import lay_out_pane, world_views
@@ -17,15 +16,6 @@ BAND_BUTTON_WIDTH = 92
 EQUATION_MARGIN = 14
 _HEADER_HEIGHT, _OUTCOME_HEIGHT, _CAPTION_HEIGHT, _TIMELINE_HEIGHT = 46, 68, 86, 96
 _TYPICAL_EQUATION_HEIGHT = 36
-_MIN_PANEL_WIDTH = 350
-_LAYERED_PANEL_PERCENT = 56
-_PANEL_WIDTHS = {
-    "column": (_MIN_PANEL_WIDTH, 0),
-    "square": (440, 36),
-    "wide": (560, 43),
-    "square and words": (840, 66),
-}
-"""For each `Diagram.room`: the panel's width, and its limit as a percentage of the picture's."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,9 +53,9 @@ def lay_out_picture(
     timeline_height = metrics.px(_TIMELINE_HEIGHT if view.controls else 4)
     timeline = Box(0, height - timeline_height, width, timeline_height)
     caption = caption_box(view, metrics, equation_height).move(0, -timeline_height)
-    top, panel_width = outcome.bottom, _panel_width(view, metrics)
-    world = Box(0, top, width - panel_width, caption.top - top)
-    panel = Box(world.right, top, panel_width, world.height)
+    top = outcome.bottom
+    world = Box(0, top, width - panel_width(runs, view, metrics), caption.top - top)
+    panel = Box(world.right, top, width - world.width, world.height)
     return PictureLayout(header, band, outcome, world, panel, caption, timeline)
 
 
@@ -120,20 +110,3 @@ def is_in_view(
         return boxes[side].contains_point(agents.viewport.pixel(*target))
     row = agents.row_of(target)
     return row is not None and boxes[side].contains_point(agents.position(row))
-
-
-def _panel_width(view: ViewState, metrics: ScreenMetrics) -> int:
-    """Return the side panel's width. Diagrams get more than text, and most of all in a lesson."""
-    picture_width = metrics.size[0]
-    if view.panel is None:
-        return 0
-    if view.staging and view.staging.diagram_alone:
-        return picture_width
-    if view.reveal.shown is not None:
-        return picture_width * _LAYERED_PANEL_PERCENT // 100
-    room = DIAGRAMS[view.panel].room if view.panel in DIAGRAMS else "column"
-    if room == "square and words" and view.controls:
-        room = "square"
-    width, max_percent = _PANEL_WIDTHS[room]
-    min_width = min(metrics.px(_MIN_PANEL_WIDTH), picture_width // 2)
-    return max(min_width, min(metrics.px(width), picture_width * max_percent // 100))

@@ -7,10 +7,20 @@ from vmt_view.diagram import Diagram, NothingToDrawError, Subject
 from vmt_view.marks import Drawing
 from vmt_view.playback.run_set import RunSet
 from vmt_view.reveal import Reveal, apply_reveal
+from vmt_view.screen import ScreenMetrics
 from vmt_view.state.view import FIRST_TAB, NOTICES, ViewState
 
 NO_PANEL = "none"
 _LAYERED_DIAGRAM_COLUMNS = 600
+_MIN_PANEL_WIDTH = 350
+_LAYERED_PANEL_PERCENT = 56
+_PANEL_WIDTHS = {
+    "column": (_MIN_PANEL_WIDTH, 0),
+    "square": (440, 36),
+    "wide": (560, 43),
+    "square and words": (840, 66),
+}
+"""For each `Diagram.room`: the panel's width, and its limit as a percentage of the picture's."""
 
 
 def panel_names() -> tuple[str, ...]:
@@ -24,6 +34,7 @@ def diagram_tabs(runs: RunSet, view: ViewState) -> list[str]:
     tabs = [
         name
         for name, diagram in DIAGRAMS.items()
+        if name == view.panel or not (diagram.agents and runs.has_only_series)
         if name == view.panel or (diagram.has_tab(run, looks) and diagram.can_draw(run, looks))
     ]
     return sorted(tabs, key=lambda name: not DIAGRAMS[name].opens_first(run, looks))
@@ -45,6 +56,23 @@ def resolve_view(runs: RunSet, view: ViewState) -> ViewState:
     if diagram and (frame := run.frame_at(view.clock.frame)):
         selection = diagram.agents_for(run, frame, selection)
     return replace(view, panel=panel, selection=selection)
+
+
+def panel_width(runs: RunSet, view: ViewState, metrics: ScreenMetrics) -> int:
+    """Return the side panel's width. Diagrams get more than text, and most of all in a lesson."""
+    picture_width = metrics.size[0]
+    if view.panel is None:
+        return 0
+    if runs.has_only_series or (view.staging and view.staging.diagram_alone):
+        return picture_width
+    if view.reveal.shown is not None:
+        return picture_width * _LAYERED_PANEL_PERCENT // 100
+    room = DIAGRAMS[view.panel].room if view.panel in DIAGRAMS else "column"
+    if room == "square and words" and view.controls:
+        room = "square"
+    width, max_percent = _PANEL_WIDTHS[room]
+    min_width = min(metrics.px(_MIN_PANEL_WIDTH), picture_width // 2)
+    return max(min_width, min(metrics.px(width), picture_width * max_percent // 100))
 
 
 def panel_for_selection(runs: RunSet, view: ViewState, selection: tuple[int, ...]) -> str | None:

@@ -2,14 +2,23 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model import AgentColumns, Categorical, Floats, FrameColumns, Ints, Mask, World
+from vmt_recorder.model import (
+    AgentColumns,
+    Categorical,
+    Floats,
+    FrameColumns,
+    Ints,
+    Mask,
+    World,
+    link_pairs,
+)
 from vmt_recorder.run import RunReader
 from vmt_view.features import (
     KIND,
@@ -100,8 +109,12 @@ class Survey:
         frame = np.repeat(np.arange(len(tables)), np.array(lengths, np.int64))
         run = np.repeat(np.arange(len(runs)), [*map(len, runs)])[frame]
         features = features_of(agents)
-        links = {name: each for name, each in link_features(agents).items() if name not in features}
-        return cls(agents, run, frame, features | links)
+        for name, link in link_features(agents).items():
+            if (other := features.get(name)) and _holds_linked_ids(other, agents):
+                features[f"attributes.{name}"] = replace(other, name=f"attributes.{name}")
+                features[name] = link
+            features.setdefault(name, link)
+        return cls(agents, run, frame, features)
 
     def take(self, rows: Mask) -> Self:
         """Return a copy with only the agent rows that a boolean mask selects."""
@@ -193,7 +206,8 @@ class Survey:
             return feature.is_text
         values, places = feature.numbers(self.agents), (self.agents.x, self.agents.y)
         is_place = feature.name == "node" or any(np.array_equal(values, at) for at in places)
-        return not (is_place or feature.name.endswith("]"))
+        is_copy = is_place or _holds_linked_ids(feature, self.agents)
+        return not (is_copy or feature.name.endswith("]"))
 
     def changes(self, values: Floats) -> bool:
         """Return whether any agent's value differs between frames, given a value for each row."""
@@ -258,6 +272,17 @@ class Survey:
             always_known=len(np.unique(self.frame[known])) == len(np.unique(self.frame)),
             spread=round(spread, 6),
         )
+
+
+def _holds_linked_ids(feature: Feature, agents: AgentColumns) -> bool:
+    """Return True for an attribute that a link was read from, such as `employer = 3`."""
+    if feature.source != "attributes" or (column := agents.links.get(feature.key)) is None:
+        return False
+    rows, ids = link_pairs(column)
+    values = feature.numbers(agents)[rows]
+    # The model's own numbers for its agents need not be their ids, but they match one to one.
+    counts = {len(np.unique(each)) for each in (ids, values, ids + 1j * values)}
+    return len(counts) == 1 and 0 < len(rows) == len(np.unique(rows))
 
 
 def _entropy(frame: Ints, level: Ints) -> float:

@@ -13,7 +13,7 @@ class Titles:
     def __init__(self, survey: Survey) -> None:
         self._features = abbreviate_names(survey.features, _MAX_FEATURE_LETTERS)
         self._kinds = abbreviate_names(filter(None, survey.kinds), _MAX_KIND_LETTERS)
-        self._has_kinds = len(survey.kinds) > 1
+        self._survey, self._has_kinds = survey, len(survey.kinds) > 1
 
     def kind(self, kind: str | None) -> str:
         if kind is None:
@@ -25,6 +25,9 @@ class Titles:
         title, names = self._features.get(feature.name, feature.name), [*map(self.kind, kinds)]
         if not (names and self._has_kinds):
             return title
-        if len(names) > 2:
-            return f"{names[0]} +{len(names) - 1} {title}"
-        return f"{', '.join(names)} {title}"
+        if len(names) <= 2:
+            return f"{', '.join(names)} {title}"
+        others = [self.kind(kind) for kind in self._survey.kinds_with(feature) if kind not in kinds]
+        if len(others) > 1:
+            return f"{title} ({names[0]} and {len(names) - 1} more)"
+        return f"{title} (not {others[0]})" if others else title

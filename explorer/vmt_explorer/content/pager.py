@@ -72,6 +72,7 @@ class FramePager:
             str(each): name for each in sorted(ids) if (name := run.names.unique_name(each))
         }
         agents, resources, trades = _largest_counts(run, samples)
+        self._most_agents = agents
         self.overcrowded = agents > MAX_PAGE_AGENTS or resources > MAX_PAGE_RESOURCES
         edges = max((len(frame.edges) for frame in samples), default=0)
         edges += max((count_links(frame.agents) for frame in samples), default=0) // 4
@@ -115,6 +116,7 @@ class FramePager:
             "looks": self._appearance.outline(),
             "diagrams": diagrams,
             "is_economy": self.looks.is_economy,
+            "has_only_series": self.looks.has_only_series and not self._most_agents,
             "knows_trades": run.reports_trades,
             "price_title": price_title(run.market.goods if run.markets else ()),
             "rules": asdict(RULES),

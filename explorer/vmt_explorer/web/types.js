@@ -20,6 +20,7 @@
  * @property {Looks} looks
  * @property {Diagram[]} diagrams
  * @property {boolean} is_economy
+ * @property {boolean} has_only_series
  * @property {boolean} knows_trades
  * @property {string} price_title
  * @property {Record<string, string>} names Agents' names, by id.

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from vmt_recorder.model import AgentColumns, Floats, Ints, Mask
-from vmt_recorder.wording import capitalize_first
+from vmt_recorder.wording import capitalize_first, split_name
 from vmt_view.arrangement.base import Cluster, Rectangle, plural
 from vmt_view.arrangement.floor_plan import Need, grid_cells, inside, pack_clusters
 from vmt_view.arrangement.seats import SeatTable, ring_radius, seat_in_rings, seat_near_linked
+from vmt_view.features import distinct_texts
 from vmt_view.links import MainLink, link_rows
 
 _HUB_SCALE, _INNER_RADIUS = 2.4, 1.8
@@ -97,6 +98,7 @@ class KindGroup(Group):
         other_than: Sequence[str | None] | None = None,
     ) -> None:
         self._kind, self._other_than = kind, other_than
+        self._title = "Other agents" if other_than else _kind_title(kind, samples[-1].agents)
         self._seats = SeatTable([each.agents.id[self.rows(each)] for each in samples])
         self.capacity = self._seats.count
         self._linked_seats = np.zeros((2, 0), np.int64)
@@ -116,10 +118,6 @@ class KindGroup(Group):
         if self.capacity == count == 1 and self._kind:
             return capitalize_first(self._kind)
         return f"{self._title} ({count:,})"
-
-    @property
-    def _title(self) -> str:
-        return "Other agents" if self._other_than else capitalize_first(plural(self._kind))
 
     def need(self, capacity: int) -> Need:
         side = _LINKED_SPACING if self._linked_seats.size else _SPACING
@@ -251,6 +249,13 @@ class HubGroup(Group):
 
 def _offsets(radii: Floats, angles: Floats) -> Floats:
     return np.column_stack((radii * np.sin(angles), -radii * np.cos(angles)))
+
+
+def _kind_title(kind: str | None, agents: AgentColumns) -> str:
+    """Return a kind in the plural, unless it is a variant of a noun, as TraderZIP is of Trader."""
+    first, *rest = split_name(kind or "agent")
+    relatives = [name for name in distinct_texts([agents.kind]) if name and name.startswith(first)]
+    return capitalize_first(kind if kind and rest and len(relatives) > 1 else plural(kind))
 
 
 def _plural_of_kinds(kinds: Sequence[str | None]) -> str:

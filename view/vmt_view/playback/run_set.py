@@ -148,6 +148,12 @@ class RunSet:
         return self.comparison if self.comparison and self.comparison.is_fork else None
 
     @property
+    def has_only_series(self) -> bool:
+        """Whether the world would be empty at every step, so that charts should take its room."""
+        counts = (Overview.for_run(run).series["agent_count"].trace for run in self)
+        return self.looks.has_only_series and not any(each.high.any() for each in counts)
+
+    @property
     def growing(self) -> bool:
         """Whether either run is still being recorded."""
         return any(run.growing for run in self)

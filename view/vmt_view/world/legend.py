@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from vmt_assets.palette import mix_colors
@@ -17,7 +18,9 @@ from vmt_view.world.link_sets import link_legend
 from vmt_view.world.overlays import target_color
 from vmt_view.world.shapes import ColorStrip, Disc, Fill, Icon, Shape, Stamp, TextLine
 
-_MAX_ROWS = 3
+_MAX_ROWS, _MAX_ROWS_WHEN_INVENTED = 3, 5
+"""Beyond this many rows, texts are cut. Invented places have more to explain, and can shrink."""
+_ROW_GAP = 4
 _ROW_HEIGHT, _TICKS_HEIGHT, _ITEM_GAP, _SAMPLE_SIZE, _BAR_WIDTH = 22, 13, 15, 16, 150
 _MAX_TEXT_WIDTH, _MIN_TEXT_WIDTH, _SPARE_WIDTH = 180, 20, 260
 
@@ -34,6 +37,7 @@ class LegendItem(NamedTuple):
     sample: Icon | tuple[str, ...] | None = None
     sample_size: tuple[int, int] = (0, 0)
     ticks: tuple[tuple[float, str], ...] = ()
+    under_heading: bool = False
 
 
 _LegendRow = list[tuple[LegendItem, int]]
@@ -56,15 +60,14 @@ def lay_out_legend(
     overlays = frozenset(view.overlays - (HEAT_MAPS if arrangement.is_invented else set()))
     links = tuple(link_legend(arrangement, shows_all="links" in overlays).items())
     items = _run_items(looks, overlays, links, view.theme, metrics)
-    has_spare = arrangement.is_invented
-    return _lay_out_items(items, tuple(extras), view.theme, box, metrics, has_spare=has_spare)
+    return _lay_out_items(items, tuple(extras), view.theme, box, metrics, arrangement.is_invented)
 
 
 @lru_cache(maxsize=4)
 def usual_legend_height(looks: Looks, width: int, metrics: ScreenMetrics) -> int:
     """Return the height of the legend under invented places, with no overlays."""
     items = _run_items(looks, frozenset(), (), DARK, metrics)
-    return _lay_out_items(items, (), DARK, Box(0, 0, width, 0), metrics, has_spare=True)[1]
+    return _lay_out_items(items, (), DARK, Box(0, 0, width, 0), metrics, is_invented=True)[1]
 
 
 @lru_cache(maxsize=4)
@@ -91,27 +94,28 @@ def _lay_out_items(
     theme: Theme,
     box: Box,
     metrics: ScreenMetrics,
-    *,
-    has_spare: bool,
+    is_invented: bool,
 ) -> tuple[list[Shape], int]:
     """Return a legend's shapes and height. `extras` are entries for the current frame only.
 
-    With `has_spare`, a long legend keeps some room for them.
+    Under invented places, a legend of two rows keeps some room for them.
     """
     px, text_limit, items = metrics.px, metrics.px(_MAX_TEXT_WIDTH), list(run_items)
     row_count = len(_break_into_rows(items, box.width, text_limit, metrics))
-    if has_spare and row_count > 1:
+    if is_invented and 1 < row_count < _MAX_ROWS:
         spare = LegendItem("", ("",), (px(_SPARE_WIDTH), 0))
         row_count = len(_break_into_rows([*items, spare], box.width, text_limit, metrics))
-    row_count, bar_count = min(row_count, _MAX_ROWS), sum(bool(item.ticks) for item in items)
+    row_count = min(row_count, _MAX_ROWS_WHEN_INVENTED if is_invented else _MAX_ROWS)
+    bar_count = sum(bool(item.ticks) for item in items)
     items += [_item_for(entry, theme, metrics) for entry in extras]
     while len(rows := _break_into_rows(items, box.width, text_limit, metrics)) > row_count:
         if text_limit <= px(_MIN_TEXT_WIDTH):
             break
         text_limit = text_limit * 7 // 8
-    low, tall = px(_ROW_HEIGHT), px(_ROW_HEIGHT + _TICKS_HEIGHT)
     row_count = max(row_count, len(rows))
-    tall_count = min(bar_count, row_count) if has_spare or not bar_count else row_count
+    row_height = _ROW_HEIGHT + (_ROW_GAP if is_invented and row_count >= _MAX_ROWS else 0)
+    low, tall = px(row_height), px(row_height + _TICKS_HEIGHT)
+    tall_count = min(bar_count, row_count) if is_invented or not bar_count else row_count
     is_tall = [tall_count == row_count or any(item.ticks for item, _ in row) for row in rows]
     heights, shapes = [tall if each else low for each in is_tall], list[Shape]()
     for index, row in enumerate(rows):
@@ -126,33 +130,36 @@ def _lay_out_items(
 def _break_into_rows(
     items: list[LegendItem], max_width: int, text_limit: int, metrics: ScreenMetrics
 ) -> list[_LegendRow]:
-    """Break items into rows. Two rows are made about equally long."""
-    gap = metrics.px(_ITEM_GAP)
-    rows: list[_LegendRow] = [[]]
+    """Break items into rows. The last two rows are made about equally long.
+
+    A heading and its items stay in one row, unless they are too wide for any.
+    """
+    gap, blocks = metrics.px(_ITEM_GAP), list[_LegendRow]()
     for item in items:
         width = min(metrics.text_width(item.text, SMALL), text_limit) + (gap if item.ticks else 0)
         width += item.sample_size[0] + metrics.px(5) + gap if item.sample else gap // 2
-        if rows[-1] and _row_width(rows[-1]) + width - gap > max_width:
-            is_heading = len(rows[-1]) > 1 and rows[-1][-1][0].text.endswith(":")
-            rows.append([rows[-1].pop()] if is_heading else [])
-        rows[-1].append((item, width))
-    while len(rows) == 2 and (
-        _row_width(rows[1]) + rows[0][-1][1] < _row_width(rows[0][:-1])
-        or (len(rows[0]) > 1 and rows[0][-1][0].text.endswith(":"))
-    ):
-        rows[1].insert(0, rows[0].pop())
-    return rows
+        if not item.under_heading or _row_width(blocks[-1]) + width - gap > max_width:
+            blocks.append([])
+        blocks[-1].append((item, width))
+    rows: list[list[_LegendRow]] = [[]]
+    for block in blocks:
+        if rows[-1] and _row_width(*rows[-1], block) - gap > max_width:
+            rows.append([])
+        rows[-1].append(block)
+    while len(rows) > 1 and _row_width(rows[-2][-1], *rows[-1]) < _row_width(*rows[-2][:-1]):
+        rows[-1].insert(0, rows[-2].pop())
+    return [list(chain(*row)) for row in rows]
 
 
-def _row_width(row: _LegendRow) -> int:
-    return sum(width for _, width in row)
+def _row_width(*parts: _LegendRow) -> int:
+    return sum(width for _, width in chain(*parts))
 
 
 def _item_shapes(
     item: LegendItem, x: int, y: int, text_limit: int, theme: Theme, metrics: ScreenMetrics
 ) -> Iterator[Shape]:
     """Yield the icon or colour bar and the text of one legend item, starting at `x`, `y`."""
-    (text, sample, size, ticks), px, text_x = item, metrics.px, x
+    (text, sample, size, ticks, _), px, text_x = item, metrics.px, x
     if ticks:
         x += metrics.text_width(text or " ", SMALL, max_width=text_limit) + px(10)
     box = Box.centered_on((x + size[0] / 2, y), size)
@@ -181,10 +188,11 @@ def _item_for(entry: key.LegendEntry, theme: Theme, metrics: ScreenMetrics) -> L
     if (style := entry.style) is None:
         return LegendItem(entry.text)
     if style.sprite is None:
-        return LegendItem(entry.text, (style.flat_color(theme),), (size - 2, size - 2))
+        color = style.flat_color(theme)
+        return LegendItem(entry.text, (color,), (size - 2, size - 2), (), entry.under_heading)
     size, hollow = max(round(size * entry.size.size), 1), entry.size.hollow
     icon = Icon(style.sprite, size, theme.muted if hollow else style.color, hollow=hollow)
-    return LegendItem(entry.text, icon, (size, size))
+    return LegendItem(entry.text, icon, (size, size), (), entry.under_heading)
 
 
 def _overlay_items(

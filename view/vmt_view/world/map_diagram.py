@@ -114,8 +114,8 @@ def _connection_marks(subject: Subject, layout: AgentLayout) -> Iterator[Mark]:
     """Yield the default link, the step's payments, and all links of the agents that are named."""
     arrangement, agents, theme = layout.arrangement, layout.agents, subject.theme
     rows = [row for row in map(layout.row_of, subject.agents) if row is not None]
-    sets = link_sets.default_links(arrangement, agents)
-    sets += [each for row in rows for each in link_sets.own_links(arrangement, agents, row)]
+    own = [each for row in rows for each in link_sets.own_links(arrangement, agents, row)]
+    sets = link_sets.default_links(arrangement, agents) + own
     listed = link_sets.link_legend(arrangement, shows_all=False)
     for name, sources, targets, color, bend, opacity, _ in sets:
         curves = _from_pixels(layout, connections.curves_between(layout, sources, targets, bend))

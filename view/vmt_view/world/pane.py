@@ -15,6 +15,7 @@ from vmt_view.arrangement.arranger import AxisNames
 from vmt_view.box import Box
 from vmt_view.playback.run_set import RunSet, RunView
 from vmt_view.screen import BODY, SMALL, ScreenMetrics
+from vmt_view.side_panel import panel_width
 from vmt_view.state.view import ViewState
 from vmt_view.world.agent_layout import AgentLayout
 from vmt_view.world.connections import describe_limits
@@ -26,8 +27,8 @@ from vmt_view.world_rules import RULES
 
 _HEADING_HEIGHT = 26
 _GAP_NOTICE_HEIGHT, _NOTE_HEIGHT = 24, 16
-_PANEL_WIDTH, _PANE_MARGIN, _BARS_HEIGHT, _BARS_HEIGHT_WITHOUT_CONTROLS = 350, 24, 192, 100
-"""About how many design pixels the usual side panel, the margins and the bars take from a world."""
+_PANE_MARGIN, _BARS_HEIGHT, _BARS_HEIGHT_WITHOUT_CONTROLS = 24, 192, 100
+"""About how many design pixels the margins and the bars take from a world."""
 _SIZE_STEP = 20
 
 
@@ -95,13 +96,12 @@ def lay_out_worlds(
 def world_views(runs: RunSet, view: ViewState, metrics: ScreenMetrics) -> list[RunView]:
     """Return each run's view, with about the room that its world has in a picture of this size.
 
-    The room ignores which side panel, colours and overlays are chosen, so that groups stay as they
-    are when those change.
+    The room ignores the chosen colours and overlays, so that groups stay put when those change.
     """
     if not (view.x or view.y) and all(run.has_space for run in runs):
         return runs.views(view)
     width, height = (length / metrics.scale for length in metrics.size)
-    width -= _PANE_MARGIN + (0 if view.panel is None else min(_PANEL_WIDTH, width / 2))
+    width -= _PANE_MARGIN + panel_width(runs, view, metrics) / metrics.scale
     height -= _BARS_HEIGHT if view.controls else _BARS_HEIGHT_WITHOUT_CONTROLS
     looks = runs.arranger.looks(AxisNames(view.x, view.y))
     height -= usual_legend_height(looks, round(width * metrics.scale), metrics) / metrics.scale

@@ -60,7 +60,7 @@ def draw_header(
 def _run_facts(runs: RunSet, moment: Moment | None) -> list[str]:
     """Return the short facts that follow the run's title: its population and its seed."""
     run, seed, count = runs.main, runs.main.metadata.get("seed"), None
-    if moment and not runs.fork_comparison:
+    if moment and not (runs.fork_comparison or runs.has_only_series):
         totals = Overview.for_run(run).series["agent_count"].trace
         count = len(moment.frame.agents) if run.has_agents else totals.exactly_at(moment.frame.step)
     facts = [] if count is None else [format_count(round(count), "agent")]

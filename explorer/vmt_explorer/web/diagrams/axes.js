@@ -13,7 +13,7 @@ const TICK_COUNTS = [2, 3, 5, 7, 11];
 const ROUNDING_TOLERANCE = 1e-9;
 /** The length of an axis that reaches beyond this value could overflow. */
 const MAX_AXIS_VALUE = 1e290;
-const SUFFIXES = ["", "k", "M", "G"];
+const SUFFIXES = ["", "k", "M", "B"];
 const formatAllDigits = createGeneralFormat(12);
 
 /** Create an axis from `start` to `end`, with sets of ticks from the coarsest to the finest.

@@ -34,6 +34,7 @@ export function seriesStyles({ price_title }) {
 /** @param {Player} player */
 export function showEconomy(player) {
   const panel = byId("economy");
+  document.body.classList.toggle("only-series", player.run.has_only_series);
   const [economyCharts, modelCharts] = [element("div"), element("div")];
   const [actionsSection, trades] = [element("section"), element("section")];
   panel.append(economyCharts, modelCharts, actionsSection, trades);
