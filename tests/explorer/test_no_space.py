@@ -69,7 +69,9 @@ def test_the_explorer_refuses_an_axis_that_the_run_lacks(client_of, run):
 
 
 @pytest.mark.system
-def test_a_page_of_a_model_with_no_agents_gives_the_world_s_room_to_its_series(visit, tmp_path):
+def test_a_page_of_a_model_with_no_agents_gives_the_world_s_room_to_its_series(
+    visit, tmp_path, capsys
+):
     stem = record_economy(tmp_path / "r", 5, lambda step: [], lambda step: {"output": step**2})
     share(stem, tmp_path / "page.html")
     page = visit((tmp_path / "page.html").as_uri())
@@ -77,3 +79,4 @@ def test_a_page_of_a_model_with_no_agents_gives_the_world_s_room_to_its_series(v
         page.locator("#economy .series").bounding_box()["width"] > 0.9 * page.viewport_size["width"]
     )
     assert page.locator("#world").is_hidden()
+    assert "; no agents; the series (output)" in capsys.readouterr().out

@@ -278,7 +278,7 @@ def _holds_linked_ids(feature: Feature, agents: AgentColumns) -> bool:
     """Return True for an attribute that a link was read from, such as `employer = 3`."""
     if feature.source != "attributes" or (column := agents.links.get(feature.key)) is None:
         return False
-    rows, ids = link_pairs(column)
+    rows, ids = (each[:_MAX_SAMPLED_AGENTS] for each in link_pairs(column))
     values = feature.numbers(agents)[rows]
     # The model's own numbers for its agents need not be their ids, but they match one to one.
     counts = {len(np.unique(each)) for each in (ids, values, ids + 1j * values)}

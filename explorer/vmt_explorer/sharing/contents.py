@@ -57,6 +57,8 @@ def _describe_agents(run: RunReader, first: int, last: int) -> str:
             "transfers": frame.transfers,
         }
         kinds.update(kind for kind, is_present in present.items() if is_present)
+    if not (ids or kinds):
+        return "no agents"
     held = [*sorted(kinds), _list_names("attributes", attributes), _list_names("states", states)]
     held.append(_list_names("links", links))
     held += [words for level, words in _DECISION_PHRASES.items() if run.level >= level]
