@@ -306,3 +306,32 @@ def test_a_number_of_unknown_name_gets_a_total_only_if_that_is_conserved(tmp_pat
         "Total chips",
         "Mean mood",
     }
+
+
+def texts_of(legend):
+    return [text.get_text() for text in legend.texts]
+
+
+def test_a_figure_of_distributions_gives_each_kinds_gini(stem):
+    title = " ".join(vmt_playback.figure(stem, "distribution").get_suptitle().split())
+    households, firms = gini(household_money(STEPS)), gini(firm_money(STEPS))
+    assert f"(Gini: Household {households:.2f}, Firm {firms:.2f})" in title
+
+
+def test_a_figures_legend_never_gives_one_colour_two_meanings(stem, tmp_path):
+    def agents(step):
+        firms = [
+            agent(n, "Firm", money=50 + n * step, status="well" if n > step else "ill")
+            for n in range(6)
+        ]
+        return firms + [agent(6 + n, "Household", money=n + step) for n in range(9)]
+
+    with_states = record_economy(tmp_path / "r", 4, agents)
+    figure = vmt_playback.figure(with_states, "series")
+    beside = [set(texts_of(axes.get_legend())) for axes in figure.axes if axes.get_legend()]
+    assert not figure.legends
+    assert beside == [{"All", "Firm", "Household"}, {"well", "ill"}]
+    assert "Household" in texts_of(vmt_playback.figure(stem, "series").legends[0])
+    # A key may wrap anywhere, so each entry says what it is about.
+    (key,) = vmt_playback.figure(with_states, "world", color_by="status").legends
+    assert {"status: well", "status: ill"} <= {t.removeprefix("Firm ") for t in texts_of(key)}

@@ -48,7 +48,7 @@ def _draw_distribution(subject: Subject) -> Drawing:
         chart, title = _bar_chart(subject, feature, scale), f"The distribution of {feature.name}"
         return Drawing(title, [chart], subject.left_out_footnotes(feature))
     feature, kinds, footnotes = values_by_kind(subject, feature)
-    charts, has_gini = [], False
+    charts, ginis = [], []
     for each in kinds:
         edges, x = _bins(subject, feature, kinds, each)
         chart = _histogram(subject, feature, each, edges, x)
@@ -56,9 +56,12 @@ def _draw_distribution(subject: Subject) -> Drawing:
             chart = _in_stack(chart, each.title, subject.looks.titles.feature(feature))
         charts.append(chart)
         footnotes += _describe(each, edges, is_one_of_several=len(kinds) > 1)
-        has_gini |= cumulative_shares(each.values) is not None
-    footnotes += [_LORENZ_BUTTON] if has_gini else []
-    return Drawing(f"The distribution of {feature.name}", charts, footnotes)
+        if (shares := cumulative_shares(each.values)) is not None:
+            ginis.append(f"{each.title} {format_gini(shares)}".strip())
+    title = f"The distribution of {feature.name}"
+    if not ginis:
+        return Drawing(title, charts, footnotes)
+    return Drawing(f"{title} (Gini: {', '.join(ginis)})", charts, [*footnotes, _LORENZ_BUTTON])
 
 
 def _in_stack(chart: Chart, kind: str, name: str) -> Chart:

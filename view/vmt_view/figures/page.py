@@ -1,6 +1,5 @@
-"""One figure of drawings in columns, with their titles and one legend, saved for publishing."""
+"""One figure of drawings in columns, with their titles, saved for publishing."""
 
-import math
 import os
 import textwrap
 import warnings
@@ -10,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
-import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
 from vmt_assets.themes import Theme
-from vmt_view.figures.painter import LETTER_WIDTH, Painter
+from vmt_view.figures.legend import add_legends
+from vmt_view.figures.painter import Painter
 from vmt_view.figures.text import prepare_text, remove_control_characters, truncate_text
 from vmt_view.key import ColorBar, Swatch
-from vmt_view.marks import Chart, Drawing, Mark, share_axes
+from vmt_view.marks import Chart, Drawing, share_axes
 from vmt_view.world.map_diagram import MAP_SIZE
 
 METADATA: dict[str, dict[str, None]] = {
@@ -33,7 +32,6 @@ _SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "vmt", "pdf.fonttype": 42, 
 _PIXELS_PER_INCH = 96
 _SHARP_DPI = 288
 _HEIGHTS = {"wide": 330, "small": 125, "square": 420}
-_MAX_LEGEND_ENTRIES = 30
 _BAR_WIDTH = 80
 _CAPTION_HEIGHT = 60
 
@@ -76,11 +74,12 @@ def compose_figure(
                 painter.paint_chart(axes, chart, last=index == len(rows) - 1)
         charts = [chart for row in rows for chart in row if chart]
         _add_titles(figure, panes, _step_suffix(charts, moment), caption, painter)
-        key = dict.fromkeys(entry for pane in panes for entry in pane.drawing.key)
-        for bar in (entry for entry in reversed(key) if isinstance(entry, ColorBar)):
+        key = [entry for pane in panes for entry in pane.drawing.key]
+        for bar in reversed(dict.fromkeys(each for each in key if isinstance(each, ColorBar))):
             painter.paint_color_bar(figure, list(grid[0]), bar)
-        samples = [painter.legend_mark(entry) for entry in key if isinstance(entry, Swatch)]
-        _add_legend(figure, samples + _legend_marks(charts), painter, width)
+        swatches = [entry for entry in key if isinstance(entry, Swatch)]
+        by_row = {cells[-1]: [*filter(None, row)] for row, cells in zip(rows, grid, strict=True)}
+        add_legends(figure, swatches, by_row, painter, width)
         prepare_text(figure)
     return figure
 
@@ -134,37 +133,6 @@ def _add_titles(
     for axes, pane in zip(figure.axes, panes, strict=False):
         if words := " · ".join(filter(None, (pane.run, "" if shared else pane.drawing.title))):
             painter.paint_heading(axes, words, pane.drawing.charts[0])
-
-
-def _legend_marks(charts: list[Chart]) -> list[Mark]:
-    """Return one drawn line, area or set of points for each distinct label and colour."""
-    drawn = (m for chart in charts for m in chart.marks if np.isfinite(m.points).all(axis=1).any())
-    return list({(m.label, m.color): m for m in drawn if m.label}.values())
-
-
-def _add_legend(figure: Figure, marks: list[Mark], painter: Painter, width: float) -> None:
-    if not marks:
-        return
-    marks, more = marks[:_MAX_LEGEND_ENTRIES], len(marks) - _MAX_LEGEND_ENTRIES
-    labels = [truncate_text(mark.label, 44) for mark in marks]
-    widths = (np.array(list(map(len, labels))) + 6) * painter.font * LETTER_WIDTH * 0.9
-    rows = 1 if widths.sum() <= width else math.ceil(len(marks) / max(width // widths.max(), 1))
-    columns = math.ceil(len(marks) / rows)
-    # matplotlib fills a column at a time, and a key is read a row at a time.
-    order = sorted(range(len(marks)), key=lambda index: index % columns)
-    legend = figure.legend(
-        [painter.legend_artist(marks[index]) for index in order],
-        [labels[index] for index in order],
-        loc="outside lower center",
-        ncols=columns,
-        title=f"{more:,} more are not listed" if more > 0 else None,
-        frameon=False,
-        fontsize=painter.font * 0.9,
-        labelcolor=painter.theme.text,
-        handlelength=1.5,
-        columnspacing=1.4,
-    )
-    legend.get_title().set(color=painter.theme.muted, fontsize=painter.font * 0.9)
 
 
 class DiagramFigure(Figure):
