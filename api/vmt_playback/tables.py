@@ -91,12 +91,7 @@ def links_table(run: RunReader, first: int, last: int) -> Columns:
 
 def steps_table(run: RunReader, first: int, last: int) -> Columns:
     """Return columns with the totals, series and changing text of steps `first` to `last`."""
-    summaries = list(run.step_summaries(first, last))
-    # A summary rounds only utility and price, and making them exact decodes every frame.
-    is_rounded = any(each.avg_utility is not None or each.trade_count for each in summaries)
-    columns = _record_columns(
-        StepSummary, run.exact_summaries(first, last) if is_rounded else summaries
-    )
+    columns = _record_columns(StepSummary, run.exact_summaries(first, last))
     columns |= market_columns(run, columns["step"])
     if clock := run.clock:
         times = clock.to_column(clock.recorded_times(columns["step"]))
@@ -114,8 +109,9 @@ def _series_columns(run: RunReader, steps: Ints) -> Columns:
     for name in debug.measured_names():
         known = dict(debug.metric_series(name, *steps[[0, -1]].tolist())) if len(steps) else {}
         columns[name] = np.array([known.get(step) for step in steps.tolist()], np.float64)
-    values, texts = (debug.model_values.columns(steps, part) for part in ("number", "state"))
-    for name, column in texts.items():
+    stored = debug.model_values
+    values = stored.columns(stored.changing_names("number"), steps)
+    for name, column in stored.columns(stored.changing_names("state"), steps, "state").items():
         # A date has both a number and text, and the text is what a person reads.
         is_only_text = name not in values or np.isnan(values[name][~column.astype(bool)]).all()
         values[name if is_only_text else f"{name}.text"] = column

@@ -89,7 +89,7 @@ def test_values_that_a_lone_vmtplay_lacks_are_not_called_identical(town, capsys)
     assert capsys.readouterr().err.count("regime and treasury") == 2
 
 
-def test_a_stopwatch_is_named_with_the_way_out_and_hides_nothing(vmt, tmp_path):
+def test_a_value_that_never_repeats_is_named_with_the_way_out_and_hides_nothing(vmt, tmp_path):
     a, b = (record_town(tmp_path / name, Town(timed=True)) for name in "ab")
     c = record_town(tmp_path / "c", Town({7: hire("bo", "007")}, timed=True))
     status, output, _ = vmt("diff", a, b)
@@ -104,7 +104,7 @@ def test_a_stopwatch_is_named_with_the_way_out_and_hides_nothing(vmt, tmp_path):
     assert_same_run(a, b, exclude="elapsed")
 
 
-def test_a_run_with_a_stopwatch_is_replayed_and_forked_without_it(tmp_path):
+def test_a_run_with_a_value_that_never_repeats_is_replayed_and_forked_without_it(tmp_path):
     factory = partial(Town, timed=True)
     stem = record_town(tmp_path / "run", factory())
     with pytest.raises(RecordingError, match=r"leave it out with exclude=\['elapsed'\]"):

@@ -8,7 +8,7 @@ import pytest
 
 from tests.linked_town import IDS, Town, TownAdapter, hire, record_town
 from tests.runs import advance
-from vmt_playback import ObjectAdapter, fork, open_run, record
+from vmt_playback import MesaAdapter, ObjectAdapter, fork, open_run, record
 from vmt_recorder import RecordingComparator, RecordingError, SimulationReplay
 
 compare = RecordingComparator.compare
@@ -161,3 +161,40 @@ def test_agent_reporters_that_are_collected_first_are_replayed_as_recorded(tmp_p
     assert type(replay(factory=CollectsFirst).step_to(4).collector) is mesa.DataCollector
     with pytest.raises(RecordingError, match=r"attributes\.twice: 2 in the recording, 4 in"):
         replay(factory=partial(CollectsFirst, 2)).step_to(4)
+
+
+class Duel(mesa.Model):
+    """In step 2, the first agent removes the last. With `lingers`, that one still takes its turn."""
+
+    def __init__(self, *, lingers=False, cheats=False):
+        super().__init__(rng=1)
+        self._lingers, self._cheats = lingers, cheats
+        for _ in range(3):
+            mesa.Agent(self).cash = 0
+
+    def step(self):
+        first, *_, last = self.agents
+        first.cash += self._cheats + (self._lingers and self.steps == 2)
+        if self.steps == 2:
+            last.remove()
+
+
+class ReleasedMesaAdapter(MesaAdapter):
+    def metadata(self):
+        return super().metadata() | {"minor_version": 1}
+
+
+@pytest.mark.parametrize(
+    ("adapter", "recorded", "is_named"),
+    [
+        (ReleasedMesaAdapter, {"lingers": True}, True),
+        (ReleasedMesaAdapter, {"cheats": True}, False),
+        (MesaAdapter, {"lingers": True}, False),
+    ],
+)
+def test_a_drift_of_an_older_mesa_run_names_removed_agents(tmp_path, adapter, recorded, is_named):
+    with record(Duel(**recorded), tmp_path / "run", adapter=adapter) as model:
+        advance(model, 3)
+    with pytest.raises(RecordingError, match=r"attributes\.cash") as drift:
+        SimulationReplay.from_recording(tmp_path / "run", factory=Duel).step_to(3)
+    assert ("removed during a step" in str(drift.value)) == is_named

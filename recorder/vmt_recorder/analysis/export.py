@@ -24,7 +24,7 @@ from vmt_recorder.model.world import metadata_goods, metadata_names
 from vmt_recorder.progress import Progress
 from vmt_recorder.replacing import move_into_place
 from vmt_recorder.run.link_table import link_batches
-from vmt_recorder.run.market_tables import price_rows
+from vmt_recorder.run.market_tables import sales_by_step
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.run.sources import RunSource, as_reader
 from vmt_recorder.temporary_folders import draft_folder
@@ -136,7 +136,8 @@ def _available_tables(run: RunReader, dropped: _DroppedValues) -> Iterator[Expor
     yield _table_from_records("steps", StepSummary, run.exact_summaries(first, last))
     if run.markets[1:]:
         columns = {"step": int, "good": str, "money": str, "price": float, "volume": float}
-        yield ExportTable("prices", columns, _batch_rows(price_rows(run, first, last)))
+        prices = ((n, *goods, s.price, s.volume) for n, goods, s in sales_by_step(run, first, last))
+        yield ExportTable("prices", columns, _batch_rows(prices))
     if run.debug is not None and (names := run.debug.metric_names()):
         rows = run.debug.metric_rows(names, first, last)
         yield ExportTable("metrics", {"step": int, "name": str, "value": float}, _batch_rows(rows))

@@ -1,6 +1,6 @@
 """Checks of the invariants that should hold at every step of an economy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from vmt_recorder.analysis.comparison.differences import stocks_by_cell
-from vmt_recorder.analysis.model_totals import ModelNumbers
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.agent_changes import align_earlier_state, holding_changes
+from vmt_recorder.model.changing_values import CHANGING_VALUES_KEY
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.flows import net_flows
 from vmt_recorder.model.large_integers import EXACT_SUFFIX, parse_exact_digits
 from vmt_recorder.model.values import Floats, column_values, int_if_whole, is_absent
+from vmt_recorder.model.world import metadata_names
 from vmt_recorder.run.events import edited_goods
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.wording import format_exact, format_position, join_words
@@ -58,7 +59,7 @@ def find_total_changes(run: RunReader, *names: str) -> Iterator[Violation]:
         raise RecordingError(
             f"{run.path} holds attributes only at its snapshots. Use the .vmtplay."
         )
-    in_model = ModelNumbers(run, names)
+    in_model = _model_numbers(run, names)
     for frame in run.frames(run.first_step, run.last_step):
         if frame.step in run.gaps:
             continue
@@ -66,7 +67,8 @@ def find_total_changes(run: RunReader, *names: str) -> Iterator[Violation]:
         tolerance = 0.0
         for name in names:
             column = frame.agents.holdings().get(name, frame.agents.attributes.get(name))
-            column = in_model.at(name, frame.step) if column is None else column
+            if column is None and name in in_model:
+                column = in_model[name][[run.index_of(frame.step)]]
             unknown -= set() if column is None else {name}
             values = np.zeros(0) if column is None else column[~is_absent(column)]
             exact = _exact_total(frame.agents, name)
@@ -82,8 +84,21 @@ def find_total_changes(run: RunReader, *names: str) -> Iterator[Violation]:
             yield found.pop(0)
     for name in sorted(unknown):
         agents = run.frame(run.first_step).agents
-        held = join_words([*agents.holdings(), *agents.attributes, *in_model.names]) or "none"
+        numbers = run.debug.model_values.number_names() if run.debug else []
+        held = join_words([*agents.holdings(), *agents.attributes, *numbers]) or "none"
         raise RecordingError(f"{run.path} has no attribute or good {name!r}. It has {held}.")
+
+
+def _model_numbers(run: RunReader, names: Iterable[str]) -> dict[str, Floats]:
+    """Return, at each frame, those of `names` that are numbers of the model and of no agent."""
+    samples = [frame.agents for frame in run.sample_frames()]
+    own = set(names).difference(*({**each.holdings(), **each.attributes} for each in samples))
+    if run.debug is None:
+        for name in own.intersection(metadata_names(run.metadata, CHANGING_VALUES_KEY)):
+            raise RecordingError(f"{name} is the model's own value, which needs the .vmtrec.")
+        return {}
+    values = run.debug.model_values
+    return values.columns(own.intersection(values.number_names()), np.array(run.frame_steps))
 
 
 def _exact_total(agents: AgentColumns, name: str) -> int | None:
@@ -140,9 +155,8 @@ def _find_goods(run: RunReader) -> tuple[set[str], set[str]]:
 def _with_attributes_as_goods(frame: FrameColumns, goods: set[str]) -> FrameColumns:
     """Return the frame with the attributes of these names among what its agents carry."""
     agents = frame.agents
-    if not (
-        columns := {good: agents.attributes[good] for good in goods & agents.attributes.keys()}
-    ):
+    columns = {good: agents.attributes[good] for good in goods & agents.attributes.keys()}
+    if not columns:
         return frame
     return replace(frame, agents=replace(agents, carrying={**agents.carrying, **columns}))
 

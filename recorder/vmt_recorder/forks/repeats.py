@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from vmt_recorder.analysis.comparison.rules import ComparisonRules
 from vmt_recorder.analysis.repeat_results import MAX_REPEATS, MEASURE_NAMES, MIN_REPEATS, Repeats
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.forks.plan import ForkPlan, SimulationRecipe
@@ -23,7 +24,7 @@ from vmt_recorder.progress import Progress
 from vmt_recorder.replay.live_simulation import LiveSimulation
 from vmt_recorder.replay.simulation_replay import TOLERANCE
 from vmt_recorder.run.histories import MAX_CHARTED_MARKETS, MAX_METRICS
-from vmt_recorder.run.market_tables import price_rows
+from vmt_recorder.run.market_tables import sales_by_step
 from vmt_recorder.run.reader import RunReader, open_reader
 from vmt_recorder.run.stocks import means_over_time
 from vmt_recorder.sweeps.execution import Workers
@@ -75,13 +76,23 @@ def run_repeats(
         uses: list[StreamUse] = [each["streams"] for each in results]
         repeats = Repeats(
             steps,
-            _stack_series(results, len(steps)),
+            _without_timings(_stack_series(results, len(steps)), parent, plan),
             _stack_measures(results, "ends", 1),
             classify_randomness(uses[:count], uses[count:]),
-            _stack_measures(results, "means", 1),
+            _without_timings(_stack_measures(results, "means", 1), parent, plan),
         )
         repeats.save(parent, fork_run)
     return repeats
+
+
+def _without_timings(
+    measures: dict[str, Floats], parent: RunReader, plan: ForkPlan
+) -> dict[str, Floats]:
+    """Leave out the values that differ on every run, which are no effect of the fork's change."""
+    rules = ComparisonRules({}, {}, plan.original.exclude)
+    return {
+        n: each for n, each in measures.items() if not rules.leaves_out_model_value(n, [parent])
+    }
 
 
 def _make_job(plan: ForkPlan, side: int, seed: int, steps: Ints) -> SweepJob:
@@ -181,13 +192,10 @@ def _stack_measures(results: list[Measures], part: str, columns: int) -> dict[st
 def _stack_series(results: list[Measures], columns: int) -> dict[str, Floats]:
     """Return each series as `_stack_measures` does, with the model's numbers that change in any."""
     names = {name for each in results for name in each["series"]}
-    filled = [
-        {
-            "series": {n: np.full(columns, v) for n, v in each["model"].items() if n in names}
-            | each["series"]
-        }
-        for each in results
-    ]
+    filled = []
+    for each in results:
+        constants = {n: np.full(columns, value) for n, value in each["model"].items() if n in names}
+        filled.append({"series": constants | each["series"]})
     # A number that stays as the change set it, such as a tax rate, is a cause and not an effect.
     return {
         name: table
@@ -199,10 +207,8 @@ def _stack_series(results: list[Measures], columns: int) -> dict[str, Floats]:
 def _final_model_numbers(run: RunReader) -> dict[str, Any]:
     """Return the model's own numbers at a run's last step, apart from any that it measures."""
     assert run.debug is not None
-    numbers, measured = (
-        run.debug.model_values.at(run.last_step, "number"),
-        run.debug.measured_names(),
-    )
+    numbers = run.debug.model_values.at(run.last_step, "number")
+    measured = run.debug.measured_names()
     return {name: value for name, value in numbers.items() if name not in measured}
 
 
@@ -217,10 +223,11 @@ def _sample_series(run: RunReader, steps: Ints) -> dict[str, Floats]:
         if field == "trade_count":
             values = values.cumsum() - values[0]
         tables[name] = np.column_stack((recorded_steps, values))
-    for market in run.markets[:MAX_CHARTED_MARKETS] if run.markets[1:] else ():
-        rows = price_rows(run, run.first_step, run.last_step)
-        prices = [(row[0], row[3]) for row in rows if row[1:3] == market.goods]
-        tables[run.trading.price_name(market)] = np.array(prices).reshape(-1, 2)
+    if run.markets[1:]:
+        sold = list(sales_by_step(run, run.first_step, run.last_step))
+        for market in run.markets[:MAX_CHARTED_MARKETS]:
+            prices = [(step, sales.price) for step, goods, sales in sold if goods == market.goods]
+            tables[run.trading.price_name(market)] = np.array(prices).reshape(-1, 2)
     for name in run.series_names()[:MAX_METRICS]:
         tables[name] = np.array(run.debug.metric_series(name))
     known = {name: table[np.isfinite(table[:, 1])] for name, table in tables.items()}

@@ -3,26 +3,35 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from vmt_recorder.analysis.comparison.differences import Difference, join_sorted
+from vmt_recorder.analysis.comparison.differences import (
+    Difference,
+    join_sorted,
+    mapping_differences,
+)
 from vmt_recorder.analysis.comparison.model_values import (
     ReplayedValues,
     stopwatch_advice,
     stored_model_values,
     value_name,
 )
-from vmt_recorder.analysis.comparison.rules import ComparisonRules, as_names, describe_unread
+from vmt_recorder.analysis.comparison.rules import (
+    ComparisonRules,
+    as_names,
+    describe_timings,
+    describe_unread,
+)
 from vmt_recorder.analysis.comparison.scans import (
     only_state_differences,
     series_by_step,
-    series_differences,
     summary_differences,
 )
 from vmt_recorder.errors import RecordingError, print_to_stderr
+from vmt_recorder.hosts.mesa.model import is_mesa_model
 from vmt_recorder.hosts.reader_factory import AdapterArgument
 from vmt_recorder.model.capture import Conventions
 from vmt_recorder.model.changing_values import ChangingValues
@@ -31,6 +40,7 @@ from vmt_recorder.model.omissions import (
     EARLY_SERIES_KEY,
     MINOR_VERSION,
     MINOR_VERSION_KEY,
+    is_version_1_2_or_later,
     stores_series_late,
     to_one_line,
 )
@@ -60,6 +70,10 @@ _AGENTS_ADVICE = (
     "If the run was recorded with agents= or an adapter, pass the same here, as in "
     "adapter=lambda model: ObjectAdapter(model, agents=…)."
 )
+_REMOVED_AGENTS_CAUSE = (
+    "Or the cause is the earlier release that recorded it: while that was recording, a Mesa agent "
+    "that was removed during a step could still act in that step. If so, record the run again."
+)
 
 
 class ReplayDriftError(RecordingError):
@@ -84,7 +98,7 @@ class SimulationReplay:
 
     `simulation` is the live object, and `live` the `LiveSimulation` that steps it.
     `unchecked` describes the steps and values so far that the recording lacks, and is also printed
-    to stderr. `exclude` names values that are not to be checked, such as a stopwatch.
+    to stderr. `exclude` names values that are not to be checked.
     """
 
     simulation: Any
@@ -177,6 +191,8 @@ class SimulationReplay:
             sentences.append(
                 f"Only the replay or {run.path} reads these, which are not compared: {names}."
             )
+        if self._rules.timings:
+            sentences.append(describe_timings(self._rules.timings))
         for sentence in sentences:
             if sentence not in self.unchecked and not self.is_quiet:
                 print_to_stderr(sentence)
@@ -238,7 +254,7 @@ class SimulationReplay:
             found = self._rules.frame_differences(recorded, live.single_frame(), TOLERANCE, exact)
         if step > run.first_step:
             found = chain(found, self._series_differences(run, step, series))
-        in_model = self._values.differences(step, self._capture.model_values or {})
+        in_model = self._values.differences(run, step, self._capture.model_values or {})
         found = chain(filter(self._rules.is_real, found), in_model)
         # A recording does not know what led to its first frame, or to one after a gap.
         if step == run.first_step or step in run.steps_after_gaps:
@@ -265,7 +281,7 @@ class SimulationReplay:
             if stored and name in live and not follows_fork:
                 recorded[name] = min(stored, key=lambda value: abs(value - live[name]))
         measured = {name: live[name] for name in recorded if name in live}
-        return series_differences(step, recorded, measured, TOLERANCE)
+        return mapping_differences(step, "series.", recorded, measured, TOLERANCE)
 
     def _describe_likely_cause(self, run: RunReader, step: int) -> str:
         """Return advice on why the replay probably differs from the recording at `step`."""
@@ -281,7 +297,22 @@ class SimulationReplay:
             cause = f"It was recorded by engine version {to_one_line(old)}, and this is {new}."
             advice = "Use that version, or record the scenario again."
             return " ".join([cause, *(corrections or ()), advice])
-        return "The code, its random stream or an edit between steps differs from the recorded run."
+        cause = (
+            "The code, its random stream or an edit between steps differs from the recorded run."
+        )
+        is_old_mesa = is_mesa_model(self.live.host) and not is_version_1_2_or_later(run.metadata)
+        if is_old_mesa and _has_removed_agents(run, step):
+            return f"{cause} {_REMOVED_AGENTS_CAUSE}"
+        return cause
+
+
+def _has_removed_agents(run: RunReader, last_step: int) -> bool:
+    """Return whether any agent has left a run by `last_step`."""
+    if not run.has_agents:
+        summaries = run.step_summaries(run.first_step, last_step)
+        return any(b.agent_count < a.agent_count for a, b in pairwise(summaries))
+    frames = run.frames(run.first_step, last_step, skip_damage=True)
+    return any((b.agents.rows_of(a.agents.id) < 0).any() for a, b in pairwise(frames))
 
 
 def _recorded_steps(

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.formats.vmtrec import model_numbers
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.run.clock import ModelClock
+from vmt_recorder.run.real_time import follows_real_time
 
 _CLOCK_NAME = re.compile(
     r"""(?:(?:env|environment|clock|calendar|scheduler?|sim|simulator|model|engine|world|state)\.)*
@@ -25,8 +25,6 @@ _CLOCK_NAME = re.compile(
 """Matches a clock's name. A capital T is left out, as that usually means taxes or a horizon."""
 _MIN_RISES_OF_T = 3
 """A `t` that rises less often is more likely to be a tax rate."""
-_MAX_ZONE_SECONDS = 15 * 3600
-_MAX_TIMED_STEPS = 500
 _MAX_TIME = 1e20
 
 
@@ -34,31 +32,30 @@ class ClockFinder:
     """Finds a run's clock. As the run grows, it reads only the new steps."""
 
     def __init__(self) -> None:
-        self._changes: dict[str, tuple[int, Floats]] = {}
-        """For each possible clock, the last step that was read and its changes until then."""
+        self._values: dict[str, Floats] = {}
+        """For each possible clock, its value at each step that has been read."""
 
     def find(
         self, debug: SimulationRecording, metadata: Mapping[str, Any], last_step: int
     ) -> ModelClock | None:
         """Return the best clock among the model's values up to `last_step`, or None."""
-        names = [n for n in model_numbers.number_names(debug.pages) if _CLOCK_NAME.fullmatch(n)]
-        if not names or not (ranges := debug.recorded_steps().within(0, last_step)):
+        values = debug.model_values
+        names = list(filter(_CLOCK_NAME.fullmatch, values.number_names()))
+        if not names or not len(steps := debug.step_array(last_step)):
             return None
-        steps = model_numbers.step_array(ranges)
         found = (_as_clock(name, steps, self._read_values(debug, name, steps)) for name in names)
         for clock in sorted(filter(None, found), key=_rank):
-            if not _is_real_time(clock, debug, metadata):
-                return _with_dates(clock, model_numbers.first_text(debug.pages, clock.name))
+            if not follows_real_time(debug, metadata, clock.steps, clock.times):
+                first_text = values.at(int(clock.steps[0]), "state").get(clock.name, "")
+                return _with_dates(clock, str(first_text))
         return None
 
     def _read_values(self, debug: SimulationRecording, name: str, steps: Ints) -> Floats:
         """Return the value of the model's number `name` at each of `steps`."""
-        read_through, known = self._changes.get(name, (-1, np.zeros((0, 2))))
-        if (last := int(steps[-1])) > read_through:
-            new = model_numbers.read_changes(debug.pages, name, read_through + 1, last)
-            known = np.concatenate((known, new))
-            self._changes[name] = last, known
-        return model_numbers.values_at(known, steps)
+        known = self._values.get(name, np.zeros(0))
+        new = debug.model_values.columns([name], steps[len(known) :])[name]
+        self._values[name] = np.concatenate((known, new))
+        return self._values[name][: len(steps)]
 
 
 def _as_clock(name: str, steps: Ints, times: Floats) -> ModelClock | None:
@@ -94,22 +91,3 @@ def _with_dates(clock: ModelClock, first_text: str) -> ModelClock:
         if dates.local_date(clock.times[0]) <= dates.local_date(clock.times[-1]):
             return dates
     return clock
-
-
-def _is_real_time(
-    clock: ModelClock, debug: SimulationRecording, metadata: Mapping[str, Any]
-) -> bool:
-    """Return whether a value follows the computer's clock, as a timestamp or a stopwatch does."""
-    steps, rises = clock.steps[1:_MAX_TIMED_STEPS], np.diff(clock.times[:_MAX_TIMED_STEPS])
-    # Real time never advances by the same amount at every step.
-    if len(rises) > 1 and np.allclose(rises[1:], rises[1], rtol=1e-6, atol=0) and rises[1]:
-        return False
-    with suppress(ValueError):
-        created = datetime.fromisoformat(str(metadata.get("created"))).timestamp()
-        if abs(clock.times[0] - created) < _MAX_ZONE_SECONDS and np.median(rises) < 60:
-            return True
-    simulating, recording = model_numbers.read_step_seconds(debug.pages, steps[0], steps[-1]).T
-    # A stopwatch either runs only inside each step, or all the time.
-    inside = (rises > simulating / 4) & (rises <= simulating)
-    throughout = (rises > (simulating + recording) / 2) & (rises < (simulating + recording) * 3)
-    return not clock.is_whole and bool(max(inside.mean(), throughout.mean()) > 0.75)

@@ -21,11 +21,6 @@ def sales_by_step(run: RunReader, first: int, last: int) -> Iterator[tuple[int, 
                 yield trades[0].step, goods, sales
 
 
-def price_rows(run: RunReader, first: int, last: int) -> Iterator[tuple[object, ...]]:
-    """Yield a row of step, good, money, price and volume for each market that had a sale."""
-    return ((n, *goods, s.price, s.volume) for n, goods, s in sales_by_step(run, first, last))
-
-
 def market_columns(run: RunReader, steps: Ints) -> dict[str, Floats]:
     """Return `price.GOOD` and `volume.GOOD` at these steps, if the run has several markets."""
     names, columns = _column_names(run), dict[str, Floats]()

@@ -12,7 +12,7 @@ import numpy as np
 from vmt_recorder.economics.market import Market, read_markets
 from vmt_recorder.economics.orders import ORDERED_GOODS_KEY
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.formats.vmtplay.block import Block
+from vmt_recorder.formats.vmtplay.block import Block, BlockHead
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
 from vmt_recorder.formats.vmtrec.pages import IN_RANGE
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
@@ -119,8 +119,10 @@ def _read_traded_pairs(
     if isinstance(file, PlaybackReader):
         for number in file.blocks.block_numbers(first, last):
             with suppress(RecordingError):
-                if file.blocks.read_head(number, lambda head: any(head.trade_counts)):
-                    pairs |= file.blocks.read_block(number, Block.traded_goods)
+                # A block's head names its goods, and is much faster to read than its trades.
+                possible = file.blocks.read_head(number, BlockHead.possible_trades)
+                if possible is None or not distinct_pairs(possible) <= pairs:
+                    pairs |= distinct_pairs(file.blocks.read_block(number, Block.traded_goods))
     else:
         with suppress(RecordingError):
             pairs.update(

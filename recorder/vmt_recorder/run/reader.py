@@ -344,9 +344,19 @@ class RunReader:
 
     def exact_summaries(self, first: int, last: int) -> Iterator[StepSummary]:
         """Yield the totals of each step, with mean utility and price recomputed from its frame."""
-        summaries = self.step_summaries(first, last)
-        if not self.has_playback:
-            return summaries
+        if self.playback is None:
+            return self.step_summaries(first, last)
+        blocks, steps = list(self.summaries(first, last)), self.steps_between(first, last)
+        summaries = (summary for block in blocks for summary in block.rows())
+        # Summaries silently leave out a damaged block, which reading its frames reports.
+        is_intact = sum(len(each.step) for each in blocks) == len(steps)
+        if steps and is_intact and not self.playback.blocks.index.damaged_regions:
+            is_rounded = any(
+                np.isfinite(b.avg_utility).any() or b.trade_count.any() for b in blocks
+            )
+            # A summary also leaves out a utility that is too large for single precision.
+            if not (is_rounded or np.isfinite(self.frame(steps[-1]).agents.utility).any()):
+                return summaries
         return (
             replace(
                 summary,

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vmt_recorder.formats.vmtrec import model_numbers
 from vmt_recorder.formats.vmtrec.layout import STEP_COLUMNS
 from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.run.market_tables import market_columns
@@ -36,7 +35,7 @@ def read_totals(run: RunReader) -> dict[str, StepSeries]:
     """Return the per-step totals that have any value, from the `.vmtrec`, where they are exact."""
     if run.debug is None:
         return {}
-    steps, *columns = model_numbers.read_step_totals(run.debug.pages, run.last_step).T
+    steps, *columns = run.debug.pages.read_numbers(STEP_COLUMNS, "steps", 0, run.last_step).T
     found = {name: finite_series(steps, each) for name, each in zip(TOTALS, columns, strict=True)}
     if not run.trading.stores_price:
         prices = {t[0].step: run.trading.price(t) for t in run.trades_by_step(0, run.last_step)}
@@ -50,16 +49,16 @@ def read_own_series(run: RunReader, is_wanted: Callable[[str], bool]) -> dict[st
     """Return the wanted metrics and numbers of the model, changing or not, but not its clock."""
     if (debug := run.debug) is None or not run.has_frames:
         return {}
-    pages, clock_name, found = debug.pages, run.clock and run.clock.name, {}
-    steps = model_numbers.step_array(debug.recorded_steps())
-    for name in dict.fromkeys([*debug.metric_names(), *model_numbers.number_names(pages)]):
-        if name != clock_name and is_wanted(name):
-            if len(measured := model_numbers.read_measured(pages, name, run.last_step)):
-                found[name] = finite_series(*measured.T)
-            else:
-                changes = model_numbers.read_changes(pages, name, 0, run.last_step)
-                found[name] = finite_series(steps, model_numbers.values_at(changes, steps))
-    return {name: series for name, series in found.items() if len(series.steps)}
+    measured, values = debug.measured_names(), debug.model_values
+    names = dict.fromkeys([*measured, *values.number_names()])
+    wanted = [name for name in names if name != (run.clock and run.clock.name) and is_wanted(name)]
+    steps = debug.step_array(run.last_step)
+    numbers = values.columns([name for name in wanted if name not in measured], steps)
+    found = {name: finite_series(steps, column) for name, column in numbers.items()}
+    for name in filter(is_wanted, measured):
+        rows = debug.pages.read_numbers(("step", "value"), "metrics", 0, run.last_step, name=name)
+        found[name] = finite_series(*rows.T)
+    return {name: found[name] for name in wanted if len(found[name].steps)}
 
 
 def means_over_time(run: RunReader) -> dict[str, float]:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from vmt_recorder.analysis.freeze import find_freezes
-from vmt_recorder.formats.vmtrec import model_numbers
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
+from vmt_recorder.model.values import as_float
 from vmt_recorder.run.market_tables import price_measures
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.run.stocks import means_over_time
@@ -97,11 +97,10 @@ def _last_series_values(recording: SimulationRecording) -> Measures:
 def _constant_values(run: RunReader, recording: SimulationRecording) -> Measures:
     """Return the last value, and with a clock the mean, of each model number that never changed."""
     changing, values = recording.metric_names(), {}
-    for name in model_numbers.number_names(recording.pages):
+    for name, value in recording.model_values.at(run.last_step, "number").items():
         if name not in changing:
-            value = float(model_numbers.read_changes(recording.pages, name, 0, run.last_step)[0, 1])
-            values[_column_of(name, changing)] = value
-            values |= {f"mean.{name}": value} if run.clock else {}
+            values[_column_of(name, changing)] = number = as_float(value)
+            values |= {f"mean.{name}": number} if run.clock else {}
     return values
 
 

@@ -7,14 +7,18 @@ and compared: all of them if it has changed, and otherwise a few, for inputs tha
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
+from pathlib import Path
 
 from vmt_recorder.analysis.comparison import RecordingComparator
+from vmt_recorder.analysis.comparison.model_values import value_name
 from vmt_recorder.errors import RecordingError, print_to_stderr
+from vmt_recorder.model.omissions import is_version_1_2_or_later
+from vmt_recorder.run.reader import open_reader
 from vmt_recorder.sweeps.execution import FinishedJob, Workers
 from vmt_recorder.sweeps.fingerprint import FILE_PREFIX, Fingerprint, fingerprint
 from vmt_recorder.sweeps.folder import FORCE_ADVICE, SweepFolder
 from vmt_recorder.sweeps.jobs import SweepJob, SweptModel
-from vmt_recorder.sweeps.results import SweepRun
+from vmt_recorder.sweeps.measures import BUILT_IN_COLUMNS, CONSTANTS_KEY, SweepRun
 from vmt_recorder.wording import format_count, format_exact, join_words
 
 Differences = dict[str, str]
@@ -129,18 +133,41 @@ def _compare_runs(old: SweepRun, new: SweepRun) -> Differences:
     """Describe each way in which two runs of one job differ, in measures or in recordings."""
     if old.error or new.error or old.file is None or new.file is None:
         return {} if old.error == new.error else {_RECORDING_KEY: f"it fails with {new.error}"}
-    found = {
+    found, left_out = _compare_recordings(old.file, new.file)
+    columns = {
         name: f"{name} is {format_exact(value)} in place of {format_exact(old.measures[name])}"
         for name, value in new.measures.items()
         if name in old.measures and not _values_match(old.measures[name], value)
     }
-    comparison = RecordingComparator.compare(old.file, new.file, tolerance=_TOLERANCE)
-    if first := comparison.first_difference:
-        described = first.describe("the earlier run", "the new one")
-        found[_RECORDING_KEY] = f"it differs at step {first.step:,} ({described})"
-    elif comparison.steps[0] != comparison.steps[1]:
-        found[_RECORDING_KEY] = "it has other steps"
-    return found
+    return {name: text for name, text in columns.items() if name not in left_out} | found
+
+
+def _compare_recordings(old: Path, new: Path) -> tuple[Differences, set[str]]:
+    """Return how two recordings of one job differ, and the columns that cannot be compared.
+
+    Each of the model's own values has its own key, so that one that never repeats hides no other.
+    """
+    found: Differences = {}
+    excluded: list[str] = []
+    with open_reader(old) as a, open_reader(new) as b:
+        while True:
+            comparison = RecordingComparator.compare(a, b, tolerance=_TOLERANCE, exclude=excluded)
+            for each in comparison.differences:
+                described = each.describe("the earlier run", "the new one")
+                key = each.field if value_name(each) else _RECORDING_KEY
+                found.setdefault(key, f"it differs at step {each.step:,} ({described})")
+            if _RECORDING_KEY in found or not comparison.differences:
+                break
+            excluded += filter(None, map(value_name, comparison.differences))
+        # An earlier release computed some columns in another way, such as the mean price.
+        left_out = {
+            CONSTANTS_KEY,
+            *(() if is_version_1_2_or_later(a.metadata) else BUILT_IN_COLUMNS),
+        }
+    if comparison.steps[0] != comparison.steps[1]:
+        found.setdefault(_RECORDING_KEY, "it has other steps")
+    timings = set(comparison.not_compared).difference(excluded)
+    return found, left_out | timings | {f"mean.{name}" for name in timings}
 
 
 def _values_match(old: object, new: object) -> bool:

@@ -14,7 +14,7 @@ from vmt_recorder.analysis.comparison.outcomes import (
     compare_outcomes,
     differing_settings,
 )
-from vmt_recorder.analysis.comparison.rules import as_names, describe_unread
+from vmt_recorder.analysis.comparison.rules import as_names, describe_timings, describe_unread
 from vmt_recorder.analysis.comparison.scans import RunPair, StepScan
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.changing_values import CHANGING_VALUES_KEY
@@ -53,7 +53,7 @@ class Comparison:
     whole: bool = True
     """False if either run is missing steps or decisions, which `unchecked` then names."""
     not_compared: tuple[str, ...] = ()
-    """The names of the values that only one run holds, or that were excluded."""
+    """The names of the values that only one run holds, that were excluded, or that are timings."""
     _exclude: tuple[str, ...] = field(default=(), repr=False)
     _next_difference: Difference | None = field(default=None, repr=False)
     """The first difference outside the model's own values, if `differences` are all in those."""
@@ -154,7 +154,7 @@ class RecordingComparator:
         """Compare everything that both runs recorded, except timestamps, timings and run ids.
 
         Two numbers count as equal if they are at most `tolerance` apart. `exclude` names
-        attributes, links, series and model values to leave out, such as a stopwatch.
+        attributes, links, series and model values to leave out.
         """
         if not 0 <= tolerance < math.inf:
             raise RecordingError(f"The tolerance is {tolerance}. Give a number from 0 up.")
@@ -163,6 +163,7 @@ class RecordingComparator:
             others = _with_names(pair, _earliest_differences(pair, pair.scans(), progress))
             differences = _with_model_values(pair, others)
             steps = (run_a.first_step, run_a.last_step), (run_b.first_step, run_b.last_step)
+            left_out = pair.rules.excluded | pair.rules.unread | pair.rules.timings
             return Comparison(
                 (str(run_a.path), str(run_b.path)),
                 steps,
@@ -173,11 +174,7 @@ class RecordingComparator:
                 tolerance,
                 (a, b),
                 pair.is_whole,
-                tuple(
-                    sorted(
-                        {*pair.rules.excluded, *pair.rules.unread, *_unmatched_model_values(pair)}
-                    )
-                ),
+                tuple(sorted(left_out.union(_unmatched_model_values(pair)))),
                 excluded,
                 next(iter(others), None),
             )
@@ -208,9 +205,7 @@ def _with_names(pair: RunPair, differences: Sequence[Difference]) -> list[Differ
 
 def _differing_settings(pair: RunPair) -> ValuePairs:
     """Return the metadata and the model's constant values that differ between two runs."""
-    pairs = differing_settings(*pair.runs).items()
-    settings = {n: both for n, both in pairs if not n.startswith((CHANGING_VALUES_KEY, "reading."))}
-    constants = pair.differing_constants.items()
+    settings, constants = differing_settings(*pair.runs), pair.differing_constants.items()
     return settings | {n: values for n, values in constants if f"parameters.{n}" not in settings}
 
 
@@ -220,12 +215,10 @@ def _unmatched_model_values(pair: RunPair) -> list[str]:
         return []
     names = set[str]()
     for run in pair.runs:
-        file = stored_model_values(run)
-        names.update(
-            file.changing_names("value")
-            if file
-            else metadata_names(run.metadata, CHANGING_VALUES_KEY)
-        )
+        if file := stored_model_values(run):
+            names.update(file.changing_names("value"))
+        else:
+            names.update(metadata_names(run.metadata, CHANGING_VALUES_KEY))
     return sorted(name for name in names if not pair.rules.is_excluded(name))
 
 
@@ -282,6 +275,8 @@ def _describe_unchecked_values(pair: RunPair) -> Iterator[str]:
         yield f"The model's own values are not compared without both .vmtrec files: {names}."
     if names := join_words(sorted(rules.excluded)):
         yield f"These are excluded from one run or both, and are not compared: {names}."
+    if rules.timings:
+        yield describe_timings(rules.timings)
     if names := join_words(list(pair.differing_constants)):
         yield f"These are set differently but never change, and so count as set-up: {names}."
 

@@ -174,6 +174,15 @@ def record_differences(
             yield Difference(step, agent_id, prefix + name, a, b)
 
 
+def mapping_differences(
+    step: int, prefix: str, a: Mapping[str, Any], b: Mapping[str, Any], tolerance: float
+) -> Iterator[Difference]:
+    """Yield a `Difference`, named `prefix` + name, for each series or model value that differs."""
+    for name in () if a == b else {**a, **b}:
+        if not values_match(a.get(name), b.get(name), tolerance):
+            yield Difference(step, None, prefix + name, a.get(name), b.get(name))
+
+
 def attribute_pairs(names: Iterable[str], a: object, b: object) -> Iterator[tuple[str, Any, Any]]:
     """Yield (name, value in `a`, value in `b`) for each attribute; None where one is missing."""
     return ((name, getattr(a, name, None), getattr(b, name, None)) for name in names)

@@ -4,11 +4,16 @@ A value that never changes in either run is a setting, such as a tax rate or an 
 reported apart, so that it does not hide the step at which the runs really part.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from typing import Any
 
-from vmt_recorder.analysis.comparison.differences import Difference, join_sorted, values_match
+from vmt_recorder.analysis.comparison.differences import (
+    Difference,
+    join_sorted,
+    mapping_differences,
+    values_match,
+)
 from vmt_recorder.analysis.comparison.rules import ComparisonRules
 from vmt_recorder.formats.vmtrec.model_values import StoredModelValues, StoredValue, StoredValues
 from vmt_recorder.model.model_values import ModelValues, split_model_value
@@ -30,7 +35,7 @@ def stored_model_values(run: RunReader) -> StoredModelValues | None:
     return run.debug.model_values
 
 
-def as_stored(values: ModelValues) -> StoredValues:
+def _as_stored(values: ModelValues) -> StoredValues:
     """Return a live model's values as a recording would give them back."""
     parts = ((name, *split_model_value(value)) for name, value in values.items())
     return {name: number if text is None else text for name, number, text in parts}
@@ -49,28 +54,20 @@ def differing_constants(
 def scan_model_values(
     files: Sequence[StoredModelValues], first: int, last: int, tolerance: float
 ) -> Iterator[tuple[int, Iterator[Difference]]]:
-    """Yield each step at which a value changes in either run, with the values that differ."""
-    a: StoredValues = {}
-    b: StoredValues = {}
+    """Yield, in order, the steps at which a value may begin to differ, with those that do."""
+    if first > last:
+        return
+    a, b = (file.at(first) for file in files)
+    yield first, mapping_differences(first, _PREFIX, a, b, tolerance)
+    # Where both runs make the same changes, no value can begin to differ.
+    first = files[0].last_step_alike(files[1], first, last)
+    a, b = {}, {}
     streams = (file.changes(first, last) for file in files)
     joined: Iterator[tuple[int, Any, Any]] = join_sorted(itemgetter(0), *streams)
-    for step, in_a, in_b in joined if first <= last else ():
+    for step, in_a, in_b in joined:
         a |= in_a[1] if in_a else {}
         b |= in_b[1] if in_b else {}
-        yield step, model_differences(step, () if a == b else {**a, **b}, a, b, tolerance)
-
-
-def model_differences(
-    step: int,
-    names: Iterable[str],
-    a: Mapping[str, StoredValue],
-    b: Mapping[str, StoredValue],
-    tolerance: float,
-) -> Iterator[Difference]:
-    """Yield a difference for each of the named model values that does not match."""
-    for name in names:
-        if not values_match(a.get(name), b.get(name), tolerance):
-            yield Difference(step, None, _PREFIX + name, a.get(name), b.get(name))
+        yield step, mapping_differences(step, _PREFIX, a, b, tolerance)
 
 
 def value_name(difference: Difference) -> str | None:
@@ -111,24 +108,21 @@ class ReplayedValues:
             self._changes, self._recorded = file.changes(first, last), {}
             self._next = next(self._changes)
 
-    def differences(self, step: int, values: ModelValues) -> list[Difference]:
+    def differences(self, run: RunReader, step: int, values: ModelValues) -> list[Difference]:
         """Return how the live `values` differ from those recorded at `step`. Steps must ascend."""
         if step > self._last_step:
             return []
         while self._next is not None and self._next[0] <= step:
             self._recorded |= self._next[1]
             self._next = next(self._changes, None)
-        recorded, live = self._recorded, as_stored(values)
+        recorded, live = self._recorded, _as_stored(values)
         if self._settings is None:
             constant = [name for name in {**recorded, **live} if name not in self._changing]
             self._settings = {name: live.get(name) for name in constant}
-        if recorded == live:
-            return []
-        settings = self._settings
-        names = (
-            name
-            for name in {**recorded, **live}
-            if name not in settings or not values_match(settings[name], live.get(name), 0)
-            if not self._rules.is_excluded(name)
-        )
-        return list(model_differences(step, names, recorded, live, self._tolerance))
+        found = []
+        for difference in mapping_differences(step, _PREFIX, recorded, live, self._tolerance):
+            name, settings = difference.field.removeprefix(_PREFIX), self._settings
+            is_setting = name in settings and values_match(settings[name], difference.b, 0)
+            if not (is_setting or self._rules.leaves_out_model_value(name, [run])):
+                found.append(difference)
+        return found

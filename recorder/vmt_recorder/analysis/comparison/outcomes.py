@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from vmt_recorder.economics.orders import ORDERED_GOODS_KEY
 from vmt_recorder.economics.utility_samples import SAMPLES_PARAMETER
 from vmt_recorder.model import omissions
+from vmt_recorder.model.changing_values import CHANGING_VALUES_KEY
 from vmt_recorder.model.prices import MARKETS_KEY
 from vmt_recorder.model.values import int_if_whole
 from vmt_recorder.run.lineage import FORKS_KEY
@@ -19,8 +21,9 @@ _IGNORED_METADATA_KEYS = {
     *("run_id", "created", "companion", "recording_level", "reports_transfers", FORKS_KEY),
     *(omissions.OMISSIONS_KEY, omissions.MODEL_OMISSIONS_KEY, omissions.FINISHED_KEY),
     *(omissions.MINOR_VERSION_KEY, omissions.EARLY_SERIES_KEY, omissions.LATE_SERIES_KEY),
+    *(CHANGING_VALUES_KEY, "reading"),
     # These are derived from settings that are compared.
-    *(MARKETS_KEY, SAMPLES_PARAMETER, "ordered_goods"),
+    *(MARKETS_KEY, SAMPLES_PARAMETER, ORDERED_GOODS_KEY),
 }
 
 

@@ -1,4 +1,4 @@
-"""Deciding what two recordings can be compared in, when they were not read in the same way."""
+"""Deciding which parts of two recordings can be compared, if they were read in different ways."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -23,6 +23,7 @@ from vmt_recorder.model.values import Ints
 from vmt_recorder.model.world import metadata_names
 from vmt_recorder.run.old_metadata import reported_transfers
 from vmt_recorder.run.reader import RunReader
+from vmt_recorder.run.real_time import is_timing
 from vmt_recorder.wording import join_words
 
 Metadata = Mapping[str, Any]
@@ -43,6 +44,8 @@ class ComparisonRules:
     def __init__(self, a: Metadata, b: Metadata, exclude: Iterable[str] = ()) -> None:
         self.unread: set[str] = set()
         """What only the newer side was found to hold, and so has not been compared."""
+        self.timings: set[str] = set()
+        """The model's values that were found to differ, but only show the computer's time."""
         versions = _minor_version(a), _minor_version(b)
         self.older = None if versions[0] == versions[1] else versions.index(min(versions))
         """0 or 1 for the side that has the older format, or None if they have the same."""
@@ -62,9 +65,8 @@ class ComparisonRules:
             self._ignored.add("active")
         # Format 1.0 does not mark the rows that it gave to a Mesa model with no space.
         unmarked = self._oldest_version == 0 and "reading" in newer and not older.get("y_up")
-        self._invented_places = bool(unmarked or older.get("laid_out")) and not newer.get(
-            "laid_out"
-        )
+        was_laid_out = bool(unmarked or older.get("laid_out"))
+        self._invented_places = was_laid_out and not newer.get("laid_out")
         # Only one of the two releases found the model's space.
         if self._invented_places or bool(older.get("y_up")) != bool(newer.get("y_up")):
             self._ignored |= _POSITION_FIELDS | _MOVEMENT_FIELDS
@@ -90,6 +92,14 @@ class ComparisonRules:
             name == each or name.startswith((f"{each}.", f"{each}[")) for each in self.excluded
         )
 
+    def leaves_out_model_value(self, name: str, runs: Iterable[RunReader]) -> bool:
+        """Return whether a model value that differs is excluded, or is a timing in all `runs`."""
+        if name in self.timings or self.is_excluded(name):
+            return True
+        if all(run.debug and is_timing(run.debug, run.metadata, name) for run in runs):
+            self.timings.add(name)
+        return name in self.timings
+
     def frame_differences(
         self, a: FrameColumns, b: FrameColumns, tolerance: float, exact: Collection[str]
     ) -> Iterator[Difference]:
@@ -111,9 +121,8 @@ class ComparisonRules:
             return False
         if self.older is not None and not self._oldest_version:
             older_value = (difference.a, difference.b)[self.older]
-            if field.startswith(_FIELDS_ADDED_IN_1_1) and (
-                older_value is None or older_value is False
-            ):
+            is_missing = older_value is None or older_value is False
+            if is_missing and field.startswith(_FIELDS_ADDED_IN_1_1):
                 return False
         if field.startswith("series.") and self.is_excluded(field.removeprefix("series.")):
             return False
@@ -125,9 +134,8 @@ class ComparisonRules:
         """Return both frames without the values to leave out, and the fields to compare."""
         compared, dropped = set(exact) - self._ignored, set[str]()
         if self.excluded:
-            dropped |= set(
-                filter(self.is_excluded, _value_names(a.agents) | _value_names(b.agents))
-            )
+            names = _value_names(a.agents) | _value_names(b.agents)
+            dropped.update(filter(self.is_excluded, names))
         if self.older is not None:
             older, newer = ((a, b), (b, a))[self.older]
             dropped |= self._names_in_one_format(older.agents, newer.agents)
@@ -178,6 +186,11 @@ def describe_unread(older: object, names: Iterable[str]) -> str:
     """Return the sentence that names what an older recording lacks, and so is not compared."""
     listed = join_words(sorted(names))
     return f"{older} is from an earlier release, so these are not compared: {listed}."
+
+
+def describe_timings(names: Iterable[str]) -> str:
+    """Return the sentence that names the model's stopwatches and timestamps."""
+    return f"These follow the computer's clock, and are not compared: {join_words(sorted(names))}."
 
 
 def as_names(given: Iterable[str]) -> tuple[str, ...]:

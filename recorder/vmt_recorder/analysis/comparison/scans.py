@@ -1,6 +1,6 @@
 """Step-by-step scans of two runs, which yield the differences at each step."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import groupby, islice
 from operator import attrgetter, itemgetter
@@ -10,8 +10,8 @@ from vmt_recorder.analysis.comparison.differences import (
     Difference,
     attribute_pairs,
     join_sorted,
+    mapping_differences,
     record_differences,
-    values_match,
 )
 from vmt_recorder.analysis.comparison.model_values import (
     differing_constants,
@@ -20,6 +20,7 @@ from vmt_recorder.analysis.comparison.model_values import (
     value_name,
 )
 from vmt_recorder.analysis.comparison.rules import ComparisonRules
+from vmt_recorder.formats.vmtplay.scans import identical_blocks
 from vmt_recorder.formats.vmtrec.layout import DECISION_COLUMNS, OPTION_COLUMNS, STEP_COLUMNS
 from vmt_recorder.formats.vmtrec.pages import SqlRow
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
@@ -111,7 +112,7 @@ class RunPair:
 
         def is_compared(difference: Difference) -> bool:
             name = value_name(difference) or ""
-            return not (name in settings or self.rules.is_excluded(name))
+            return not (name in settings or self.rules.leaves_out_model_value(name, self.runs))
 
         changes = scan_model_values(self._model_values, self.first_step, last, self._tolerance)
         for step, found in changes:
@@ -137,8 +138,13 @@ class RunPair:
 
         If a run recorded no agents, their per-step totals are compared instead.
         """
+        first, files = self.first_step, [run.playback for run in self.runs if run.playback]
+        if len(files) == 2 and self.rules.older is None:
+            for step in identical_blocks(files[0], files[1], first, last):
+                first = step + 1
+                yield step, []
         streams: list[Iterable[Any]] = [
-            (run.frames if self.has_agents else run.exact_summaries)(self.first_step, last)
+            (run.frames if self.has_agents else run.exact_summaries)(first, last)
             for run in self.runs
         ]
         for step, a, b in join_sorted(attrgetter("step"), *streams):
@@ -164,7 +170,8 @@ class RunPair:
         first, gaps = self._first_decision_step, self._frame_gaps | self._decision_gaps
         streams = (series_by_step(run, self.series_names, first, last) for run in self.runs)
         for step, a, b in join_sorted(itemgetter(0), *streams):
-            found = series_differences(step, a[1] if a else {}, b[1] if b else {}, self._tolerance)
+            in_a, in_b = (each[1] if each else {} for each in (a, b))
+            found = mapping_differences(step, "series.", in_a, in_b, self._tolerance)
             yield step, [] if step in gaps else self._filter(found)
 
     def _scan_rows(
@@ -229,15 +236,6 @@ def series_by_step(
     rows = () if run.debug is None else run.debug.metric_rows(names, first, last)
     for step, values in groupby(rows, itemgetter(0)):
         yield step, {name: value for _, name, value in values}
-
-
-def series_differences(
-    step: int, a: Mapping[str, float], b: Mapping[str, float], tolerance: float
-) -> Iterator[Difference]:
-    """Yield a difference for each named time series whose two values at `step` do not match."""
-    for name in {**a, **b}:
-        if not values_match(a.get(name), b.get(name), tolerance):
-            yield Difference(step, None, f"series.{name}", a.get(name), b.get(name))
 
 
 def only_state_differences(differences: Iterable[Difference]) -> Iterator[Difference]:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property, partial
-from itertools import accumulate
+from itertools import accumulate, product
 from operator import eq
 from typing import Any, TypeVar, overload
 
@@ -45,11 +45,12 @@ from vmt_recorder.model.world import Bounds
 _TRADE_COUNT_INDEX = SUMMARY_FIELDS.index("trade_count")
 _MAX_FLOAT32 = float(np.finfo(np.float32).max)
 _MIN_SUMMARIES = np.array(
-    [[-_MAX_FLOAT32 * (n in ("avg_utility", "price"))] for n in SUMMARY_FIELDS]
+    [[-_MAX_FLOAT32 if n in ("avg_utility", "price") else 0] for n in SUMMARY_FIELDS]
 )
 _MEMORY_PER_HEAD_BYTE = 16
 _MAX_SINGLY_DECODED_FRAMES = 6
 _RECORDS_PER_BATCH = 1_000
+_MAX_GOOD_PAIRS = 1_000
 
 Record = TypeVar("Record")
 
@@ -95,6 +96,18 @@ class BlockHead:
         if (boxes := self.parts.get("bounds")) is None:
             return None
         return [(int(a), int(b), int(c), int(d)) for a, b, c, d in boxes[:1]]
+
+    def possible_trades(self) -> set[tuple[str, str]] | None:
+        """Return every pair of goods that the block may trade, or None if there are too many."""
+        if not any(self.trade_counts):
+            return set()
+        names = {column[0]: column[3] for *_, group in self.parts["trades"][2] for column in group}
+        one, other = names["good_from_agent1"], names["good_from_agent2"]
+        return (
+            set(product(map(str, one), map(str, other)))
+            if len(one) * len(other) <= _MAX_GOOD_PAIRS
+            else None
+        )
 
     def phase(self, frame_index: int) -> Phase | None:
         """Return the simulation's phase at one frame of this block, or None if it has none."""

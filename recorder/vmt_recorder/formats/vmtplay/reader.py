@@ -80,7 +80,7 @@ class BlockFile:
     ) -> T:
         """Return `extract(block)` for a block. With `keep`, cache the block for later calls."""
         try:
-            block = self._cache.get(block_number) or Block(*self._read_record(block_number))
+            block = self._cache.get(block_number) or Block(*self.read_record(block_number))
             if keep:
                 self._add_to_cache(block_number, block)
             return extract(block)
@@ -90,7 +90,7 @@ class BlockFile:
     def read_head(self, block_number: int, extract: Callable[[BlockHead], T]) -> T:
         """Return `extract(head)`, where the head holds a block's steps and statistics only."""
         try:
-            return extract(BlockHead.read(*self._read_record(block_number)))
+            return extract(BlockHead.read(*self.read_record(block_number)))
         except DECODE_ERRORS as error:
             raise self._block_damage_error(block_number, error) from error
 
@@ -113,7 +113,8 @@ class BlockFile:
         cause = f" ({error})" if type(error) is ValueError else ""
         return self.damage_error(f"between steps {first:,} and {last:,}{cause}", frames)
 
-    def _read_record(self, block_number: int) -> tuple[RecordHeader, bytes]:
+    def read_record(self, block_number: int) -> tuple[RecordHeader, bytes]:
+        """Return a block's header and stored bytes. Damage raises one of `DECODE_ERRORS`."""
         offset = self.index.offsets[block_number]
         with self._lock, file_errors(self.path, "read"):
             if self._file.closed:

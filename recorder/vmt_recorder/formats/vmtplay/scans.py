@@ -15,6 +15,7 @@ from vmt_recorder.formats.vmtplay.block import Block
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
+from vmt_recorder.model.messages import DECODE_ERRORS
 from vmt_recorder.model.records import Phase, TradeRecord
 from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.model.summaries import SummaryColumns
@@ -75,6 +76,24 @@ def frames_between(
     strictly = (read(number, frames) for number in numbers)
     for found in _read_intact(numbers, read, frames) if skip_damage else strictly:
         yield from found
+
+
+def identical_blocks(
+    a: PlaybackReader, b: PlaybackReader, first_step: int, last_step: int
+) -> Iterator[int]:
+    """Yield the last step of each block of a range, for as long as two files hold the same bytes.
+
+    No frame is decoded. This stops at any damage, which reading the frames then reports.
+    """
+    if a.blocks.index.damaged_regions or b.blocks.index.damaged_regions:
+        return
+    numbers = (each.blocks.block_numbers(first_step, last_step) for each in (a, b))
+    with suppress(RecordingError, *DECODE_ERRORS):
+        for in_a, in_b in zip(*numbers, strict=False):
+            header, _ = record = a.blocks.read_record(in_a)
+            if record != b.blocks.read_record(in_b):
+                return
+            yield min(header.last_step, last_step)
 
 
 def trades_by_step(

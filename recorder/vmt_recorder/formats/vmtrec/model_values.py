@@ -1,7 +1,7 @@
 """Reading the model's own numbers and text, which a `.vmtrec` stores only when they change."""
 
-from collections.abc import Iterator
-from itertools import chain, groupby
+from collections.abc import Collection, Iterator
+from itertools import chain, groupby, zip_longest
 from operator import itemgetter
 from typing import Any, Literal
 
@@ -18,6 +18,7 @@ Part = Literal["number", "state", "value"]
 
 _EXPRESSIONS = {"number": "number", "state": "state", "value": "coalesce(state, number)"}
 _ROWS_OF_NAME = "FROM model_rows WHERE name = code"
+_MAX_NAMES_BY_INDEX = 4
 
 
 class StoredModelValues:
@@ -25,6 +26,12 @@ class StoredModelValues:
 
     def __init__(self, pages: PagedDatabase) -> None:
         self._pages = pages
+
+    def number_names(self) -> list[str]:
+        """Return the names of the numbers and dates, whether or not they change."""
+        has_number = f"EXISTS (SELECT 1 {_ROWS_OF_NAME} AND number NOTNULL)"
+        sql = f"SELECT name FROM attribute_names WHERE {has_number} ORDER BY name"
+        return self._pages.read(str, sql)
 
     def changing_names(self, part: Part) -> list[str]:
         """Return the names of the values that do not stay as they were first set."""
@@ -48,32 +55,42 @@ class StoredModelValues:
         """Yield all the values at step `first`, and then each later step's changed values."""
         yield first, self.at(first)
         names = {code: name for name, code in self._codes().items()}
-        for page in self._pages_of_rows("value", first + 1, last):
+        for page in self._pages_of_changes(first + 1, last):
             for step, rows in groupby(page, itemgetter(0)):
                 yield step, {names[code]: value for _, code, value in rows if code in names}
 
-    def columns(self, steps: Ints, part: Literal["number", "state"]) -> dict[str, NDArray[Any]]:
-        """Return each changing number, or each changing text, at each of these ascending steps."""
-        names, codes = self.changing_names(part), self._codes()
-        layout = [
-            ("step", np.int64),
-            ("code", np.int64),
-            ("value", float if part == "number" else object),
-        ]
+    def last_step_alike(self, other: "StoredModelValues", first: int, last: int) -> int:
+        """Return a step through which two files that agree at step `first` store the same changes.
+
+        This is much faster than comparing `changes`, but may stop well before a difference.
+        """
+        if self._codes() == other._codes():
+            pages = (each._pages_of_changes(first + 1, last) for each in (self, other))
+            for ours, theirs in zip_longest(*pages):
+                if ours != theirs:
+                    return first
+                first = ours[-1][0]
+            return last
+        return first
+
+    def columns(
+        self, names: Collection[str], steps: Ints, part: Part = "number"
+    ) -> dict[str, NDArray[Any]]:
+        """Return each named value at each of these ascending steps, NaN or None if it has none."""
+        value_type = float if part == "number" else object
         if not (names and len(steps)):
-            return {name: np.array([], layout)["value"] for name in names}
-        first, start = int(steps[0]), self.at(int(steps[0]), part)
+            return {name: np.array([], value_type) for name in names}
+        first, codes = int(steps[0]), self._codes()
+        at_first = self.at(first, part)
         # The plus keeps SQLite from using the index, which is slower if most rows are wanted.
-        wanted = (
-            f"{'+' if part == 'number' else ''}name IN ({', '.join(str(codes[n]) for n in names)})"
-        )
+        plus = "+" if part == "number" and len(names) > _MAX_NAMES_BY_INDEX else ""
+        sql = _changes_sql(part, f"{plus}name IN ({', '.join(str(codes[n]) for n in names)})")
         pages = chain(
-            [[(first, codes[name], start.get(name)) for name in names]],
-            self._pages_of_rows(part, first + 1, int(steps[-1]), wanted),
+            [[(first, codes[name], at_first.get(name)) for name in names]],
+            self._pages.read_pages(sql, first + 1, int(steps[-1]), "model_rows" if plus else None),
         )
-        rows = np.concatenate(
-            [self._pages.convert(np.array, [(page, layout)])[0] for page in pages]
-        )
+        layout = [("step", np.int64), ("code", np.int64), ("value", value_type)]
+        rows = np.concatenate([self._pages.convert(np.array, [(p, layout)])[0] for p in pages])
         columns, row_codes = {}, rows["code"].copy()
         for name in names:
             own = rows[row_codes == codes[name]]
@@ -84,10 +101,11 @@ class StoredModelValues:
         sql = "SELECT name, code FROM attribute_names"
         return dict(self._pages.read(lambda name, code: (str(name), int(code)), sql))
 
-    def _pages_of_rows(
-        self, part: Part, first: int, last: int, condition: str = "1"
-    ) -> Iterator[list[SqlRow]]:
-        """Yield the changes in a range as lists of (step, name's code, value), in whole steps."""
-        sql = f"""SELECT step, name, {_EXPRESSIONS[part]} FROM model_rows
-            WHERE {IN_RANGE} AND {condition} ORDER BY step"""
-        return self._pages.read_pages(sql, first, last, paged_by="model_rows")
+    def _pages_of_changes(self, first: int, last: int) -> Iterator[list[SqlRow]]:
+        return self._pages.read_pages(_changes_sql("value"), first, last, paged_by="model_rows")
+
+
+def _changes_sql(part: Part, condition: str = "1") -> str:
+    """Return the query for the (step, name's code, value) of each change in a range of steps."""
+    return f"""SELECT step, name, {_EXPRESSIONS[part]} FROM model_rows
+        WHERE {IN_RANGE} AND {condition} ORDER BY step"""

@@ -4,11 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Literal, TypeVar
 
+import numpy as np
+
 from vmt_recorder.formats.vmtrec.database import Database
 from vmt_recorder.formats.vmtrec.query_process import SqlParameters
 from vmt_recorder.formats.vmtrec.read_only import SqlRow as SqlRow
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.messages import DECODE_ERRORS
+from vmt_recorder.model.values import Floats
 
 T = TypeVar("T")
 
@@ -54,6 +57,18 @@ class PagedDatabase(Database):
         """
         pages = self.read_pages(sql, first_step, last_step, paged_by, **parameters)
         return chain.from_iterable(self.convert(build, rows) for rows in pages)
+
+    def read_numbers(
+        self, columns: Sequence[str], table: str, first: int, last: int, **equal: object
+    ) -> Floats:
+        """Return a row of `columns` for each row in a range of steps, with NaN for NULL.
+
+        `equal` gives the values that other columns must have.
+        """
+        condition = " AND ".join([IN_RANGE, *(f"{name} = :{name}" for name in equal)])
+        sql = f"SELECT {', '.join(columns)} FROM {table} WHERE {condition} ORDER BY step"
+        rows = list(chain.from_iterable(self.read_pages(sql, first, last, None, **equal)))
+        return self.convert(np.array, [(rows, np.float64)])[0].reshape(-1, len(columns))
 
     def read_pages(
         self, sql: str, first: int | None, last: int | None, paged_by: str | None, **values: object

@@ -8,6 +8,8 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+import numpy as np
+
 from vmt_recorder.formats.vmtrec import layout
 from vmt_recorder.formats.vmtrec.codes import parse_inventory
 from vmt_recorder.formats.vmtrec.database import QueryResult
@@ -33,6 +35,7 @@ from vmt_recorder.model.records import (
     parse_level,
 )
 from vmt_recorder.model.step_ranges import StepRanges
+from vmt_recorder.model.values import Ints
 from vmt_recorder.model.world import Bounds
 
 T = TypeVar("T")
@@ -170,7 +173,7 @@ class SimulationRecording:
     def price_series(
         self, first_step: int | None = None, last_step: int | None = None
     ) -> list[tuple[int, float]]:
-        """Return (step, geometric mean price in the second good) for each step with a trade."""
+        """Return (step, mean price in the run's first market) for each step with a trade in it."""
         return self._summary_series("price", first_step, last_step)
 
     def welfare_series(
@@ -236,6 +239,11 @@ class SimulationRecording:
 
     def recorded_steps(self) -> StepRanges:
         return self._steps_where("1")
+
+    def step_array(self, last_step: int) -> Ints:
+        """Return every recorded step up to `last_step`."""
+        ranges = (np.arange(a, b + 1) for a, b in self.recorded_steps().within(0, last_step))
+        return np.concatenate([np.zeros(0, np.int64), *ranges])
 
     def steps_with_decisions(self, *, count: bool = False) -> StepRanges:
         """Return the steps that have a decision, or no agents. With `count`, need one per agent."""
