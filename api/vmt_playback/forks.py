@@ -56,7 +56,7 @@ def fork(
     `set` and `give` change the bundled economy. Any other simulation needs a `factory`, as
     replay does, and a `change` that is called with it; for `repeats`, also `reseed(simulation,
     seed)`. `metrics` are those that were registered on the run, whose functions no file holds.
-    `exclude` names values that differ on every run, such as a stopwatch, so as not to check them.
+    `exclude` names values that differ on every run, and so are not to be checked.
     Raises `RecordingError`, also if the simulation does not reproduce the run.
     """
     if factory is None and (adapter or reseed or exclude):

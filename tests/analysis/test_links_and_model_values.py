@@ -10,6 +10,7 @@ from tests.linked_town import IDS, Town, TownAdapter, hire, lone, record_town, s
 from vmt_playback import fork, open_run
 from vmt_recorder import RecordingComparator, RecordingError, SimulationReplay
 from vmt_recorder.analysis.comparison import Difference, first_divergent_step
+from vmt_recorder.run import open_reader
 from vmt_recorder.testing import assert_same_run, assert_unchanged
 
 compare = RecordingComparator.compare
@@ -173,3 +174,30 @@ def test_repeats_measure_a_value_that_changes_only_in_the_fork(tmp_path):
     assert [side[0][-1] for side in series["treasury"]] == [0, 30]
     assert "tax_rate" not in series
     assert "treasury" in forked.summary
+
+
+@pytest.fixture(scope="module")
+def long_town(tmp_path_factory):
+    return record_town(tmp_path_factory.mktemp("long") / "town", steps=100)
+
+
+@pytest.mark.parametrize("step", [31, 32, 64, 100])
+@pytest.mark.parametrize("change", [hire("bo", "007"), set_value("tax_rate", 0.3)])
+def test_a_difference_is_found_after_parts_that_are_stored_alike(
+    long_town, tmp_path, monkeypatch, change, step
+):
+    monkeypatch.setattr("vmt_recorder.formats.vmtrec.pages._PAGE_ROWS", 16)
+    other = record_town(tmp_path / "other", Town({step: change}), steps=100)
+    assert [each.step for each in compare(long_town, other).differences] == [step]
+
+
+def test_damage_is_an_error_even_where_no_frame_need_be_decoded(long_town, tmp_path):
+    with open_reader(long_town) as run:
+        offset = run.playback.blocks.index.offsets[2] - 5
+    content = bytearray(long_town.with_suffix(".vmtplay").read_bytes())
+    content[offset] ^= 0xFF
+    (damaged := tmp_path / "damaged.vmtplay").write_bytes(content)
+    with pytest.raises(RecordingError, match="is damaged"):
+        compare(damaged, damaged)
+    with open_run(damaged) as run, pytest.raises(RecordingError, match="is damaged"):
+        run.steps()

@@ -164,7 +164,7 @@ def test_agent_reporters_that_are_collected_first_are_replayed_as_recorded(tmp_p
 
 
 class Duel(mesa.Model):
-    """In step 2, the first agent removes the last. With `lingers`, that one still takes its turn."""
+    """In step 2, the first agent removes the last. With `lingers`, that one still acts."""
 
     def __init__(self, *, lingers=False, cheats=False):
         super().__init__(rng=1)

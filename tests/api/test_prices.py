@@ -38,6 +38,11 @@ def stored_prices(run):
     return known(run.query("SELECT price FROM steps ORDER BY step").price.astype(float))
 
 
+def test_a_market_that_opens_late_is_found(stem):
+    with open_reader(record_script(stem, [[], *[[BREAD]] * 70, [BREAD, LABOUR]])) as run:
+        assert [market.goods for market in run.markets] == [("bread", "cash"), ("labour", "cash")]
+
+
 def test_each_market_has_its_own_price_and_volume_with_no_money_named(stem):
     with vmt.open_run(record_script(stem, TOWN)) as run:
         steps = run.steps()

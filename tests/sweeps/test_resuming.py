@@ -251,6 +251,18 @@ def test_a_folder_without_a_fingerprint_is_checked_in_full(capsys):
     assert (welfare(), len(stamps(RUNS))) == ([3, 4, 5], 3)
 
 
+def test_a_released_sweep_resumes_although_its_mean_price_was_geometric():
+    metadata = "    def metadata(self):\n        return super().metadata() | {'minor_version': 1}\n"
+    edit("study.py", "    def trades(self):", f"{metadata}    def trades(self):")
+    study()
+    forget_the_fingerprint()
+    with closing(sqlite3.connect(RUNS / ".sweep.db")) as database, database:
+        database.execute("UPDATE runs SET note = json_set(note, '$.measures.mean_price', 1.414)")
+    edit("study.py", metadata, "")
+    assert study().reused == 3
+    assert {row["mean_price"] for row in table_in(RUNS)} == {"1.5"}
+
+
 def test_the_engine_version_is_in_the_fingerprint_of_the_bundled_economy(monkeypatch):
     import vmt_sim
 

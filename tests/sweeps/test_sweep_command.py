@@ -17,7 +17,7 @@ from vmt_cli.main import subcommands
 from vmt_cli.sweeping.arguments import make_scenario_jobs, parse_seeds, parse_vary
 from vmt_cli.sweeping.report import print_sweep_report
 from vmt_cli.terminal import BadInputError
-from vmt_recorder.sweeps.results import SweepResult, SweepRun
+from vmt_recorder.sweeps import SweepResult, SweepRun
 from vmt_recorder.sweeps.running import run_unfinished_jobs
 from vmt_sim import ScenarioError
 

@@ -35,7 +35,7 @@ def diff(
     ] = None,
     exclude: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Leave out this value, such as a stopwatch. Repeatable."),
+        typer.Option(metavar="NAME", help="Leave this value out of the comparison. Repeatable."),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:

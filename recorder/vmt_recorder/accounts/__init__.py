@@ -2,14 +2,13 @@
 
 from vmt_recorder.accounts.absences import Absence, LifeEvent, births_and_deaths, explain_absence
 from vmt_recorder.accounts.account import (
-    Account,
-    StepLink,
     account_from_frame,
     agent_heading,
     build_account,
     describe_place,
     read_account,
 )
+from vmt_recorder.accounts.contents import Account, StepLink
 from vmt_recorder.accounts.links import LinkList
 from vmt_recorder.accounts.reasons import WeighedOption
 from vmt_recorder.accounts.recorded_step import read_steps

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from vmt_recorder.accounts.account import StepLink
+from vmt_recorder.accounts.contents import StepLink
 from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.model.summaries import SummaryColumns
 from vmt_recorder.progress import Job

@@ -73,9 +73,8 @@ class LinkChange:
         if _is_list(name, before, after):
             if not added:
                 return f"It dropped {dropped} from its {name}."
-            return f"It added {added} to its {name}" + (
-                f", and dropped {dropped}." if dropped else "."
-            )
+            ending = f", and dropped {dropped}" if dropped else ""
+            return f"It added {added} to its {name}{ending}."
         return f"Its {name} changed from {dropped or 'none'} to {added or 'none'}."
 
 
@@ -136,10 +135,8 @@ def list_links(
             continue
         title, same_as = f"among the {name} of" if _is_list(name) else f"{name} of", None
         if len(ids) > 1:
-            title, same_as = (
-                f"{title} {_count_by_kind(ids, names)}",
-                own_link_to.get(frozenset(ids)),
-            )
+            title += f" {_count_by_kind(ids, names)}"
+            same_as = own_link_to.get(frozenset(ids))
         agents = _name_first_agents(ids, names) if same_as is None else []
         yield LinkList(title, agents, len(ids), ids != before.get(name), same_as)
 
@@ -155,7 +152,7 @@ def _name_first_agents(ids: Sequence[int], names: AgentNames) -> list[NamedAgent
 
 
 def _is_list(name: str, *targets: Sequence[int]) -> bool:
-    """Return whether a link holds a list of agents, which a recording does not say."""
+    """Guess whether a link is a list of agents, from a plural name or from several targets."""
     return bool(re.search(r"[^su]s$", name)) or any(len(ids) > 1 for ids in targets)
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from vmt_recorder.accounts.absences import explain_absence
-from vmt_recorder.accounts.account import Account, agent_heading, read_account
+from vmt_recorder.accounts.account import agent_heading, read_account
+from vmt_recorder.accounts.contents import Account
 from vmt_recorder.run.agent_lookup import AgentReference, find_agent
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.wording import format_number

@@ -160,10 +160,8 @@ def _optional_tables(run: RunReader) -> Iterator[ExportTable]:
         transfers = (each for frame in run.frames(first, last) for each in frame.transfers)
         yield _table_from_records("transfers", TransferRecord, transfers)
     if run.has_agents and is_version_1_2_or_later(run.metadata):
-        batches = link_batches(run, first, last)
-        rows = chain.from_iterable(
-            zip(*(c.tolist() for c in batch), strict=True) for batch in batches
-        )
+        batches = ([each.tolist() for each in batch] for batch in link_batches(run, first, last))
+        rows = chain.from_iterable(zip(*batch, strict=True) for batch in batches)
         columns = {"step": int, "agent_id": int, "name": str, "to": int}
         yield ExportTable("links", columns, _batch_rows(rows))
     if run.has_agents and run.names.labels:
@@ -172,9 +170,8 @@ def _optional_tables(run: RunReader) -> Iterator[ExportTable]:
     if debug is not None:
         sql = f"SELECT * FROM model_values WHERE {IN_RANGE} ORDER BY step, name"
         columns = {"step": int, "name": str, "value": float, "state": str}
-        yield ExportTable(
-            "model_values", columns, filter(None, debug.pages.read_pages(sql, first, last, None))
-        )
+        pages = debug.pages.read_pages(sql, first, last, None)
+        yield ExportTable("model_values", columns, filter(None, pages))
 
 
 def _label_rows(run: RunReader) -> Iterator[SqlRow]:

@@ -89,10 +89,8 @@ def _without_timings(
     measures: dict[str, Floats], parent: RunReader, plan: ForkPlan
 ) -> dict[str, Floats]:
     """Leave out the values that differ on every run, which are no effect of the fork's change."""
-    rules = ComparisonRules({}, {}, plan.original.exclude)
-    return {
-        n: each for n, each in measures.items() if not rules.leaves_out_model_value(n, [parent])
-    }
+    leaves_out = ComparisonRules({}, {}, plan.original.exclude).leaves_out_model_value
+    return {name: each for name, each in measures.items() if not leaves_out(name, [parent])}
 
 
 def _make_job(plan: ForkPlan, side: int, seed: int, steps: Ints) -> SweepJob:

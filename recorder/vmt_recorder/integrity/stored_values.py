@@ -5,16 +5,16 @@ out. A repair writes the value that the frame has.
 """
 
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 
+from vmt_recorder.formats.vmtrec.agent_values import StoredAgentValues
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.agent_changes import VALUE_FIELDS
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.links import encode_links
-from vmt_recorder.run.rebuilt_frames import value_changes
 
 _UNUSED_CODE_SQL = """SELECT 1 + max(
     (SELECT coalesce(max(code), 0) FROM attribute_names),
@@ -35,37 +35,24 @@ class StoredValueCheck:
     """Follows the changes in a `.vmtrec`, and compares the values with frames in step order."""
 
     def __init__(self, recording: SimulationRecording) -> None:
-        self._changes = value_changes(recording, 0, MAX_STEP)
-        self._pending: list[tuple[Any, ...]] = []
-        self._values: dict[int, dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
+        self._recording = recording
+
+    @cached_property
+    def _values(self) -> StoredAgentValues:
+        # This reads the file, and so must wait until the caller is ready to catch damage.
+        return StoredAgentValues(self._recording, 0, MAX_STEP)
 
     def wrong_values(self, step: int, agents: list[PlaybackAgentState]) -> Iterator[WrongValue]:
         """Yield each value that has gone wrong at this step, and from then on take it as mended."""
-        self._advance_to(step)
-        for gone in self._values.keys() - {agent.id for agent in agents}:
-            del self._values[gone]
+        self._values.advance_to(step, [agent.id for agent in agents])
         for agent in agents:
-            stored = self._values[agent.id]
+            stored = self._values.by_agent[agent.id]
             for field in VALUE_FIELDS:
                 if (true := getattr(agent, field)) != (held := stored[field]):
                     # SQLite stores NaN as no value.
                     stored[field] = true = {n: value for n, value in true.items() if value == value}
                     names = (name for name in {**true, **held} if true.get(name) != held.get(name))
                     yield from (WrongValue(agent, name, field == "links") for name in names)
-
-    def _advance_to(self, step: int) -> None:
-        """Apply the stored changes up to `step`."""
-        while change := self._pending.pop() if self._pending else next(self._changes, None):
-            at, agent_id, name, changed = change
-            if at > step:
-                self._pending.append(change)
-                return
-            for field, value in changed.items():
-                held = self._values[agent_id][field]
-                if value is None:
-                    held.pop(name, None)
-                else:
-                    held[name] = value
 
 
 def write_correction(connection: sqlite3.Connection, step: int, wrong: WrongValue) -> None:

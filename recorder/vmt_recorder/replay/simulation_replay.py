@@ -70,6 +70,9 @@ _AGENTS_ADVICE = (
     "If the run was recorded with agents= or an adapter, pass the same here, as in "
     "adapter=lambda model: ObjectAdapter(model, agents=…)."
 )
+_USUAL_CAUSES = (
+    "The code, its random stream or an edit between steps differs from the recorded run."
+)
 _REMOVED_AGENTS_CAUSE = (
     "Or the cause is the earlier release that recorded it: while that was recording, a Mesa agent "
     "that was removed during a step could still act in that step. If so, record the run again."
@@ -297,13 +300,10 @@ class SimulationReplay:
             cause = f"It was recorded by engine version {to_one_line(old)}, and this is {new}."
             advice = "Use that version, or record the scenario again."
             return " ".join([cause, *(corrections or ()), advice])
-        cause = (
-            "The code, its random stream or an edit between steps differs from the recorded run."
-        )
         is_old_mesa = is_mesa_model(self.live.host) and not is_version_1_2_or_later(run.metadata)
         if is_old_mesa and _has_removed_agents(run, step):
-            return f"{cause} {_REMOVED_AGENTS_CAUSE}"
-        return cause
+            return f"{_USUAL_CAUSES} {_REMOVED_AGENTS_CAUSE}"
+        return _USUAL_CAUSES
 
 
 def _has_removed_agents(run: RunReader, last_step: int) -> bool:

@@ -15,14 +15,11 @@ from vmt_recorder.economics.market import UNDECLARED_MARKET, Market, Policy
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.run_locks import is_being_recorded
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
-from vmt_recorder.formats.vmtrec.reader import SimulationRecording
-from vmt_recorder.model.agent_changes import VALUE_FIELDS
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.frames import PlaybackFrame
 from vmt_recorder.model.means import mean_utility
 from vmt_recorder.model.omissions import unknown_counts
-from vmt_recorder.model.records import Phase, RecordingLevel, StepSummary, TradeRecord
-from vmt_recorder.model.step_ranges import StepRanges
+from vmt_recorder.model.records import Phase, StepSummary, TradeRecord
 from vmt_recorder.model.summaries import SummaryColumns
 from vmt_recorder.model.values import Ints
 from vmt_recorder.model.world import World
@@ -30,15 +27,13 @@ from vmt_recorder.progress import Job, run_to_completion
 from vmt_recorder.run.bookmarks import Bookmarks
 from vmt_recorder.run.clock import ModelClock
 from vmt_recorder.run.clock_finder import ClockFinder
-from vmt_recorder.run.coverage import Coverage, find_coverage
-from vmt_recorder.run.files import RunFiles, file_metadata
+from vmt_recorder.run.contents import RunContents
+from vmt_recorder.run.files import RunFiles
 from vmt_recorder.run.markets import FoundMarkets, MarketFinder
 from vmt_recorder.run.names import AgentNames
-from vmt_recorder.run.old_metadata import reported_transfers
-from vmt_recorder.run.rebuilt_frames import EXACT_FIELDS, RebuiltFrames, stores_attributes
+from vmt_recorder.run.rebuilt_frames import RebuiltFrames
 from vmt_recorder.run.rule_changes import RuleChange, read_rule_changes
 from vmt_recorder.run.stored_frames import StoredFrames
-from vmt_recorder.signatures import strip_run_suffix
 
 T = TypeVar("T")
 AgentTrack = tuple[Ints, AgentColumns]
@@ -47,7 +42,7 @@ _KEPT_ON_REFRESH = ("names", "bookmarks")
 """The cached properties of a `RunReader` that need not be computed again when a run grows."""
 
 
-class RunReader:
+class RunReader(RunContents):
     """Reads a recording from its `.vmtplay`, its `.vmtrec` or both.
 
     It sees the steps that the files held at the last `refresh`. Ranges of steps include both ends.
@@ -55,9 +50,8 @@ class RunReader:
     """
 
     def __init__(self, files: RunFiles) -> None:
-        self.files, main = files, files.main
-        self.path = Path(main.filepath)
-        self.name = strip_run_suffix(self.path).name
+        super().__init__(files)
+        main = files.main
         self.history_cache: dict[Hashable, Any] = {}
         """The time series collected from this run so far. See `History.for_run`."""
         self.recent_frames: deque[FrameColumns] = deque(maxlen=3)
@@ -75,7 +69,7 @@ class RunReader:
         grew, was_live = self.files.refresh(), self.is_live
         self.is_live = is_being_recorded(self.path) and not self.files.replaced
         if grew or was_live or self.is_live:
-            for name, member in vars(RunReader).items():
+            for name, member in (vars(RunContents) | vars(RunReader)).items():
                 if isinstance(member, cached_property) and name not in _KEPT_ON_REFRESH:
                     vars(self).pop(name, None)
         return grew
@@ -88,44 +82,6 @@ class RunReader:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    @property
-    def playback(self) -> PlaybackReader | None:
-        """The open `.vmtplay`, which holds the frames, or None if the run has none."""
-        return self.files.playback
-
-    @property
-    def debug(self) -> SimulationRecording | None:
-        """The open `.vmtrec`, which holds the agents' decisions, or None if the run has none."""
-        return self.files.debug
-
-    @property
-    def notice(self) -> str | None:
-        """A message if one of the run's two files is missing or unusable."""
-        return self.files.notice
-
-    @cached_property
-    def metadata(self) -> dict[str, Any]:
-        return file_metadata(self.files.main)
-
-    @property
-    def title(self) -> str:
-        return str(self.metadata.get("title") or self.metadata.get("scenario_name") or self.name)
-
-    @cached_property
-    def level(self) -> RecordingLevel:
-        """How much detail the `.vmtrec` holds, or SUMMARY (only totals) if there is none."""
-        return RecordingLevel.SUMMARY if self.debug is None else self.debug.level
-
-    @property
-    def has_playback(self) -> bool:
-        """Whether the run has a usable `.vmtplay`, the file of frames."""
-        return self.playback is not None
-
-    @property
-    def has_agents(self) -> bool:
-        """Whether the recording holds individual agents, rather than only per-step totals."""
-        return self.has_playback or self.level >= RecordingLevel.ECONOMIC
 
     @cached_property
     def world(self) -> World:
@@ -194,87 +150,12 @@ class RunReader:
     def bookmarks(self) -> Bookmarks:
         return Bookmarks(self.path)
 
-    @property
-    def omissions(self) -> tuple[str, ...]:
-        """Sentences on what the recording is missing. Empty if it is complete."""
-        return self.coverage.sentences()
-
-    @cached_property
-    def coverage(self) -> Coverage:
-        """The missing steps and values. An unreadable `.vmtrec` beside a `.vmtplay` is ignored."""
-        if self.has_playback and self.notice is None:
-            with suppress(RecordingError):
-                return find_coverage(self.playback, self.debug)
-        return find_coverage(self.playback, None if self.has_playback else self.debug)
-
-    @cached_property
-    def gaps(self) -> StepRanges:
-        """The steps that the simulation took, but that these files cannot show."""
-        gaps = self.coverage.gaps
-        return gaps if self.has_playback else gaps | self.coverage.without_decisions
-
-    @cached_property
-    def steps_after_gaps(self) -> StepRanges:
-        """The first step after each gap. Its frame is recorded, but not what agents did in it."""
-        return StepRanges((last + 1, last + 1) for _, last in self.gaps)
-
-    @property
-    def is_complete(self) -> bool:
-        """Whether every step was recorded, so that a check that passes has missed nothing."""
-        return not (self.gaps or self.coverage.no_step_recorded)
-
-    @property
-    def no_playback_notice(self) -> str | None:
-        """For a run with no `.vmtplay`, a sentence on what its pictures cannot show."""
-        if self.has_playback:
-            return None
-        cause = f"This run has no {'usable ' if self.files.companion_error else ''}.vmtplay"
-        if not self.has_agents:
-            return f"{cause}, and its .vmtrec holds only totals: no agent is drawn."
-        edges = " A network's edges are not kept in it." if self.metadata.get("laid_out") else ""
-        resources = "Resources are those of the nearest snapshot."
-        return f"{cause}, so it is drawn from its decisions. {resources}{edges}"
-
-    @property
-    def reports_trades(self) -> bool:
-        """Whether the simulation reports its trades. If it does not, their number is unknown."""
-        return "trade_count" not in unknown_counts(self.metadata)
-
-    @property
-    def reports_transfers(self) -> bool:
-        """Whether the simulation reports its transfers. If it does not, it may have had any."""
-        return self.metadata.get("reports_transfers") is True or reported_transfers(self.metadata)
-
-    @property
-    def has_attributes(self) -> bool:
-        """Whether attributes and states are stored for every step, and not only in snapshots."""
-        return self.has_playback or stores_attributes(self.metadata)
-
-    def exact_fields(self, step: int) -> frozenset[str]:
-        """Return the fields that are exact in a step's frame, rather than copied from a snapshot.
-
-        They are names of agent columns, "resources" and "edges".
-        """
-        all_fields = frozenset((*AgentColumns.__slots__, "resources"))
-        if self.has_playback or step in self._snapshot_steps:
-            return all_fields | {"edges"} if self.has_playback else all_fields
-        return EXACT_FIELDS.union(VALUE_FIELDS) if self.has_attributes else EXACT_FIELDS
-
-    @cached_property
-    def _snapshot_steps(self) -> frozenset[int]:
-        return frozenset(self.debug.snapshot_steps() if self.debug is not None else ())
-
     @cached_property
     def frame_steps(self) -> Sequence[int]:
         """The step of every frame, a `range` unless there are gaps. Raises if there are none."""
         if not (steps := self._source.steps()):
             raise RecordingError(f"{self.path} holds no steps: its run has not begun.")
         return steps
-
-    @property
-    def has_frames(self) -> bool:
-        main = self.files.main
-        return len(main) > 0 if isinstance(main, PlaybackReader) else main.last_step is not None
 
     @property
     def first_step(self) -> int:
@@ -350,13 +231,12 @@ class RunReader:
         summaries = (summary for block in blocks for summary in block.rows())
         # Summaries silently leave out a damaged block, which reading its frames reports.
         is_intact = sum(len(each.step) for each in blocks) == len(steps)
-        if steps and is_intact and not self.playback.blocks.index.damaged_regions:
-            is_rounded = any(
-                np.isfinite(b.avg_utility).any() or b.trade_count.any() for b in blocks
-            )
-            # A summary also leaves out a utility that is too large for single precision.
-            if not (is_rounded or np.isfinite(self.frame(steps[-1]).agents.utility).any()):
-                return summaries
+        is_intact &= not self.playback.blocks.index.damaged_regions
+        is_rounded = any(np.isfinite(b.avg_utility).any() or b.trade_count.any() for b in blocks)
+        # A summary also leaves out a utility that is too large for single precision.
+        utilities = (self.frame(step).agents.utility for step in steps[-1:])
+        if is_intact and not is_rounded and not any(np.isfinite(each).any() for each in utilities):
+            return summaries
         return (
             replace(
                 summary,

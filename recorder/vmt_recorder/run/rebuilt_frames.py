@@ -5,9 +5,7 @@ Positions, inventories, utilities, targets, actions and trades are exact at ever
 Resources and the agents' other fields come from a snapshot, and there are no edges.
 """
 
-import heapq
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,6 +16,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.formats.vmtrec.agent_values import StoredAgentValues
 from vmt_recorder.formats.vmtrec.codes import parse_inventory
 from vmt_recorder.formats.vmtrec.layout import STEP_COLUMNS
 from vmt_recorder.formats.vmtrec.pages import SqlRow
@@ -32,7 +31,6 @@ from vmt_recorder.model.columns import (
     take_rows,
 )
 from vmt_recorder.model.frames import WorldSnapshot
-from vmt_recorder.model.links import links_or_none
 from vmt_recorder.model.omissions import MINOR_VERSION_KEY
 from vmt_recorder.model.records import PartnershipRecord, Phase, RecordingLevel, TradeRecord
 from vmt_recorder.model.summaries import SummaryColumns
@@ -226,53 +224,24 @@ class _ValueState:
 
     def __init__(self, recording: SimulationRecording, first: int, last: int) -> None:
         self._recording = recording
-        self._values: dict[int, dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
-        """The current values, by agent id, field and name."""
         start = max((n for n in recording.snapshot_steps() if n <= first), default=-1)
-        self._changes = value_changes(recording, start + 1, last)
-        self._next = next(self._changes, None)
-        self._has_changes = self._next is not None and stores_attributes(recording.get_metadata())
+        self._values = StoredAgentValues(recording, start + 1, last)
+        self._has_changes = self._values.has_changes and stores_attributes(recording.get_metadata())
         snapshot = recording.snapshot_at_step(start) if self._has_changes and start >= 0 else None
         for agent in snapshot.agents if snapshot else ():
-            self._values[agent.id] |= {field: getattr(agent, field) for field in VALUE_FIELDS}
+            self._values.by_agent[agent.id] |= {f: getattr(agent, f) for f in VALUE_FIELDS}
 
     def apply_to(self, agents: AgentColumns, step: int) -> AgentColumns:
         """Return `agents` with their values as of `step`. Steps must increase."""
         if not self._has_changes:
             return agents
-        while self._next is not None and self._next[0] <= step:
-            _, agent_id, name, changed = self._next
-            for field, value in changed.items():
-                self._values[agent_id][field][name] = value
-            self._next = next(self._changes, None)
-        ids = agents.id.tolist()
-        for gone in self._values.keys() - ids:
-            del self._values[gone]
+        self._values.advance_to(step, ids := agents.id.tolist())
         return replace(agents, **_convert(self._recording, self._columns, ids))
 
     def _columns(self, ids: list[int]) -> dict[str, Any]:
         """Return the current values of these agents, as an array for each field and name."""
-        columns = {}
-        for field in VALUE_FIELDS:
-            held = (self._values[agent_id][field] for agent_id in ids)
-            rows = [{name: v for name, v in each.items() if v is not None} for each in held]
-            columns[field] = build_column(field, rows)
-        return columns
-
-
-def value_changes(
-    recording: SimulationRecording, first: int, last: int
-) -> Iterator[tuple[Any, ...]]:
-    """Yield (step, agent id, name, the new value by field) for each stored change, by step."""
-    attributes = (
-        (*key, {"attributes": number, "states": state})
-        for *key, number, state in recording.attribute_changes(first, last)
-    )
-    links = (
-        (*key, {"links": links_or_none(str(targets))})
-        for *key, targets in recording.link_changes(first, last)
-    )
-    return heapq.merge(attributes, links, key=itemgetter(0))
+        held = [self._values.by_agent[agent_id] for agent_id in ids]
+        return {f: build_column(f, [each[f] for each in held]) for f in VALUE_FIELDS}
 
 
 def stores_attributes(metadata: Mapping[str, Any]) -> bool:

@@ -1,7 +1,7 @@
 """Parameter sweeps: running one simulation for many seeds and settings, on any executor."""
 
 from vmt_recorder.sweeps.jobs import SweepJob, expand_grid
-from vmt_recorder.sweeps.measures import describe_run
+from vmt_recorder.sweeps.measures import SweepRun, describe_run
 from vmt_recorder.sweeps.opening import is_sweep, open_sweep
 from vmt_recorder.sweeps.results import (
     MIN_RUNS_FOR_OUTLIERS,
@@ -9,7 +9,6 @@ from vmt_recorder.sweeps.results import (
     SettingSummary,
     Spread,
     SweepResult,
-    SweepRun,
 )
 from vmt_recorder.sweeps.running import run_sweep, run_unfinished_jobs
 from vmt_recorder.sweeps.series import RunSeries, SweepSeries, read_sweep_series, suggest_series

@@ -35,9 +35,7 @@ class AgentStatistic(NamedTuple):
 
     def compute(self, agents: AgentColumns) -> float:
         """Return the statistic for one frame's agents, or NaN if it is unknown."""
-        chosen = (
-            np.ones(len(agents), np.bool_) if self.kind is None else agents.kind.equals(self.kind)
-        )
+        chosen = agents.kind.equals(self.kind) if self.kind else np.ones(len(agents), np.bool_)
         if self.attribute is None or (self.statistic == "total" and not chosen.any()):
             return float(chosen.sum())
         if (column := agents.attributes.get(self.attribute)) is None:

@@ -16,8 +16,8 @@ from vmt_recorder.replacing import is_nonempty_file, move_into_place
 from vmt_recorder.signatures import PLAYBACK_SUFFIX
 from vmt_recorder.sweeps.fingerprint import FILE_PREFIX, Fingerprint
 from vmt_recorder.sweeps.jobs import SweepJob, table_value, value_label
-from vmt_recorder.sweeps.measures import fill_in_constants
-from vmt_recorder.sweeps.results import TABLE_NAME, SweepRun, write_table
+from vmt_recorder.sweeps.measures import SweepRun, fill_in_constants
+from vmt_recorder.sweeps.results import TABLE_NAME, write_table
 from vmt_recorder.sweeps.worker import RECORDING_SUFFIXES, JobResult
 
 _DATABASE_NAME = ".sweep.db"

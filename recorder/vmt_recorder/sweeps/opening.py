@@ -30,9 +30,8 @@ def open_sweep(folder: str | Path) -> SweepResult:
             )
         try:
             with path.open(encoding="utf-8-sig", newline="") as file:
-                headings, *rows = (
-                    [_FORMULA_ESCAPE.sub("", c) for c in r] for r in csv.reader(file)
-                )
+                table = list(csv.reader(file))
+            headings, *rows = ([_FORMULA_ESCAPE.sub("", cell) for cell in row] for row in table)
             runs = [_parse_row(headings, row, path.parent) for row in rows if row]
         except (ValueError, KeyError, csv.Error):
             raise RecordingError(

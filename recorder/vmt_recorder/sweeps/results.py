@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING
 from vmt_recorder.analysis.table_files import write_csv
 from vmt_recorder.errors import file_errors
 from vmt_recorder.replacing import move_into_place
-from vmt_recorder.sweeps.measures import BUILT_IN_COLUMNS, STEP_COLUMNS
-from vmt_recorder.sweeps.measures import SweepRun as SweepRun
+from vmt_recorder.sweeps.measures import BUILT_IN_COLUMNS, STEP_COLUMNS, SweepRun
 from vmt_recorder.sweeps.series import read_sweep_series
 
 if TYPE_CHECKING:

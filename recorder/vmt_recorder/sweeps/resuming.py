@@ -159,15 +159,14 @@ def _compare_recordings(old: Path, new: Path) -> tuple[Differences, set[str]]:
             if _RECORDING_KEY in found or not comparison.differences:
                 break
             excluded += filter(None, map(value_name, comparison.differences))
-        # An earlier release computed some columns in another way, such as the mean price.
-        left_out = {
-            CONSTANTS_KEY,
-            *(() if is_version_1_2_or_later(a.metadata) else BUILT_IN_COLUMNS),
-        }
+        is_older = not is_version_1_2_or_later(a.metadata)
     if comparison.steps[0] != comparison.steps[1]:
         found.setdefault(_RECORDING_KEY, "it has other steps")
+    if is_older:
+        # An earlier release computed some of these in another way, such as the mean price.
+        return found, set(BUILT_IN_COLUMNS)
     timings = set(comparison.not_compared).difference(excluded)
-    return found, left_out | timings | {f"mean.{name}" for name in timings}
+    return found, {CONSTANTS_KEY, *timings, *(f"mean.{name}" for name in timings)}
 
 
 def _values_match(old: object, new: object) -> bool:

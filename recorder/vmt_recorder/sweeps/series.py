@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -133,9 +132,7 @@ def _open(run: SweepRun) -> RunReader:
     """Open a run of a sweep, or raise `RecordingError` with the reason why its series are lost."""
     if run.error:
         raise RecordingError(f"it failed with {run.error}")
-    if run.file is None or not all(
-        map(Path.is_file, (run.file, run.file.with_suffix(DEBUG_SUFFIX)))
-    ):
+    if not (run.file and run.file.is_file() and run.file.with_suffix(DEBUG_SUFFIX).is_file()):
         raise RecordingError("a file is missing")
     reader = open_reader(run.file)
     if reader.debug is None:
@@ -171,7 +168,8 @@ def _sample_agents(runs: Sequence[SweepRun]) -> list[AgentColumns]:
 
 
 def _statistics_named(runs: Sequence[SweepRun], names: list[str]) -> dict[str, AgentStatistic]:
-    """Return the statistics of agents that are among `names`. Those all have a space."""
+    """Return the statistics of agents that are among `names`."""
+    # Sampling the runs is slow, and every statistic has a space in its name, as in "total money".
     wanted = [name for name in names if " " in name]
     available = available_statistics(_sample_agents(runs)) if wanted else {}
     return {name: available[name] for name in wanted if name in available}

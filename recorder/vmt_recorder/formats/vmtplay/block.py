@@ -102,12 +102,8 @@ class BlockHead:
         if not any(self.trade_counts):
             return set()
         names = {column[0]: column[3] for *_, group in self.parts["trades"][2] for column in group}
-        one, other = names["good_from_agent1"], names["good_from_agent2"]
-        return (
-            set(product(map(str, one), map(str, other)))
-            if len(one) * len(other) <= _MAX_GOOD_PAIRS
-            else None
-        )
+        one, other = (set(map(str, names[f"good_from_agent{n}"])) for n in (1, 2))
+        return set(product(one, other)) if len(one) * len(other) <= _MAX_GOOD_PAIRS else None
 
     def phase(self, frame_index: int) -> Phase | None:
         """Return the simulation's phase at one frame of this block, or None if it has none."""

@@ -68,7 +68,8 @@ class PagedDatabase(Database):
         condition = " AND ".join([IN_RANGE, *(f"{name} = :{name}" for name in equal)])
         sql = f"SELECT {', '.join(columns)} FROM {table} WHERE {condition} ORDER BY step"
         rows = list(chain.from_iterable(self.read_pages(sql, first, last, None, **equal)))
-        return self.convert(np.array, [(rows, np.float64)])[0].reshape(-1, len(columns))
+        numbers: Floats = self.convert(np.array, [(rows, np.float64)])[0]
+        return numbers.reshape(-1, len(columns))
 
     def read_pages(
         self, sql: str, first: int | None, last: int | None, paged_by: str | None, **values: object

@@ -1,7 +1,6 @@
 """Reading decisions, trades, events and series from a `.vmtrec` file."""
 
 import heapq
-import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from operator import itemgetter
@@ -11,10 +10,19 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from vmt_recorder.formats.vmtrec import layout
-from vmt_recorder.formats.vmtrec.codes import parse_inventory
 from vmt_recorder.formats.vmtrec.database import QueryResult
 from vmt_recorder.formats.vmtrec.model_values import StoredModelValues
 from vmt_recorder.formats.vmtrec.pages import IN_RANGE, PagedDatabase, range_parameters
+from vmt_recorder.formats.vmtrec.parsing import (
+    as_tuple,
+    parse_bounds,
+    parse_decision,
+    parse_function_call,
+    parse_integers,
+    parse_phase,
+    parse_step_value,
+    parse_transfer,
+)
 from vmt_recorder.formats.vmtrec.query_process import SqlParameters
 from vmt_recorder.formats.vmtrec.read_only import SqlRow
 from vmt_recorder.formats.vmtrec.schema import SELECT_METADATA, decision_id_range, parse_metadata
@@ -111,22 +119,22 @@ class SimulationRecording:
         return self.pages.read_integer("SELECT max(step) FROM steps")
 
     def decision(self, step: int, agent_id: int) -> DecisionRecord | None:
-        found = self._read_step(_parse_decision, _SELECT_DECISIONS, step, agent_id, "id")
+        found = self._read_step(parse_decision, _SELECT_DECISIONS, step, agent_id, "id")
         return found[0] if found else None
 
     def decisions_at_step(self, step: int) -> list[DecisionRecord]:
-        return self._read_step(_parse_decision, _SELECT_DECISIONS, step, None, "id")
+        return self._read_step(parse_decision, _SELECT_DECISIONS, step, None, "id")
 
     def agent_history(
         self, agent_id: int, first_step: int | None = None, last_step: int | None = None
     ) -> list[DecisionRecord]:
         """Return one agent's decisions in a range of steps, in step order."""
         rows = self.rows_of_agent(layout.DECISION_COLUMNS, agent_id, first_step, last_step)
-        return self.pages.convert(_parse_decision, list(rows))
+        return self.pages.convert(parse_decision, list(rows))
 
     def agent_utility_series(self, agent_id: int) -> list[tuple[int, float]]:
         rows = self.rows_of_agent(("step", "current_utility"), agent_id, None, None)
-        return self.pages.convert(_parse_step_value, [row for row in rows if row[1] is not None])
+        return self.pages.convert(parse_step_value, [row for row in rows if row[1] is not None])
 
     def options_at_step(self, step: int, agent_id: int) -> list[OptionRecord]:
         """Return the options that the agent considered, best first. Needs level FULL_DEBUG."""
@@ -154,7 +162,7 @@ class SimulationRecording:
         """Iterate over the one-way transfers, such as gifts and taxes, in a range of steps."""
         sql = f"{_SELECT_TRANSFERS} WHERE {IN_RANGE} ORDER BY step, id"
         steps = first_step, last_step
-        return self.pages.read_range(_parse_transfer, sql, *steps, paged_by="transfers")
+        return self.pages.read_range(parse_transfer, sql, *steps, paged_by="transfers")
 
     def trade_network(
         self, first_step: int | None = None, last_step: int | None = None
@@ -201,7 +209,7 @@ class SimulationRecording:
     def calls_at_step(self, step: int, agent_id: int | None = None) -> list[CallRecord]:
         """Return a step's traced function calls, in the order they returned. Needs level TRACE."""
         sql = _select_statement(layout.CALL_COLUMNS, "calls")
-        return self._read_step(_parse_function_call, sql, step, agent_id, "id")
+        return self._read_step(parse_function_call, sql, step, agent_id, "id")
 
     def snapshot_at_step(self, step: int) -> WorldSnapshot | None:
         """Return the full copy of the world stored nearest to `step`, the earlier in a tie."""
@@ -221,21 +229,21 @@ class SimulationRecording:
         sql = f"""SELECT step, agent_id, n.name, number, state FROM attribute_rows r
             JOIN attribute_names n ON n.code = r.name WHERE {IN_RANGE} ORDER BY step"""
         return self.pages.read_range(
-            _as_tuple, sql, first_step, last_step, paged_by="attribute_rows"
+            as_tuple, sql, first_step, last_step, paged_by="attribute_rows"
         )
 
     def link_changes(self, first_step: int, last_step: int) -> Iterator[SqlRow]:
         """Iterate over (step, agent id, name, targets as text) for each changed link, by step."""
         sql = f"""SELECT step, agent_id, n.name, targets FROM link_rows r
             JOIN attribute_names n ON n.code = r.name WHERE {IN_RANGE} ORDER BY step"""
-        return self.pages.read_range(_as_tuple, sql, first_step, last_step, paged_by="link_rows")
+        return self.pages.read_range(as_tuple, sql, first_step, last_step, paged_by="link_rows")
 
     def bounds(self) -> Iterator[Bounds]:
         """Iterate over bounding boxes that together cover every recorded agent position."""
         sql = f"""SELECT min(x), min(y), max(x), max(y) FROM decision_rows
             WHERE id {decision_id_range(":first", ":last")}
             AND max(abs(x), abs(y)) <= {MAX_WORLD_SIDE}"""
-        return filter(None, self.pages.read_range(_parse_bounds, sql))
+        return filter(None, self.pages.read_range(parse_bounds, sql))
 
     def recorded_steps(self) -> StepRanges:
         return self._steps_where("1")
@@ -257,12 +265,12 @@ class SimulationRecording:
         chosen = f"FROM steps WHERE {IN_RANGE} AND {sql_condition}"
         pages = f"SELECT count(*), coalesce(min(step), 0), coalesce(max(step), -1) {chosen}"
         ranges = []
-        for steps, first, last in self.pages.read_range(_parse_integers, pages):
+        for steps, first, last in self.pages.read_range(parse_integers, pages):
             if steps == last - first + 1:
                 ranges.append((first, last))
             else:
                 sql = f"SELECT step, step {chosen}"
-                ranges += self.pages.read(_parse_integers, sql, range_parameters(first, last))
+                ranges += self.pages.read(parse_integers, sql, range_parameters(first, last))
         return StepRanges(ranges)
 
     def step_summaries(
@@ -275,7 +283,7 @@ class SimulationRecording:
     def phases(self) -> list[tuple[int, Phase]]:
         """Return each phase of the run with the step at which it starts."""
         sql = "SELECT step, name, forage, trade FROM phases ORDER BY step"
-        return self.pages.read(_parse_phase, sql)
+        return self.pages.read(parse_phase, sql)
 
     def metric_names(self) -> list[str]:
         """Return the names of the measured series, and then of the model's numbers that change."""
@@ -293,7 +301,7 @@ class SimulationRecording:
         self, name: str, first_step: int | None = None, last_step: int | None = None
     ) -> list[tuple[int, float]]:
         sql = f"SELECT step, value FROM {self._series_source(name)} ORDER BY step"
-        return list(self.pages.read_range(_parse_step_value, sql, first_step, last_step, name=name))
+        return list(self.pages.read_range(parse_step_value, sql, first_step, last_step, name=name))
 
     def metric_rows(
         self, names: Iterable[str], first_step: int, last_step: int
@@ -302,7 +310,7 @@ class SimulationRecording:
         series = []
         for name in names:
             sql = f"SELECT step, name, value FROM {self._series_source(name)} ORDER BY step"
-            series.append(self.pages.read_range(_as_tuple, sql, first_step, last_step, name=name))
+            series.append(self.pages.read_range(as_tuple, sql, first_step, last_step, name=name))
         return heapq.merge(*series, key=itemgetter(0))
 
     def _series_source(self, name: str) -> str:
@@ -333,7 +341,7 @@ class SimulationRecording:
         """Return (step, value) for one column of the per-step statistics, skipping NULLs."""
         sql_condition = f"{IN_RANGE} AND {column} NOTNULL"
         sql = f"SELECT step, {column} FROM steps WHERE {sql_condition} ORDER BY step"
-        return list(self.pages.read_range(_parse_step_value, sql, *steps))
+        return list(self.pages.read_range(parse_step_value, sql, *steps))
 
     def _read_step(
         self, build: Callable[..., T], select: str, step: int, agent_id: int | None, order: str
@@ -357,58 +365,9 @@ class SimulationRecording:
         select = _select_statement(columns, "decisions")
         sql = f"{select} WHERE agent_id = :agent AND {IN_RANGE} ORDER BY step"
         parameters = range_parameters(first, last) | {"agent": int(agent_id)}
-        for span in self.pages.read(_parse_integers, lifetimes, parameters):
-            yield from self.pages.read_range(_as_tuple, sql, *span, agent=int(agent_id))
+        for span in self.pages.read(parse_integers, lifetimes, parameters):
+            yield from self.pages.read_range(as_tuple, sql, *span, agent=int(agent_id))
 
 
 def _fits_sqlite_integer(agent_id: int) -> bool:
     return int(agent_id).bit_length() < 64
-
-
-def _as_tuple(*values: Any) -> SqlRow:
-    return values
-
-
-def _parse_integers(*values: Any) -> SqlRow:
-    return tuple(map(int, values))
-
-
-def _parse_bounds(x_min: Any, y_min: Any, x_max: Any, y_max: Any) -> Bounds | None:
-    return None if x_min is None else (float(x_min), float(y_min), float(x_max), float(y_max))
-
-
-def _parse_step_value(step: int, value: float | None) -> tuple[int, float]:
-    return int(step), float("nan") if value is None else float(value)
-
-
-def _parse_phase(step: int, name: str, forage: int, trade: int) -> tuple[int, Phase]:
-    return int(step), Phase(str(name), bool(forage), bool(trade))
-
-
-def _parse_transfer(
-    step: int, giver: int | None, receiver: int | None, good: str, quantity: float, kind: str
-) -> TransferRecord:
-    giver, receiver = (None if each is None else int(each) for each in (giver, receiver))
-    return TransferRecord(int(step), giver, receiver, str(good), quantity + 0, str(kind))
-
-
-def _parse_function_call(name: str, arguments: str, result: str, *rest: Any) -> CallRecord:
-    return CallRecord(name, json.loads(arguments), json.loads(result), *rest)
-
-
-def _parse_decision(step: int, agent_id: int, x: float, y: float, *row: Any) -> DecisionRecord:
-    carrying, stored, utility, kind, target_x, target_y, resource, partner, give, receive = row[:10]
-    return DecisionRecord(
-        step,
-        agent_id,
-        (x, y),
-        parse_inventory(carrying),
-        parse_inventory(stored),
-        utility,
-        kind,
-        None if target_x is None else (target_x, target_y),
-        resource,
-        partner,
-        None if give is None else (give, receive),
-        *row[10:],
-    )
