@@ -13,6 +13,7 @@ import pytest
 from tests.runs import advance
 from vmt_playback import RecordingError, fork, record, run_sweep
 from vmt_recorder import RecordingComparator, SimulationReplay
+from vmt_recorder.analysis import find_freezes
 
 STEPS = 12
 NOT_COMPARED = "These follow the computer's clock, and are not compared: {}."
@@ -74,6 +75,17 @@ def test_a_stopwatch_hides_no_later_difference(tmp_path, monkeypatch):
     monkeypatch.setenv("GAIN", "2")
     (found,) = RecordingComparator.compare(a, record_timed(tmp_path / "b", Timed())).differences
     assert (found.step, found.field, found.a, found.b) == (5, "model.treasury", 1, 2)
+
+
+def test_a_stopwatch_is_no_sign_that_a_settled_model_is_still_changing(tmp_path):
+    class Settled(Timed):
+        def step(self):
+            self.updated = time.time()
+
+    with record(model := Settled("updated"), tmp_path / "run"):
+        advance(model, 60)
+    (finding,) = find_freezes(tmp_path / "run")
+    assert "nothing changes any more" in finding.describe()
 
 
 def test_a_model_with_a_stopwatch_is_forked_and_repeated(tmp_path):

@@ -74,8 +74,8 @@ _USUAL_CAUSES = (
     "The code, its random stream or an edit between steps differs from the recorded run."
 )
 _REMOVED_AGENTS_CAUSE = (
-    "Or the cause is the earlier release that recorded it: while that was recording, a Mesa agent "
-    "that was removed during a step could still act in that step. If so, record the run again."
+    "The cause may also be the earlier release that recorded it, which let a Mesa agent that was "
+    "removed during a step still act in that step. If so, record the run again."
 )
 
 

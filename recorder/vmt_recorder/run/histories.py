@@ -178,7 +178,7 @@ class TradePrices(History):
         """Add the prices of each trade and each step in a block of steps."""
         points: dict[GoodPair, list[tuple[int, float]]] = {goods: [] for goods in self.trades}
         means: dict[GoodPair, list[tuple[int, float]]] = {goods: [] for goods in self.trades}
-        for trades in self.run.trades_by_step(*block.span) if block.trade_count.any() else ():
+        for trades in self.run.trades_by_step(*block.span) if (block.trade_count > 0).any() else ():
             for goods, sales in total_sales(trades, self.means).items():
                 if sales.price is not None:
                     means[goods].append((trades[0].step, sales.price))

@@ -232,7 +232,7 @@ class RunReader(RunContents):
         # Summaries silently leave out a damaged block, which reading its frames reports.
         is_intact = sum(len(each.step) for each in blocks) == len(steps)
         is_intact &= not self.playback.blocks.index.damaged_regions
-        is_rounded = any(np.isfinite(b.avg_utility).any() or b.trade_count.any() for b in blocks)
+        is_rounded = any((np.isfinite(b.avg_utility) | (b.trade_count > 0)).any() for b in blocks)
         # A summary also leaves out a utility that is too large for single precision.
         utilities = (self.frame(step).agents.utility for step in steps[-1:])
         if is_intact and not is_rounded and not any(np.isfinite(each).any() for each in utilities):

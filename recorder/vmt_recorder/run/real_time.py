@@ -74,7 +74,7 @@ def _are_step_durations(
     throughout = (seconds > in_all / 2) & (seconds < in_all * 3)
     # The first step's time may include the model's set-up.
     later = slice(1 if len(steps) > 1 else 0, None)
-    return bool(max(inside[later].mean(), throughout[later].mean()) > 0.75)
+    return bool(max(inside[later].mean(), throughout[later].mean()) >= 0.75)
 
 
 def _are_regular(seconds: Floats) -> bool:

@@ -11,6 +11,7 @@ from vmt_recorder.model.columns import Column, FrameColumns
 from vmt_recorder.model.values import Categorical
 from vmt_recorder.model.world import metadata_names
 from vmt_recorder.run.reader import RunReader
+from vmt_recorder.run.real_time import is_timing
 from vmt_recorder.wording import format_count, join_words
 
 _ACTION_FIELDS = ("action", "intent")
@@ -65,7 +66,8 @@ def _changing_series(run: RunReader, first_step: int, last_step: int) -> list[st
         run.debug.metric_rows(series, first_step, last_step),
         ((step, name, new[name]) for step, new in changes for name in names & new.keys()),
     )
-    return sorted({name for _, name, value in rows if firsts.setdefault(name, value) != value})
+    changing = {name for _, name, value in rows if firsts.setdefault(name, value) != value}
+    return sorted(name for name in changing if not is_timing(run.debug, run.metadata, name))
 
 
 def _is_same_frame(one: FrameColumns, other: FrameColumns) -> bool:

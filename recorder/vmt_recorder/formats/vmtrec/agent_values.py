@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from operator import itemgetter
 from typing import Any
 
@@ -24,8 +24,8 @@ class StoredAgentValues:
             (*key, {"links": links_or_none(str(targets))})
             for *key, targets in recording.link_changes(first, last)
         )
-        self._changes: Iterator[Any] = heapq.merge(attributes, links, key=itemgetter(0))
-        self._next: tuple[int, int, str, dict[str, Any]] | None = next(self._changes, None)
+        self._changes = heapq.merge(attributes, links, key=itemgetter(0))
+        self._next: Any = next(self._changes, None)
         self.has_changes = self._next is not None
 
     def advance_to(self, step: int, living_ids: Iterable[int]) -> None:
