@@ -3,6 +3,7 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from datetime import date, timedelta
 
 import numpy as np
 import pytest
@@ -70,6 +71,29 @@ def test_the_results_have_the_last_value_and_mean_of_a_series_that_stayed_consta
     assert [float(row["treasury"]) for row in rows] == [0, 0, 0, 2, 4, 12]
     assert [float(row["mean.treasury"]) for row in rows] == pytest.approx([0, 0, 0, 1, 2, 6])
     assert "vary.tax" not in rows[0]
+
+
+def test_names_may_be_given_in_a_list(taxes):
+    listed = taxes.series(["treasury", "total money"])
+    assert set(listed["name"]) == {"treasury", "total money"}
+    assert listed.equals(taxes.series("treasury", "total money"))
+
+
+class Calendar:
+    def __init__(self, seed):
+        self.firms, self.date, self.due = [Firm(1), Firm(2)], date(2024, 1, 1), date(2030, 1, 1)
+        self._seed = seed
+
+    def step(self):
+        self.date += timedelta(weeks=1)
+        self.due -= timedelta(days=self._seed)
+
+
+def test_the_results_give_dates_as_dates(tmp_path):
+    rows = table_in(sweep_of(tmp_path, Calendar, seeds=(0, 1)).table.parent)
+    assert [row["date"] for row in rows] == ["2024-01-29"] * 2
+    assert [row["due"] for row in rows] == ["2030-01-01", "2029-12-28"]
+    assert "mean.due" not in rows[0]
 
 
 def test_a_folder_that_was_copied_opens_as_the_sweep_that_made_it(taxes, tmp_path):

@@ -68,7 +68,11 @@ def measure_run(
         measures |= {column: first and first.kind, f"{column}_step": first and first.first_step}
     means = {f"mean.{name}": mean for name, mean in means_over_time(run).items()}
     measures |= {**_last_series_values(debug), **metrics, **means}
-    measures[CONSTANTS_KEY] = _constant_values(run, debug)
+    measures[CONSTANTS_KEY] = constants = _constant_values(run, debug)
+    for name, text in _last_dates(debug, run.last_step).items():
+        values = measures if name in measures else constants
+        values[name] = text
+        values.pop(f"mean.{name}", None)
     return {name: None if value != value else value for name, value in measures.items()}
 
 
@@ -102,6 +106,15 @@ def _constant_values(run: RunReader, recording: SimulationRecording) -> Measures
             values[_column_of(name, changing)] = number = as_float(value)
             values |= {f"mean.{name}": number} if run.clock else {}
     return values
+
+
+def _last_dates(recording: SimulationRecording, step: int) -> dict[str, str]:
+    """Return the ISO text of each of the model's dates, which a series holds as seconds."""
+    stored = recording.model_values
+    numbers, texts = stored.at(step, "number"), stored.at(step, "state")
+    # The only other values with both parts are integers too large for a float.
+    dates = (name for name in texts if name in numbers and "-" in str(texts[name])[1:])
+    return {_column_of(name, recording.metric_names()): str(texts[name]) for name in dates}
 
 
 def _column_of(name: str, names: Sequence[str]) -> str:

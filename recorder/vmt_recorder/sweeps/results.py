@@ -3,7 +3,7 @@
 import math
 import statistics
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -77,14 +77,15 @@ class SweepResult:
             most_extreme.setdefault(outlier.run.file, outlier)
         return list(most_extreme.values())
 
-    def series(self, *names: str) -> "DataFrame":
+    def series(self, *names: str | Iterable[str]) -> "DataFrame":
         """Return a row for each value of each run's series: setting, seed, step, name and value.
 
         Without `names`, these are the step totals, the metrics and the model's changing numbers.
         A name may also ask for an agent attribute, as in "total money" or "mean price of Firm".
         Runs that failed or cannot be read have no rows, and a warning names them.
         """
-        found = read_sweep_series(self.runs, names)
+        listed = [name for each in names for name in ([each] if isinstance(each, str) else each)]
+        found = read_sweep_series(self.runs, listed)
         if notice := found.notice:
             warnings.warn(notice, stacklevel=2)
         return found.to_table()
