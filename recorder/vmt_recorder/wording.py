@@ -13,6 +13,7 @@ from vmt_recorder.model.values import int_if_whole
 from vmt_recorder.signatures import strip_run_suffix
 
 _MAX_ITEMS_LISTED = 8
+_SCIENTIFIC_FROM = 1e12
 _MIN_DISTINCT_TEXTS = 20
 _WORD = re.compile(r"[A-Z]?[a-z]+[_. ]*|[A-Z]+(?![a-z])[_. ]*|\d+[_. ]*|.", re.DOTALL)
 
@@ -45,7 +46,7 @@ def format_number(value: float | None, *, signed: bool = False) -> str:
     size, sign = abs(value), "+" if signed else ""
     if not math.isfinite(value):
         text = "NaN" if math.isnan(value) else f"{value:{sign}}".replace("inf", "∞")
-    elif size >= 1e9 or 0 < size < 0.1:
+    elif size >= _SCIENTIFIC_FROM or 0 < size < 0.1:
         text = f"{value:{sign}.2g}"
     else:
         decimals = 0 if value == int(value) or size >= 10_000 else 1 if size >= 1000 else 2
@@ -62,7 +63,7 @@ def digits_to_resolve(low: float, high: float) -> int | None:
     if not size * 1e-9 < high - low < math.inf:
         return None
     usual = 0 if size >= 10_000 else 1 if size >= 1000 else 2
-    if not 0.1 <= size < 1e9:
+    if not 0.1 <= size < _SCIENTIFIC_FROM:
         usual = 1 - math.floor(math.log10(size))
     needed = math.ceil(-math.log10((high - low) / _MIN_DISTINCT_TEXTS) - 1e-6)
     return needed if needed > usual else None

@@ -197,7 +197,7 @@ def call(page, module, expression, cases):
 @pytest.mark.system
 def test_the_browser_formats_numbers_and_ticks_as_python_does(visit, served):
     page, rng = visit(served), random.Random(2)
-    numbers = [0, 2.5, 2.675, 0.125, 0.0625, 0.0999, 999.995, 1000.25, 9999.96, 1e9, 1.25e9, 1e-4]
+    numbers = [0, 2.5, 2.675, 0.125, 0.0625, 0.0999, 999.995, 1000.25, 9999.96, 1e9, 1.25e12, 1e-4]
     numbers += [rng.uniform(-1, 1) * 10**power for power in range(-12, 15) for _ in range(8)]
     numbers += [None, -3, 123_456_789, 5e-324, 1.7e308]
     found = call(page, "format", "web.formatNumber(each)", numbers)

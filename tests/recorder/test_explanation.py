@@ -160,6 +160,7 @@ def test_an_agent_that_is_stuck_is_not_said_to_have_chosen_to_stand(told):
 def test_numbers_and_amounts_read_naturally():
     values = [3.0, 8.414, -0.004, 12345.6, float("nan"), float("-inf"), None]
     assert [format_number(v) for v in values] == ["3", "8.41", "−0.004", "12,346", "NaN", "−∞", "–"]
+    assert [format_number(v) for v in (2_345_678_901.2, 2.34e12)] == ["2,345,678,901", "2.3e+12"]
     goods = ["apples", "berries", "grass", "fish"]
     assert [format_quantity(1, good) for good in goods] == [
         "1 apple",

@@ -32,7 +32,7 @@ export function formatNumber(value) {
   if (value === null || value === undefined) return "–";
   const size = Math.abs(value);
   const decimals = Number.isInteger(value) || size >= 10_000 ? 0 : size >= 1000 ? 1 : 2;
-  const isExtreme = size >= 1e9 || (size > 0 && size < 0.1);
+  const isExtreme = size >= 1e12 || (size > 0 && size < 0.1);
   return (isExtreme ? formatTwoDigits : FORMATS_BY_DECIMALS[decimals])(value).replace(/^-/, "−");
 }
 
