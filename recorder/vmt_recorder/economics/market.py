@@ -12,7 +12,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vmt_recorder.economics.orders import SIDES, OrderAttributes, Orders, Side, read_orders
+from vmt_recorder.economics.orders import (
+    MAX_AMOUNT,
+    SIDES,
+    OrderAttributes,
+    Orders,
+    Side,
+    read_orders,
+)
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.columns import AgentColumns
@@ -27,7 +34,6 @@ MAX_SWAP_UNITS = 4096
 
 _MAX_MARKETS = 100
 _MAX_POLICIES = 1001
-_MAX_AMOUNT = 1e12
 _PRICE_TOLERANCE = 1e-10
 _ORDER_FIELDS = {
     "buy": ("value_attribute", "bid_attribute", "demand_attribute"),
@@ -235,7 +241,7 @@ def _is_valid_policy_field(name: str, value: object) -> bool:
         return name != "tax"
     if name == "trade_limit":
         return isinstance(value, Integral) and 0 < int(value) <= MAX_SWAP_UNITS
-    return isinstance(value, Real | Decimal) and abs(as_float(value)) <= _MAX_AMOUNT
+    return isinstance(value, Real | Decimal) and abs(as_float(value)) <= MAX_AMOUNT
 
 
 def _is_valid_step(value: object) -> bool:

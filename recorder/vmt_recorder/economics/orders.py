@@ -14,7 +14,7 @@ ORDERED_GOODS_KEY = "ordered_goods"
 Side = Literal["buy", "sell"]
 SIDES: tuple[Side, Side] = "buy", "sell"
 
-_MAX_AMOUNT = 1e12
+MAX_AMOUNT = 1e12
 _DEFAULTS = np.array([[np.nan], [np.nan], [1]])
 """The limit, the quote and the quantity of an order that does not give them."""
 
@@ -55,7 +55,7 @@ def read_orders(agents: AgentColumns, names: OrderAttributes) -> Orders:
             break
         parts.append(columns)
     table = np.concatenate(parts, axis=1)
-    is_known = abs(table) <= _MAX_AMOUNT
+    is_known = abs(table) <= MAX_AMOUNT
     table = np.where(is_known, table, _DEFAULTS)
     rows = ((is_known[0] | is_known[1]) & (table[2] > 0)).nonzero()[0]
     return Orders(agents.id[rows % max(len(agents), 1)], *table[:, rows])

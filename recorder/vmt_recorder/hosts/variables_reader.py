@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from vmt_recorder.hosts.object_adapter import ObjectAdapter, ObjectReader
 from vmt_recorder.model.capture import Capture
+from vmt_recorder.model.prices import MARKETS_KEY
 from vmt_recorder.model.records import OrderRecord, RecordingLevel, TradeRecord, TransferRecord
 
 Record = TypeVar("Record")
@@ -48,16 +49,13 @@ class VariablesReader(ObjectReader):
 
     def read(self, step: int, level: RecordingLevel | None = None) -> Capture:
         reported, known = set(map(type, self.host.records)), self._known_flows()
-        if TradeRecord in reported or self.host.metadata.get("markets"):
+        if TradeRecord in reported or self.host.metadata.get(MARKETS_KEY):
             self.unknown_counts = ("collections",)
         self.reports_transfers |= TransferRecord in reported
         self.metadata_changed |= known != self._known_flows()
-        capture, is_first, self._is_first_frame = (
-            super().read(step, level),
-            self._is_first_frame,
-            False,
-        )
-        if is_first:
+        capture = super().read(step, level)
+        if self._is_first_frame:
+            self._is_first_frame = False
             # Nobody asks for the trades of a first frame, but the code may have made some already.
             return capture._replace(trades=self.trades(step), transfers=self.transfers(step))
         return capture

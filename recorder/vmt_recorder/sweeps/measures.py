@@ -68,11 +68,7 @@ def measure_run(
         measures |= {column: first and first.kind, f"{column}_step": first and first.first_step}
     means = {f"mean.{name}": mean for name, mean in means_over_time(run).items()}
     measures |= {**_last_series_values(debug), **metrics, **means}
-    measures[CONSTANTS_KEY] = constants = _constant_values(run, debug)
-    for name, text in _last_dates(debug, run.last_step).items():
-        values = measures if name in measures else constants
-        values[name] = text
-        values.pop(f"mean.{name}", None)
+    _add_model_values(measures, run, debug)
     return {name: None if value != value else value for name, value in measures.items()}
 
 
@@ -98,23 +94,23 @@ def _last_series_values(recording: SimulationRecording) -> Measures:
     return values
 
 
-def _constant_values(run: RunReader, recording: SimulationRecording) -> Measures:
-    """Return the last value, and with a clock the mean, of each model number that never changed."""
-    changing, values = recording.metric_names(), {}
-    for name, value in recording.model_values.at(run.last_step, "number").items():
+def _add_model_values(measures: Measures, run: RunReader, recording: SimulationRecording) -> None:
+    """Add the model's constant numbers under `CONSTANTS_KEY`, and write its dates as text."""
+    changing, stored = recording.metric_names(), recording.model_values
+    numbers, texts = stored.at(run.last_step, "number"), stored.at(run.last_step, "state")
+    constants: Measures = {}
+    for name, value in numbers.items():
         if name not in changing:
-            values[_column_of(name, changing)] = number = as_float(value)
-            values |= {f"mean.{name}": number} if run.clock else {}
-    return values
-
-
-def _last_dates(recording: SimulationRecording, step: int) -> dict[str, str]:
-    """Return the ISO text of each of the model's dates, which a series holds as seconds."""
-    stored = recording.model_values
-    numbers, texts = stored.at(step, "number"), stored.at(step, "state")
-    # The only other values with both parts are integers too large for a float.
-    dates = (name for name in texts if name in numbers and "-" in str(texts[name])[1:])
-    return {_column_of(name, recording.metric_names()): str(texts[name]) for name in dates}
+            constants[_column_of(name, changing)] = number = as_float(value)
+            constants |= {f"mean.{name}": number} if run.clock else {}
+    for name in numbers:
+        # A date is stored as both a number and text. So is a large integer, but with no inner dash.
+        if "-" in str(texts.get(name, ""))[1:]:
+            column = _column_of(name, changing)
+            values = measures if column in measures else constants
+            values[column] = texts[name]
+            values.pop(f"mean.{column}", None)
+    measures[CONSTANTS_KEY] = constants
 
 
 def _column_of(name: str, names: Sequence[str]) -> str:

@@ -55,9 +55,11 @@ def _draw_distribution(subject: Subject) -> Drawing:
         if len(kinds) > 1:
             chart = _in_stack(chart, each.title, subject.looks.titles.feature(feature))
         charts.append(chart)
-        footnotes += _describe(each, edges, is_one_of_several=len(kinds) > 1)
-        if (shares := cumulative_shares(each.values)) is not None:
-            ginis.append(f"{each.title} {format_gini(shares)}".strip())
+        shares = cumulative_shares(each.values)
+        gini = None if shares is None else format_gini(shares)
+        footnotes += _describe(each, edges, gini, is_one_of_several=len(kinds) > 1)
+        if gini is not None:
+            ginis.append(f"{each.title} {gini}".strip())
     title = f"The distribution of {feature.name}"
     if not ginis:
         return Drawing(title, charts, footnotes)
@@ -71,15 +73,17 @@ def _in_stack(chart: Chart, kind: str, name: str) -> Chart:
     return replace(chart, x=x, title=title, reading=f"mean {chart.reading}", shape="small")
 
 
-def _describe(kind: KindValues, edges: Floats, *, is_one_of_several: bool) -> list[Footnote]:
+def _describe(
+    kind: KindValues, edges: Floats, gini: str | None, *, is_one_of_several: bool
+) -> list[Footnote]:
     """Return footnotes on one kind's median and Gini, and on values that lie beyond its bars."""
     if not len(values := kind.values):
         return []
     median = format_decimals(float(np.median(values)), digits_to_resolve(edges[0], edges[-1]))
     prefix = f"{capitalize_first(kind.title)}: among" if kind.title else "Among"
     facts = f"{prefix} {format_count(len(values), 'agent')}, the median is {median}."
-    if (shares := cumulative_shares(values)) is not None:
-        facts += f" The Gini is {format_gini(shares)}."
+    if gini is not None:
+        facts += f" The Gini is {gini}."
     if not len(beyond := values[(values < edges[0]) | (values > edges[-1])]):
         return [Footnote(facts)]
     furthest = format_number(beyond[np.abs(beyond - edges[0]).argmax()])

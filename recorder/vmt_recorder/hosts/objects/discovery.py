@@ -41,7 +41,7 @@ STEP_METHOD_NAMES = (
 MAX_PART_DEPTH = 3
 """How many levels of objects inside a model, as in `model.market.book`, are searched."""
 
-_ID_NAMES = ("unique_id", "id", "uid", "agent_id")
+ID_NAMES = ("unique_id", "id", "uid", "agent_id")
 _DATE_NAMES = ("step", "t", "time", "tick", "day", "period")
 _MAX_SEARCHED_ITEMS = 1_000_000
 _MONEY_NAME = re.compile(r"money|cash|wealth|balance|deposits?|reserves?|funds|savings|liquidity")
@@ -74,7 +74,7 @@ def has_agents(model: Any) -> bool:
 def own_ids(agent: Any) -> list[Any]:
     """Return the values of an agent's attributes that hold an id, the most likely first."""
     values, own_name = stored_values(agent), f"{_snake_case(type(agent).__name__)}_id"
-    return [values[name] for name in (*_ID_NAMES, own_name) if values.get(name) is not None]
+    return [values[name] for name in (*ID_NAMES, own_name) if values.get(name) is not None]
 
 
 class AgentFinder:

@@ -14,7 +14,7 @@ import numpy as np
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.interception import Interceptor, Undo
 from vmt_recorder.hosts.objects.attributes import AttributeColumns, PublicAttributes, ValueTable
-from vmt_recorder.hosts.objects.discovery import AgentFinder
+from vmt_recorder.hosts.objects.discovery import ID_NAMES, AgentFinder
 from vmt_recorder.hosts.objects.groups import AgentGroup, given_groups
 from vmt_recorder.hosts.objects.hidden_state import PrivateValues, assigned_globals
 from vmt_recorder.hosts.objects.identities import AgentIds
@@ -39,7 +39,6 @@ from vmt_recorder.wording import format_count, join_words
 Graph = tuple[str, Any, Callable[[Any], Iterable[int]]]
 """A graph's name, the networkx graph, and a function that gives the ids of a node's agents."""
 
-_ID_ATTRIBUTES = ("id", "unique_id", "uid", "agent_id")
 _SEED_NAMES = ("seed", "random_seed", "rng_seed", "SEED")
 _MAX_NAMES_LISTED = 12
 _MAX_SAMPLED_AGENTS = 1_000
@@ -60,7 +59,7 @@ class ReadingOptions:
 class ModelCopier:
     """Copies the agents, values and metadata of one model that uses no framework."""
 
-    framework_agent_names: tuple[str, ...] = _ID_ATTRIBUTES
+    framework_agent_names: tuple[str, ...] = ID_NAMES
     """The attributes of an agent that are not read, because they are recorded in another way."""
     framework_model_names: tuple[str, ...] = ()
     ids_are_per_kind = True
@@ -119,8 +118,9 @@ class ModelCopier:
 
     def expand(self, value: Any) -> Mapping[str, Any] | None:
         """Return the values in one of a framework's objects, `{}` to skip it, or else None."""
-        is_read = is_networkx_graph(value) and any(map(self._agent_of_node, value))
-        return {} if is_read or (is_networkx_graph(value) and not len(value)) else None
+        if not is_networkx_graph(value):
+            return None
+        return {} if not len(value) or any(map(self._agent_of_node, value)) else None
 
     def add_values(self, agents: Sequence[Any], table: ValueTable) -> None:
         """Add to `table` any values that the framework keeps for the agents."""
