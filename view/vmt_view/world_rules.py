@@ -96,7 +96,7 @@ class ArcRules:
 
 @dataclass(frozen=True, slots=True)
 class GroupRules:
-    """The panels, clusters and axes around agents that stand at invented places."""
+    """Sizes and limits for drawing agents in groups or in a scatter, instead of on a map."""
 
     heading_height: float = 28
     axis_title_height: int = 22

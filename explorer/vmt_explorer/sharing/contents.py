@@ -69,6 +69,6 @@ def _describe_agents(run: RunReader, first: int, last: int) -> str:
 
 
 def _list_names(kind: str, names: Iterable[str]) -> str:
-    """Return text such as "attributes (age, wealth)", or "" if there are no names."""
+    """Return `kind` followed by the names in brackets, as in "links (bank)", or "" if none."""
     listing = ", ".join(sorted(names))
     return f"{kind} ({listing})" if listing else ""

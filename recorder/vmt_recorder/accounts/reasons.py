@@ -132,7 +132,7 @@ class TemplateFacts:
         return words if (buys & sells[::-1]).any() else None
 
     def closed(self) -> str | None:
-        """Return "trade" or "foraging", whichever the current phase forbids, if only one is."""
+        """Return the one activity that this phase forbids: "trade", "foraging", or else None."""
         phase = self._step.frame.phase
         if phase is None or phase.forage == phase.trade:
             return None

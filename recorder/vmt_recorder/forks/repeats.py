@@ -1,4 +1,4 @@
-"""Repeats: rerunning a run and its changed fork with new seeds, to tell change from chance."""
+"""Rerunning a run and its fork with new seeds, to test whether their difference is just luck."""
 
 import math
 import random

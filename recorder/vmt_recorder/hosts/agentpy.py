@@ -20,7 +20,7 @@ def _is_agentpy(value: Any, *class_names: str) -> bool:
 
 
 class AgentPyCopier(ModelCopier):
-    """Copies an AgentPy model."""
+    """Reads the state of an AgentPy model for recording."""
 
     framework_agent_names = _OBJECT_NAMES
     framework_model_names = (*_OBJECT_NAMES, "t", "running", "reporters", "output")

@@ -104,7 +104,7 @@ def _copier_class(host: Any) -> type[ModelCopier]:
 
 
 class ObjectReader(AdapterReader):
-    """Copies a model directly into columns, except where its adapter overrides a method."""
+    """Reads a model's objects into columns, or calls its adapter's method if that is overridden."""
 
     def __init__(self, adapter: ObjectAdapter) -> None:
         super().__init__(adapter)

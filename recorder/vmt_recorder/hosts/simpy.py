@@ -21,7 +21,7 @@ def find_environment(host: Any) -> Any:
 
 
 class SimPyCopier(ModelCopier):
-    """Copies a SimPy environment, or a model that holds one.
+    """Reads the state of a SimPy environment, or of a model that holds one, for recording.
 
     An environment refers to nothing but its pending events, so it is searched through the arguments
     of its processes. An object that only one of several such processes is given is an agent.

@@ -35,7 +35,10 @@ class TextIds:
     def copy_agents(
         self, agents: Sequence[PlaybackAgentState], fields: Collection[str] = ()
     ) -> PackedTable:
-        """Pack the agents' `fields` in order of id, with integers wherever they name an agent."""
+        """Convert agents to columns sorted by id, replacing every text id with its integer.
+
+        That includes the ids of partners and in links. `fields` limits which columns are made.
+        """
         given: list[Any] = [agent.id for agent in agents]
         texts = {each for each in given if isinstance(each, str)}
         if self._first_number is None and agents:

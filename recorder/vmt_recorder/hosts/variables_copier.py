@@ -8,7 +8,7 @@ from vmt_recorder.hosts.objects.model import ModelCopier
 
 
 class VariablesCopier(ModelCopier):
-    """Copies the agents and numbers in a `Variables`."""
+    """Reads the agents and numbers among a loop's variables for recording."""
 
     def stored_values(self) -> Mapping[str, Any]:
         values: Mapping[str, Any] = self.model.values

@@ -80,7 +80,7 @@ class StepTable:
 
     @cached_property
     def step(self) -> Ints:
-        """The step number of each row."""
+        """For each row of `agents`, the simulation step that the row belongs to."""
         return np.asarray(self.repeat_per_row([capture.step for capture in self.captures]))
 
     @cached_property

@@ -1,4 +1,4 @@
-"""What the two ways of finding a script's models share: watching calls of candidate functions."""
+"""The base class for finding a script's models by watching calls of functions that may be steps."""
 
 import os
 import sys

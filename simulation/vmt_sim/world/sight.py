@@ -65,7 +65,7 @@ class NeighborIndex:
         self._agents_by_cell: dict[int, list[Agent]] = {}
 
     def rebuild(self, agents: list[Agent]) -> None:
-        """Index the current positions of `agents`, which must be sorted by id."""
+        """Rebuild the lookup of which agents stand in each cell. `agents` must be sorted by id."""
         index = self._cell_index
         index.cells[list(self._agents_by_cell)] = 0
         self._agents_by_cell = {}

@@ -18,7 +18,7 @@ from vmt_view.looks import Looks
 from vmt_view.survey import Survey
 
 DEFAULT_SIZE = 760, 500
-"""The design pixels that an invented world fills in a figure or on a page."""
+"""The size in design pixels of a picture of groups or a scatter, in a figure or on a page."""
 _MAX_FRAMES_READ, _MAX_AGENTS_READ = 600, 100_000
 _SPATIAL_METADATA = ("laid_out", "zones", "layers")
 

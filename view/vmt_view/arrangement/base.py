@@ -1,6 +1,7 @@
 """The `Arrangement` that gives a frame's agents their places in a picture, and what it returns.
 
-Invented places are measured in design pixels from the top left. They exist only in an
+An invented place is one chosen for drawing, in groups or a scatter, and not by the model. It is in
+design pixels (before scaling to the screen) from the top left. Such places exist only in an
 `ArrangedFrame`, which is for drawing the world: diagrams and accounts read the recorded frame.
 """
 

@@ -28,9 +28,9 @@ _MAX_BANDS = 30
 _BAND_FILL = 0.7
 _TOKEN_FILL, _MAX_TOKEN_WIDTH = 0.33, 22
 _INSET = 14
-"""The design pixels between the ends of an axis and the world's edges, where agents still fit."""
+"""The margin in design pixels around a scatter's axes, so that agents at an end are not cut."""
 _TICK_SPACINGS, _BAND_NAME_SPACINGS = (75, 48), (58, 12)
-"""The least design pixels between labels, along the x axis and the y axis."""
+"""The minimum distance in design pixels between tick labels, on the x axis and the y axis."""
 _ZOOM_LEVELS = 5
 _TITLE_HEIGHT, _TICKS_HEIGHT, _LETTER_WIDTH = RULES.groups.axis_title_height, 22, 7
 

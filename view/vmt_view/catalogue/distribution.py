@@ -67,7 +67,7 @@ def _draw_distribution(subject: Subject) -> Drawing:
 
 
 def _in_stack(chart: Chart, kind: str, name: str) -> Chart:
-    """Return a histogram as a small chart, whose title says what its axes have no room for."""
+    """Shrink one kind's histogram to stack with others, moving its axis labels to the title."""
     title = f"{kind}: agents by {replace(chart.x, title=name).caption}"
     x = replace(chart.x, title="")
     return replace(chart, x=x, title=title, reading=f"mean {chart.reading}", shape="small")

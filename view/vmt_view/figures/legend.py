@@ -24,7 +24,7 @@ def add_legends(
     painter: Painter,
     width: float,
 ) -> None:
-    """Explain a map's `swatches`, and the marks of each row of charts, keyed by its last axes.
+    """Add legends for a map's `swatches` and the charts. `rows` is keyed by each row's last axes.
 
     All share one legend, unless a line would look the same there as one that means something else.
     """

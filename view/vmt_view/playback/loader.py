@@ -43,7 +43,7 @@ class Loader:
                 self._jobs.setdefault(key, job)
 
     def _catch_errors(self, job: Job[None]) -> Job[None]:
-        """Wrap a job so that a `RecordingError` ends it and is stored in `failure`."""
+        """Run a loading job. If it raises `RecordingError`, keep the message in `failure`."""
         try:
             yield from job
         except RecordingError as error:

@@ -30,7 +30,7 @@ class RunView:
     view: ViewState
     arranger: Arranger
     world_size: Size = DEFAULT_SIZE
-    """The design pixels that the world fills, if its places are invented."""
+    """The size in design pixels of the world's picture, if it shows groups or a scatter."""
 
     @property
     def arrangement(self) -> Arrangement:

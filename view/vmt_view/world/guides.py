@@ -1,4 +1,4 @@
-"""What explains invented places: the panels and clusters of groups, and the axes of a scatter."""
+"""The backdrop of a picture that is not a map: group panels and clusters, or scatter axes."""
 
 import math
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ def cluster_color(theme: Theme) -> str:
 def guide_shapes(
     viewport: Viewport, arrangement: Arrangement, frame: ArrangedFrame, theme: Theme
 ) -> list[Shape]:
-    """Return the ground under agents at invented places: grid lines, or panels and clusters."""
+    """Return what is drawn behind the agents: a scatter's grid lines, or panels and clusters."""
     if arrangement.rulers is None:
         return _group_shapes(viewport, frame.panels, frame.clusters, theme)
     (left, top, width, height), (across, up) = viewport.ground, arrangement.rulers

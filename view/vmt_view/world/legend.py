@@ -65,7 +65,7 @@ def lay_out_legend(
 
 @lru_cache(maxsize=4)
 def usual_legend_height(looks: Looks, width: int, metrics: ScreenMetrics) -> int:
-    """Return the height of the legend under invented places, with no overlays."""
+    """Return the height of the legend under groups or a scatter, with no overlays."""
     items = _run_items(looks, frozenset(), (), DARK, metrics)
     return _lay_out_items(items, (), DARK, Box(0, 0, width, 0), metrics, is_invented=True)[1]
 

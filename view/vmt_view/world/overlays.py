@@ -111,7 +111,7 @@ def target_shapes(run_view: RunView, layout: AgentLayout) -> Iterator[Shape]:
 
 
 def partner_shapes(run_view: RunView, layout: AgentLayout) -> Iterator[Shape]:
-    """Yield a line from each agent, or in a scatter each selected one, to its trading partner."""
+    """Yield the lines that join trading partners. A scatter has them only for selected agents."""
     theme, agents = run_view.view.theme, layout.agents
     rows = _rows_with_lines(layout, run_view.view.selection)
     rows = rows[agents.partner[rows] != NO_AGENT]

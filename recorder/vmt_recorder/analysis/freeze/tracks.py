@@ -107,7 +107,7 @@ class Tracks:
         return self.drop_overlap(self._at_same_position_as(period) & has_moved)
 
     def steps_before(self, frames: int) -> Ints:
-        """Return, for each of `steps`, the step that is `frames` frames earlier."""
+        """For each step in this batch, return the recorded step a given number of frames back."""
         return self.all_steps[np.maximum(np.arange(self._overlap, len(self.all_steps)) - frames, 0)]
 
     def gained_utility(self) -> Mask:

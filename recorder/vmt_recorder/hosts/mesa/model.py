@@ -24,7 +24,7 @@ def is_mesa_model(host: Any) -> bool:
 
 
 class MesaCopier(ModelCopier):
-    """Copies a Mesa or Mesa-Geo model."""
+    """Reads the state of a Mesa or Mesa-Geo model for recording."""
 
     framework_agent_names = ("unique_id", "model", "cell", "space")
     framework_model_names = (

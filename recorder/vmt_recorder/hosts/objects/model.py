@@ -57,7 +57,7 @@ class ReadingOptions:
 
 
 class ModelCopier:
-    """Copies the agents, values and metadata of one model that uses no framework."""
+    """Reads the agents, values and metadata of a plain Python model for recording."""
 
     framework_agent_names: tuple[str, ...] = ID_NAMES
     """The attributes of an agent that are not read, because they are recorded in another way."""
