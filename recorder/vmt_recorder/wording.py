@@ -13,6 +13,8 @@ from vmt_recorder.model.values import int_if_whole
 from vmt_recorder.signatures import strip_run_suffix
 
 _MAX_ITEMS_LISTED = 8
+_IRREGULAR_ENDINGS = {"erson": "eople", "hild": "hildren", "heep": "heep", "lf": "lves"}
+_SAME_IN_PLURAL = ("deer", "fish")
 _SCIENTIFIC_FROM = 1e12
 _MIN_DISTINCT_TEXTS = 20
 _WORD = re.compile(r"[A-Z]?[a-z]+[_. ]*|[A-Z]+(?![a-z])[_. ]*|\d+[_. ]*|.", re.DOTALL)
@@ -21,6 +23,21 @@ _WORD = re.compile(r"[A-Z]?[a-z]+[_. ]*|[A-Z]+(?![a-z])[_. ]*|\d+[_. ]*|.", re.D
 def format_count(count: int, noun: str) -> str:
     """Return a count with its noun, such as "1 agent" or "3 agents"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def plural(kind: str | None) -> str:
+    """Return the name of a kind of agent in the plural, such as "Firms" or "Factories"."""
+    name = kind or "agent"
+    if name.lower() in _SAME_IN_PLURAL:
+        return name
+    for ending, replacement in _IRREGULAR_ENDINGS.items():
+        if name.endswith(ending):
+            return name.removesuffix(ending) + replacement
+    if name.endswith(("ss", "us", "x", "z", "ch", "sh")):
+        return f"{name}es"
+    if name.endswith("y") and name[-2:-1] not in "aeiou":
+        return f"{name[:-1]}ies"
+    return name if name.endswith("s") or not name[-1].isalpha() else f"{name}s"
 
 
 def describe_differing_agents(count: int) -> str:

@@ -165,3 +165,14 @@ def test_a_label_that_is_a_credential_or_unprintable_names_nobody(tmp_path):
     with open_reader(record_script(tmp_path / "run", [frame, frame])) as run:
         assert run.frame(1).agents.label[0] == "[redacted]"
         assert run.names.title(2) == "Agent 2"
+
+
+@pytest.mark.parametrize(
+    ("kind", "counted"),
+    [("households", "households"), ("Child", "children"), ("Fish", "fish"), ("Person", "people")],
+)
+def test_linked_agents_are_counted_in_the_plural_of_their_kind(tmp_path, kind, counted):
+    frame = [PlaybackAgentState(n, kind=kind, links={"boss": 1}) for n in (2, 3)]
+    frame.append(PlaybackAgentState(1, kind="Firm"))
+    (led,) = last_account(tmp_path, frame, frame).link_lists
+    assert led.title == f"boss of 2 {counted}"

@@ -12,19 +12,11 @@ from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.links import link_pairs
 from vmt_recorder.model.values import Ints
 from vmt_recorder.run.names import AgentNames
-from vmt_recorder.wording import join_words
+from vmt_recorder.wording import join_words, plural
 
 _MAX_AGENTS_LISTED = 8
 _MAX_AGENTS_IN_SENTENCE = 3
 _MAX_CHANGES_DESCRIBED = 3
-_PLURAL_ENDINGS = {
-    r"\b(sheep|deer|fish)": r"\1",
-    r"\bperson": "people",
-    r"(?<=[^aeiou])y": "ies",
-    r"(?<=l)f": "ves",
-    r"(s|x|z|ch|sh)": r"\1es",
-    "": "s",
-}
 
 
 class NamedAgent(NamedTuple):
@@ -173,5 +165,4 @@ def _count_by_kind(ids: Sequence[int], names: AgentNames) -> str:
     """Return a phrase such as "12 households", or "12 agents" unless one word is their kind."""
     kind, *others = {names.kind(each) or "" for each in ids}
     noun = kind.lower() if re.fullmatch(r"[A-Z]?[a-z]+", kind) and not others else "agent"
-    ending = next(each for each in _PLURAL_ENDINGS if re.search(f"{each}$", noun))
-    return f"{len(ids):,} {re.sub(f'{ending}$', _PLURAL_ENDINGS[ending], noun, count=1)}"
+    return f"{len(ids):,} {plural(noun)}"

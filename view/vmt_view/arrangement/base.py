@@ -21,7 +21,7 @@ from vmt_recorder.model import (
     World,
     absent_column,
 )
-from vmt_recorder.wording import format_count, join_words
+from vmt_recorder.wording import format_count, join_words, plural
 from vmt_view.features import distinct_texts
 from vmt_view.links import RunLinks
 from vmt_view.payments import Payment, frame_payments
@@ -31,7 +31,6 @@ Ticks = tuple[tuple[float, str], ...]
 
 _CACHED_FRAMES = 6
 _MAX_LISTED_KINDS = 3
-_IRREGULAR_ENDINGS = {"erson": "eople", "hild": "hildren", "heep": "heep", "lf": "lves"}
 _IRRATIONALS = np.array([0x9E3779B97F4A7C15, 0x6A09E667F3BCC909], np.uint64)
 """The fractional parts of the golden ratio and of the square root of 2, in 64 bits."""
 _NO_RESOURCES = ResourceColumns.from_states([])
@@ -150,19 +149,6 @@ def id_fractions(ids: Ints, variant: int = 0) -> Floats:
     Variants 0 and 1 are unrelated, and so can be the two coordinates of a point.
     """
     return np.asarray((ids.astype(np.uint64) * _IRRATIONALS[variant] >> np.uint64(11)) / 2.0**53)
-
-
-def plural(kind: str | None) -> str:
-    """Return a kind's name in the plural, such as "Firms" or "Factories"."""
-    name = kind or "agent"
-    for ending, replacement in _IRREGULAR_ENDINGS.items():
-        if name.endswith(ending):
-            return name.removesuffix(ending) + replacement
-    if name.endswith(("ss", "us", "x", "ch", "sh")):
-        return f"{name}es"
-    if name.endswith("y") and name[-2:-1] not in "aeiou":
-        return f"{name[:-1]}ies"
-    return name if name.endswith("s") or not name[-1].isalpha() else f"{name}s"
 
 
 def count_by_kind(agents: AgentColumns, rows: Mask) -> str:

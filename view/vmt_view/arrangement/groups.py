@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from vmt_recorder.model import AgentColumns, Floats, Ints, Mask
-from vmt_recorder.wording import capitalize_first, split_name
-from vmt_view.arrangement.base import Cluster, Rectangle, plural
+from vmt_recorder.wording import capitalize_first, plural, split_name
+from vmt_view.arrangement.base import Cluster, Rectangle
 from vmt_view.arrangement.floor_plan import Need, grid_cells, inside, pack_clusters
 from vmt_view.arrangement.seats import SeatTable, ring_radius, seat_in_rings, seat_near_linked
 from vmt_view.features import distinct_texts
