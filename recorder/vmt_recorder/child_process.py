@@ -1,24 +1,31 @@
 """Running work in a subprocess, so that a window never waits for it.
 
-The subprocess reads one pickled request from stdin, and reports with lines of JSON on stdout. It
-cleans up and exits when stdin closes, which also happens if the window dies.
+The subprocess reads pickled requests from stdin, and writes pickled reports to stdout. It cleans up
+and exits when stdin closes, which also happens if the window dies.
 """
 
-import json
 import os
 import pickle
 import subprocess
 import sys
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, BinaryIO
+
+_report_descriptor, _report_lock = 1, threading.Lock()
 
 
 class ChildProcess:
     """A subprocess that runs a module's `serve()`. `reports` has the last value of each report."""
 
-    def __init__(self, module: str, description: str) -> None:
-        """Start the subprocess. `description`, such as "The recording", is used if it crashes."""
+    def __init__(
+        self, module: str, description: str, variables: Mapping[str, str] | None = None
+    ) -> None:
+        """Start the subprocess, with any further environment `variables`.
+
+        `description`, such as "The recording", is used if it crashes.
+        """
         self.reports: dict[str, Any] = {}
         self.finished = False
         """Whether the subprocess has exited and all its reports have been read."""
@@ -31,6 +38,7 @@ class ChildProcess:
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            env={**os.environ, **(variables or {})},
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
@@ -44,33 +52,36 @@ class ChildProcess:
         return self.reports.get("error")
 
     def send_request(self, request: object) -> None:
-        """Send the subprocess its one request. If it has died, `error` will say so."""
+        """Send the subprocess a request. If it has died, `error` will say so."""
         with suppress(OSError, ValueError):
             self._input.write(pickle.dumps(request))
             self._input.flush()
 
-    def wait(self, key: str | None = None) -> None:
-        """Block until the subprocess has reported `key`, or has exited."""
+    def wait(self, key: str | None = None, seconds: float | None = None) -> bool:
+        """Block until the subprocess has reported `key`, or has exited. False means a timeout."""
         with self._updated:
-            self._updated.wait_for(lambda: self.finished or key in self.reports)
+            return self._updated.wait_for(lambda: self.finished or key in self.reports, seconds)
 
     def cancel(self) -> None:
         """Ask the subprocess to exit, without waiting for it."""
         with suppress(OSError):
             self._input.close()
 
-    def stop(self) -> None:
-        """Ask the subprocess to exit, and wait until it has."""
+    def stop(self, seconds: float | None = None) -> None:
+        """Ask the subprocess to exit, and wait until it has. Kill it after so many `seconds`."""
         self.cancel()
-        self.wait()
+        if not self.wait(seconds=seconds):
+            self._process.kill()
+            self.wait()
 
     def _read_reports(self) -> None:
-        """Merge each line of JSON that the subprocess prints into `reports`, until it exits."""
+        """Merge each report that the subprocess sends into `reports`, until it exits."""
         assert self._process.stdout is not None
-        with self._process.stdout as lines:
-            for line in lines:
+        with self._process.stdout as stream, suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                report = pickle.load(stream)
                 with self._updated:
-                    self.reports |= json.loads(line)
+                    self.reports |= report
                     self._updated.notify_all()
         if status := self._process.wait():
             message = f"{self._description} ended unexpectedly, with status {status}."
@@ -95,5 +106,17 @@ def receive_request() -> tuple[Any, threading.Thread]:
 
 def report_to_parent(**values: Any) -> None:
     """In a subprocess, send named values to the parent's `ChildProcess`."""
-    with suppress(OSError):
-        os.write(sys.stdout.fileno(), json.dumps(values).encode() + b"\n")
+    data = pickle.dumps(values)
+    with _report_lock, suppress(OSError):
+        while data:
+            data = data[os.write(_report_descriptor, data) :]
+
+
+def hide_standard_streams() -> BinaryIO:
+    """In a subprocess, keep other code from the parent's pipes. Return the stream of requests."""
+    global _report_descriptor
+    requests, _report_descriptor = os.fdopen(os.dup(0), "rb"), os.dup(1)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in range(3):
+        os.dup2(nowhere, descriptor)
+    return requests

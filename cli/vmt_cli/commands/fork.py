@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from vmt_cli.commands.why import ScriptOption
 from vmt_cli.terminal import (
     OUTPUT_STEM_OPTION,
     BadInputError,
@@ -30,20 +31,30 @@ def fork(
         typer.Option("--set", metavar="KEY=VALUE", help="A setting to change, such as tax=40."),
     ] = None,
     give: Annotated[list[str] | None, typer.Option(metavar="WHO:GOOD=N", help=_GIVE_HELP)] = None,
+    script: ScriptOption = None,
     repeats: Annotated[int | None, typer.Option(metavar="N", help=_REPEATS_HELP)] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Then play both runs.")] = False,
     force: ForceOption = False,
 ) -> None:
     """Ask “what if?”: record a run again, with a change after one of its steps."""
     from vmt_cli.playback import play_beside_fork, require_display_to_watch
-    from vmt_recorder.forks import plan_fork, record_fork, run_repeats, validate_repeats
+    from vmt_recorder.forks import (
+        SimulationRecipe,
+        plan_fork,
+        record_fork,
+        run_repeats,
+        validate_repeats,
+    )
+    from vmt_recorder.replay import model_code
     from vmt_recorder.run import open_reader
     from vmt_recorder.wording import describe_saved_recording, viewer_command
     from vmt_view.summary import summarise_fork_files
 
     changed, gifts = parse_settings({}, settings or []), [_parse_gift(each) for each in give or []]
     with open_reader(run) as parent:
-        plan = plan_fork(parent, at, settings=changed, gifts=gifts)
+        code = model_code(parent, script)
+        recipe = code and SimulationRecipe(code)
+        plan = plan_fork(parent, at, settings=changed, gifts=gifts, recipe=recipe)
     if repeats is not None:
         validate_repeats(plan, repeats)
     if watch:

@@ -169,10 +169,13 @@ class Destination:
             undo.pop_all()
         return OpenFiles(debug, playback, replacement)
 
-    def for_appending(self) -> Self:
-        """Return a destination that appends to these files, from any working directory."""
+    def absolute(self) -> Self:
+        """Return a destination that names these files from any working directory."""
         debug, playback = (path and path.absolute() for path in (self.debug, self.playback))
-        return replace(self, debug=debug, playback=playback, mode="append")
+        return replace(self, debug=debug, playback=playback)
+
+    def for_appending(self) -> Self:
+        return replace(self.absolute(), mode="append")
 
     def reopen(self, run_id: str | None) -> list[FileWriter]:
         """Reopen the files for appending. Raise `RecordingError` unless they belong to `run_id`."""

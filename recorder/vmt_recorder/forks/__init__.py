@@ -1,6 +1,7 @@
 """Forks: rerunning a recording with one change, once or with many random streams."""
 
 from vmt_recorder.forks.background import ForkRequest, RepeatsRequest, start_fork_process
+from vmt_recorder.forks.model_settings import list_model_settings
 from vmt_recorder.forks.plan import (
     ForkPlan,
     ForkSetting,

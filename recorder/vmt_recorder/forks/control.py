@@ -7,13 +7,16 @@ look like an effect of the change. Such edits are not always recorded, so they a
 import copy
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from vmt_recorder.analysis.comparison.differences import Difference
+from vmt_recorder.errors import print_to_stderr
 from vmt_recorder.forks.plan import ForkPlan
 from vmt_recorder.model.values import as_float
+from vmt_recorder.replay.process import ReplayProcess
 from vmt_recorder.replay.simulation_replay import (
     TOLERANCE,
     ReplayDriftError,
@@ -26,16 +29,27 @@ _LIVE_TIMEOUT_SECONDS = 3.0
 _LIVE_POLL_SECONDS = 0.05
 
 
-def run_control(plan: ForkPlan) -> None:
+def run_control(plan: ForkPlan, on_step: Callable[[int], object] = bool) -> None:
     """Redo a fork's original run unchanged. Raise `ReplayDriftError` if it comes out otherwise."""
-    for _ in _control_steps(plan, plan.last_step):
+    if plan.original.code is None:
+        _check_every_step(plan)
+        return
+    with ReplayProcess(plan.original.code, plan.parent) as process:
+        unchecked = process.call(partial(_check_every_step, plan), on_step)
+    for sentence in unchecked:
+        print_to_stderr(sentence)
+
+
+def _check_every_step(plan: ForkPlan) -> tuple[str, ...]:
+    """Run the control, and return the sentences on what the recording lacks."""
+    control = plan.replay(plan.original)
+    for _ in _control_steps(plan, plan.last_step, control):
         pass
+    return control.unchecked
 
 
-def _control_steps(plan: ForkPlan, last_step: int) -> Iterator[int]:
+def _control_steps(plan: ForkPlan, last_step: int, control: SimulationReplay) -> Iterator[int]:
     """Redo a fork's original run unchanged, and yield each step that matches its recording."""
-    recipe = plan.original
-    control = SimulationReplay(plan.parent, recipe.factory, recipe.adapter, exclude=recipe.exclude)
     with open_reader(plan.parent) as parent:
         try:
             for step in control.checked_steps(last_step):
@@ -47,7 +61,7 @@ def _control_steps(plan: ForkPlan, last_step: int) -> Iterator[int]:
                 f"{drift.step:,}, so a fork would show differences that its change did not cause."
                 f"\n{drift}"
             )
-            if "factory=" not in str(drift):
+            if "factory=" not in str(drift) and plan.original.code is None:
                 message += (
                     "\nIf your code edited the simulation between steps, fork it in Python with a "
                     "factory= that returns the simulation and a step function, which makes the "
@@ -77,6 +91,7 @@ def control_steps_from_copy(plan: ForkPlan, fork: Any) -> Iterator[int]:
     `fork` is the bundled economy just before its change. Copying it avoids running the shared steps
     twice. A parent that is still being recorded is followed as it grows.
     """
+    assert callable(plan.original.factory)
     original = plan.original.factory()
     replacements = {id(fork.config): original.config, id(fork._schedule): original._schedule}
     control = SimulationReplay(plan.parent, lambda: copy.deepcopy(fork, replacements), None)
@@ -92,7 +107,7 @@ def control_steps_from_copy(plan: ForkPlan, fork: Any) -> Iterator[int]:
                     copy_matches = False
             if not copy_matches:
                 # The copy is only a shortcut, so a run from the start must confirm the drift.
-                yield from _control_steps(plan, checked)
+                yield from _control_steps(plan, checked, plan.replay(plan.original))
 
 
 def _wait_for_step_after(parent: RunReader, step: int) -> bool:

@@ -8,13 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.forks.model_settings import check_model_settings
+from vmt_recorder.forks.random_streams import reseed_every_stream
 from vmt_recorder.hosts.adapter import HostAdapter
 from vmt_recorder.model.omissions import LATE_SERIES_KEY, stores_series_late, to_one_line
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.replay.live_simulation import Factory, recorded_adapter
-from vmt_recorder.replay.simulation_replay import bundled_scenario
+from vmt_recorder.replay.model_code import ModelCode, describe_how_to_name_code
+from vmt_recorder.replay.simulation_replay import SimulationReplay, bundled_scenario
 from vmt_recorder.run.lineage import FORKS_KEY, Fork, read_forks
 from vmt_recorder.run.reader import RunReader
+from vmt_recorder.scripts.script import SCRIPT_KEY
 from vmt_sim import (
     ENGINE_VERSION,
     Scenario,
@@ -31,12 +35,19 @@ from vmt_sim.engine.what_if import list_fork_settings as list_fork_settings
 class SimulationRecipe:
     """The functions that build a new simulation, adapt it for recording, and reseed it."""
 
-    factory: Factory
+    factory: Factory | ModelCode
     adapter: Callable[[Any], HostAdapter] | None = None
     reseed: Callable[[Any, int], object] | None = None
     is_bundled: bool = False
     exclude: tuple[str, ...] = ()
     """The names of values that differ on every run, and are not checked against the parent."""
+    forks: tuple[Fork, ...] = ()
+    """The forks whose settings are applied to the simulation as it runs."""
+
+    @property
+    def code(self) -> ModelCode | None:
+        """The user's code, if it is to be run in a process of its own."""
+        return self.factory if isinstance(self.factory, ModelCode) else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +69,12 @@ class ForkPlan:
     extra_metadata: Mapping[str, Any] = field(default_factory=dict)
     metrics: Mapping[str, Callable[[Any], float]] = field(default_factory=dict)
 
+    def replay(self, recipe: SimulationRecipe) -> SimulationReplay:
+        """Build the simulation of `original` or `changed`, to be checked against the parent."""
+        return SimulationReplay(
+            self.parent, recipe.factory, recipe.adapter, exclude=recipe.exclude, forks=recipe.forks
+        )
+
 
 def plan_fork(
     run: RunReader,
@@ -71,13 +88,13 @@ def plan_fork(
 ) -> ForkPlan:
     """Validate a change to `run` after step `at`, and return the plan for recording it.
 
-    `settings` and `gifts` (goods given to agents) change the bundled economy. Any other simulation
-    needs a `recipe` that builds it, and a function `change` that alters it.
+    The change is `settings`, `gifts` of goods to the bundled economy's agents, or a function. Any
+    other simulation needs a `recipe` that builds it.
     """
-    if recipe is not None and (settings or gifts):
+    if recipe is not None and gifts:
         raise RecordingError(
-            "set= and give= are for the bundled economy. With factory=, pass change=, a function "
-            "that alters the simulation."
+            "Gifts are for the bundled economy. In your own model, set an agent's value, as in "
+            "--set 42.money=100."
         )
     last_step, default_name = run.last_step, "Changed"
     if recipe is None:
@@ -88,35 +105,54 @@ def plan_fork(
         raise RecordingError(
             "Nothing is changed. Give --set or --give (in Python, set=, give= or change=)."
         )
-    if settings or gifts:
+    data: dict[str, Any] = {}
+    if recipe is not None and settings:
+        data, default_name = check_model_settings(run, at, recipe.code, settings)
+    elif settings or gifts:
         try:
             changed, default_name = fork_scenario(scenario, at, last_step, settings or {}, gifts)
         except ScenarioError as error:
             raise RecordingError(str(error)) from error
-    if recipe is not None and recipe.adapter is None:
-        recipe = replace(recipe, adapter=recorded_adapter(run.metadata, recipe.exclude))
-    recipes = (recipe, recipe) if recipe else (_bundled_recipe(scenario), _bundled_recipe(changed))
     name = to_one_line(name or "").strip() or default_name
-    fork = Fork(str(run.metadata.get("run_id") or ""), run.name, at, name, change is not None)
-    metadata: dict[str, Any] = {FORKS_KEY: list(map(asdict, (*read_forks(run.metadata), fork)))}
-    if stores_series_late(run.metadata) and recipe is not None:
-        metadata[LATE_SERIES_KEY] = True
+    parent_id, earlier = str(run.metadata.get("run_id") or ""), read_forks(run.metadata)
+    forks = [*earlier, Fork(parent_id, run.name, at, name, bool(change or data), data)]
+    metadata: dict[str, Any] = {FORKS_KEY: list(map(asdict, forks))}
+    if recipe is None:
+        recipes = _bundled_recipe(scenario), _bundled_recipe(changed)
+    else:
+        recipes = _user_recipe(recipe, run, earlier), _user_recipe(recipe, run, forks)
+        metadata |= {LATE_SERIES_KEY: True} if stores_series_late(run.metadata) else {}
+        metadata |= {key: run.metadata[key] for key in [SCRIPT_KEY] if key in run.metadata}
     level = None if run.debug is None else run.level
     return ForkPlan(run.path.absolute(), at, last_step, name, *recipes, change, level, metadata)
 
 
-def rebuild_fork_plan(parent: RunReader, fork: RunReader) -> ForkPlan:
-    """Rebuild the plan of a fork of the bundled economy, from its files and its parent's."""
+def rebuild_fork_plan(parent: RunReader, fork: RunReader, code: ModelCode | None) -> ForkPlan:
+    """Rebuild the plan of a fork from its files and its parent's. The user's model needs `code`."""
     last_fork = read_forks(fork.metadata)[-1]
-    recipes = _bundled_recipe(scenario_to_fork(parent)), _bundled_recipe(scenario_to_fork(fork))
+    if code is not None and last_fork.by_function and not last_fork.settings:
+        raise RecordingError(f"{fork.name} was changed by a function that is not in its file.")
+    original, changed = (
+        _bundled_recipe(scenario_to_fork(run))
+        if code is None
+        else _user_recipe(SimulationRecipe(code), run, read_forks(run.metadata))
+        for run in (parent, fork)
+    )
     last_step = min(parent.last_step, fork.last_step)
-    return ForkPlan(parent.path, last_fork.step, last_step, last_fork.name, *recipes)
+    return ForkPlan(parent.path, last_fork.step, last_step, last_fork.name, original, changed)
+
+
+def _user_recipe(recipe: SimulationRecipe, run: RunReader, forks: list[Fork]) -> SimulationRecipe:
+    """Complete a recipe for the user's model with how `run` was read, and the forks' settings."""
+    adapter = recipe.adapter or recorded_adapter(run.metadata, recipe.exclude)
+    reseed = recipe.reseed or (reseed_every_stream if recipe.code else None)
+    return replace(recipe, adapter=adapter, reseed=reseed, forks=tuple(forks))
 
 
 def scenario_to_fork(run: RunReader) -> Scenario:
     """Return a run's scenario. Raise `RecordingError` if this engine cannot reproduce the run."""
-    advice = "In Python, vmt_playback.fork(…, factory=…, change=…) forks any simulation."
-    if any(fork.by_function for fork in read_forks(run.metadata)):
+    advice = describe_how_to_name_code(run)
+    if any(fork.by_function and not fork.settings for fork in read_forks(run.metadata)):
         raise RecordingError(
             f"{run.name} was changed by a function that is not in its file. {advice}"
         )

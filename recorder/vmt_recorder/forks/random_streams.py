@@ -1,9 +1,10 @@
-"""Checking that the user's `reseed` function restarts all of a simulation's random generators.
+"""Restarting a simulation's random generators, and checking that a `reseed` restarts them all.
 
 A generator (a "stream") that is not restarted gives every rerun the same draws, which then look
 like an effect of the fork's change.
 """
 
+import gc
 import hashlib
 import pickle
 import random
@@ -65,6 +66,23 @@ def run_reseeded(
         {name: first[name] for name in drawn},
         {name: last[name] for name in drawn},
     )
+
+
+def reseed_every_stream(simulation: Any, seed: int) -> None:
+    """Restart every random generator in this process, which must be the simulation's alone.
+
+    Each new state comes from `seed` and the old state, so that the two runs of a pair get the same.
+    """
+    kinds = random.Random, np.random.BitGenerator
+    for stream in [each for each in gc.get_objects() if issubclass(type(each), kinds)]:
+        if isinstance(stream, random.SystemRandom):
+            continue
+        state = stream.getstate() if isinstance(stream, random.Random) else stream.state
+        new_seed = int.from_bytes(hashlib.sha256(pickle.dumps((seed, state))).digest())
+        if isinstance(stream, random.Random):
+            stream.seed(new_seed)
+        else:
+            stream.state = type(stream)(new_seed).state
 
 
 def classify_randomness(parent: Sequence[StreamUse], fork: Sequence[StreamUse]) -> Randomness:

@@ -1,6 +1,7 @@
 """Recording a fork (a run redone with a change), while checking it against the original run."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from vmt_recorder.analysis.comparison.scans import series_by_step
@@ -17,7 +18,7 @@ from vmt_recorder.model.omissions import EARLY_SERIES_KEY
 from vmt_recorder.model.world import metadata_names
 from vmt_recorder.progress import Progress
 from vmt_recorder.replay.live_simulation import LiveSimulation
-from vmt_recorder.replay.simulation_replay import SimulationReplay
+from vmt_recorder.replay.process import ReplayProcess, raise_if_cancelled
 from vmt_recorder.run.files import RunFiles
 from vmt_recorder.run.reader import open_reader
 from vmt_recorder.settings import RecordingSettings
@@ -55,18 +56,32 @@ def record_in_place(plan: ForkPlan, destination: Destination, on_step: Progress)
     A step is taken only once an unchanged rerun has matched the original run that far.
     `on_step(step, last_step)` may raise to stop early. The files are closed in any case.
     """
+    if _can_interleave_control(plan):
+        _record(plan, destination, on_step)
+        return
+    # A parent that is still being recorded may not have taken all the planned steps.
+    with open_reader(plan.parent) as parent:
+        plan = replace(plan, last_step=min(plan.last_step, parent.last_step))
+    if plan.changed.code is None:
+        run_control(plan)
+        _record(plan, destination, on_step)
+        return
+    # This process starts first, so that it loads during the control run.
+    with ReplayProcess(plan.changed.code, plan.parent) as process:
+        run_control(plan, lambda step: on_step(step * plan.at // plan.last_step, plan.last_step))
+        task = partial(_record, plan, destination.absolute(), raise_if_cancelled)
+        process.call(task, lambda step: on_step(step, plan.last_step), writes_files=True)
+
+
+def _record(plan: ForkPlan, destination: Destination, on_step: Progress) -> None:
+    """Take and record the shared steps, each checked against the parent, and then the others."""
     try:
-        if not _can_interleave_control(plan):
-            # A parent that is still being recorded may not have taken all the planned steps.
-            with open_reader(plan.parent) as parent:
-                plan = replace(plan, last_step=min(plan.last_step, parent.last_step))
-            run_control(plan)
-        recipe, adapter, metadata = plan.changed, plan.changed.adapter, plan.extra_metadata
-        fork = SimulationReplay(plan.parent, recipe.factory, adapter, exclude=recipe.exclude)
+        fork, metadata = plan.replay(plan.changed), plan.extra_metadata
         # The control run has already said what the parent lacks.
         fork.is_quiet = not _can_interleave_control(plan)
+        reader = fork.live.recording_reader()
         observer = start_recording(
-            fork.live.host, lambda _: destination, adapter, about=metadata, quiet=True
+            fork.live.host, lambda _: destination, reader, about=metadata, quiet=True
         )
         try:
             for name, metric in plan.metrics.items():
@@ -109,7 +124,7 @@ def _take_changed_steps(
 def _copy_early_series(plan: ForkPlan, output: CaptureOutput) -> None:
     """Copy the original run's start-of-step metrics to the last frame that the fork shares."""
     # The fork's own values for that frame were measured after its change.
-    if plan.change is not None:
+    if not plan.changed.is_bundled or plan.change is not None:
         with open_reader(plan.parent) as parent:
             names = metadata_names(parent.metadata, EARLY_SERIES_KEY)
             for step, values in series_by_step(parent, names, plan.at, plan.at):

@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -22,6 +23,8 @@ from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.progress import Progress
 from vmt_recorder.replay.live_simulation import LiveSimulation
+from vmt_recorder.replay.paused_simulation import start_simulation
+from vmt_recorder.replay.process import ReplayPool
 from vmt_recorder.replay.simulation_replay import TOLERANCE
 from vmt_recorder.run.histories import MAX_CHARTED_MARKETS, MAX_METRICS
 from vmt_recorder.run.market_tables import sales_by_step
@@ -30,7 +33,7 @@ from vmt_recorder.run.stocks import means_over_time
 from vmt_recorder.sweeps.execution import Workers
 from vmt_recorder.sweeps.jobs import SweepJob
 from vmt_recorder.sweeps.measures import Measures
-from vmt_recorder.sweeps.processes import check_picklable
+from vmt_recorder.sweeps.processes import check_picklable, count_cores
 from vmt_recorder.temporary_folders import scratch_folder
 
 _MAX_SAMPLED_STEPS = 120
@@ -50,6 +53,8 @@ def validate_repeats(plan: ForkPlan, count: object, executor: Executor | None = 
             "Repeats need reseed=, a function (simulation, seed) that restarts the simulation’s "
             "random stream."
         )
+    if plan.changed.code is not None and executor is not None:
+        raise RecordingError("executor= needs change=. Repeats of set= run on this machine.")
     if executor is None:
         check_picklable(plan)
 
@@ -71,7 +76,11 @@ def run_repeats(
         seed_source = random.Random(f"{parent.metadata.get('seed')} {plan.at}")
         seeds = seed_source.sample(range(2**31), count)
         jobs = [_make_job(plan, side, seed, steps) for side in (0, 1) for seed in seeds]
-        results = _run_jobs(jobs, executor, workers, on_progress)
+        with ExitStack() as stack:
+            if plan.changed.code is not None:
+                executor = ReplayPool(plan.changed.code, plan.parent, workers or count_cores())
+                stack.enter_context(executor)
+            results = _run_jobs(jobs, executor, workers, on_progress)
         _check_start_states(results, fork_run, plan.at)
         uses: list[StreamUse] = [each["streams"] for each in results]
         repeats = Repeats(
@@ -98,7 +107,7 @@ def _make_job(plan: ForkPlan, side: int, seed: int, steps: Ints) -> SweepJob:
     recipe, change = ((plan.original, None), (plan.changed, plan.change))[side]
     run = _RepeatRun(recipe, change, plan.at, steps)
     job = SweepJob(seed, {"future": side}, run.build, run.take_steps, RecordingLevel.SUMMARY)
-    return replace(job, adapter=recipe.adapter, metrics=plan.metrics, measure=run.measure)
+    return replace(job, adapter=run.recording_reader, metrics=plan.metrics, measure=run.measure)
 
 
 @dataclass(eq=False)
@@ -114,9 +123,13 @@ class _RepeatRun:
 
     def build(self) -> Any:
         """Build the simulation, run it to the step of the fork, and return it."""
-        self._live = LiveSimulation(self.recipe.factory, self.recipe.adapter)
-        self._live.run_to(self.at)
+        self._live = start_simulation(self.recipe.factory, self.recipe.adapter, self.recipe.forks)
+        self._live.skip_to(self.at)
         return self._live.host
+
+    def recording_reader(self, _: Any) -> Any:
+        assert self._live is not None
+        return self._live.recording_reader()
 
     def take_steps(self, _: Any, seed: int) -> None:
         """Reseed the built simulation, apply any change, and run it to its last step."""

@@ -54,18 +54,18 @@ class ArrayReader(AdapterReader):
     def __init__(self, adapter: ArrayAdapter) -> None:
         super().__init__(adapter)
         self.unknown_counts += ("collections",)
-        self._get_arrays, self._goods = adapter.arrays, metadata_goods(adapter.metadata())
+        self.get_arrays, self._goods = adapter.arrays, metadata_goods(adapter.metadata())
 
     def copy_editable_fields(self) -> PackedTable:
         """Copy only the ids, positions, utility and goods, to detect changes between steps."""
-        given = self._get_arrays()
+        given = self.get_arrays()
         # The first array gives the number of agents, even if none of the others is there.
         wanted = ("id", "x", "y", "utility", *self._goods, next(iter(given), None))
         arrays = {name: array for name, array in given.items() if name in wanted}
         return select_fields(EDITABLE_FIELDS, _copy_arrays(arrays, self._goods)[0])
 
     def copy_agents(self, level: RecordingLevel | None) -> PackedTable:
-        columns, unstorable = _copy_arrays(self._get_arrays(), self._goods)
+        columns, unstorable = _copy_arrays(self.get_arrays(), self._goods)
         for name in sorted(unstorable):
             message = f"The array {name!r} holds neither numbers nor text, and is left out."
             self.report_omission(message)

@@ -94,6 +94,9 @@ class CoordinatorReader(HostReader):
         decisions = [getattr(agent, "last_decision", None) for agent in self._sorted_agents()]
         return [getattr(decision, "options", None) or () for decision in decisions]
 
+    def agent_objects(self) -> dict[int, Any]:
+        return {agent.id: agent for agent in self._sorted_agents()}
+
     def _sorted_agents(self) -> list[Any]:
         return sorted(_as_iterable(self.host.executor.agents), key=attrgetter("id"))
 

@@ -214,6 +214,18 @@ class ObjectReader(AdapterReader):
             )
         return min(numbers) if numbers else int(reference)
 
+    def agent_objects(self) -> dict[int, Any]:
+        agents = self.model.living_agents()[0]
+        numbered = ((self.identify(agent), agent) for agent in agents)
+        return {number: agent for number, agent in numbered if number is not None}
+
+    def skip_frames(self) -> Callable[[], object] | None:
+        model = self.model
+        model.own_values.lists.note_skipped_frames()
+        # Agents without integer ids of their own are numbered in the order of their births.
+        has_own_ids = all(isinstance(each.own_id, int) for each in model.ids.living.values())
+        return None if has_own_ids and model.ids.living else model.living_agents
+
     def identify(self, value: Any) -> int | None:
         ids = self.model.ids
         if self._overrides_agents:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from vmt_recorder.hosts.interception import Interceptor, Undo
+from vmt_recorder.hosts.objects.discovery import AgentFinder
+from vmt_recorder.hosts.objects.inspection import stored_values
 from vmt_recorder.hosts.repeated_ids import IdRenumberer
 from vmt_recorder.hosts.saved_methods import intercept_all_calls
 from vmt_recorder.model.capture import Capture, OptionColumns
@@ -137,6 +139,16 @@ class HostReader(ABC):
         agent_id = getattr(value, "id", None)
         agent_id = getattr(value, "unique_id", None) if agent_id is None else agent_id
         return agent_id if type(agent_id) is int and agent_id.bit_length() < 64 else None
+
+    def agent_objects(self) -> dict[int, Any]:
+        """Return the objects that are the living agents, by id. A host may have none."""
+        groups = AgentFinder().find(stored_values(self.host), self.host)
+        found = {self.identify(agent): agent for group in groups for agent in group.agents}
+        return {number: agent for number, agent in found.items() if number is not None}
+
+    def skip_frames(self) -> Callable[[], object] | None:
+        """Prepare for steps that will not be read. Return any function to call after each."""
+        return None
 
     def watch_steps(self) -> Undo:
         """Listen for what `early_series` reports, until the returned function is called."""

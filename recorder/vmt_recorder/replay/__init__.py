@@ -1,3 +1,9 @@
 """Running a recorded simulation again, and checking each step against the recording."""
 
+from vmt_recorder.replay.model_code import (
+    ModelCode,
+    describe_how_to_name_code,
+    find_recorded_script,
+    model_code,
+)
 from vmt_recorder.replay.simulation_replay import SimulationReplay

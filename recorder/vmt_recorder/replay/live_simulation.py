@@ -1,14 +1,19 @@
 """Building a simulation from a factory and stepping it, for replay, forks and repeats."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from typing import Any
+from operator import attrgetter
+from typing import Any, ClassVar
 
 from vmt_recorder.capture.observer import unwrap_host
 from vmt_recorder.hosts.adapter import HostAdapter
 from vmt_recorder.hosts.object_adapter import ObjectAdapter
+from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.hosts.reader_factory import AdapterArgument, create_reader
 from vmt_recorder.model.world import metadata_names
+from vmt_recorder.replay.settings import apply_settings
+from vmt_recorder.run.lineage import Fork
 
 Factory = Callable[[], Any]
 """Builds a new simulation. Returns it, or a tuple of it and a function that takes one step."""
@@ -34,21 +39,56 @@ def recorded_adapter(
 class LiveSimulation:
     """A simulation newly built by a factory, with a count of the steps that it has taken.
 
-    `simulation` is what the factory returned, and `host` is that without any recording wrapper.
+    `simulation` is what the factory returned, and `host` is that without any recording wrapper. The
+    settings of each of `forks` are applied after that fork's step.
     """
 
-    def __init__(self, factory: Factory, adapter: AdapterArgument) -> None:
+    latest_step: ClassVar[int | None] = None
+    """The step that any simulation in this process has last reached, which shows progress."""
+
+    around_model_code: Callable[[], AbstractContextManager[None]] = nullcontext
+    """Gives a context in which to run the model's code, which does not include reading the model."""
+
+    def __init__(
+        self, factory: Factory, adapter: AdapterArgument, forks: Iterable[Fork] = ()
+    ) -> None:
         built = factory()
         self.simulation, self.step_function = built if isinstance(built, tuple) else (built, None)
-        self.host = unwrap_host(self.simulation)
+        self.host, self.adapter = unwrap_host(self.simulation), adapter
         self.reader = create_reader(self.host, adapter)
         self.reader.set_up()
-        self.step = int(self.reader.steps_taken() or 0)
+        self.step = LiveSimulation.latest_step = int(self.reader.steps_taken() or 0)
+        self._forks = sorted((each for each in forks if each.settings), key=attrgetter("step"))
+
+    def recording_reader(self) -> HostReader:
+        """Return a reader through which the steps that are taken from here on can be recorded."""
+        return create_reader(self.host, self.adapter)
+
+    def describe_drift(self) -> str | None:
+        """Return the likely cause of a difference from the recording, if one is known."""
+        return None
+
+    def prepare_step(self) -> None:
+        """Do what comes between the last step and the next. A second call does nothing."""
+        while self._forks and self._forks[0].step <= self.step:
+            apply_settings(self.reader, self._forks.pop(0).settings)
 
     def take_step(self) -> None:
-        (self.step_function or self.reader.take_step)()
-        self.step = max(self.step + 1, int(self.reader.steps_taken() or 0))
+        self.prepare_step()
+        self._call_step()
+        self._count_step()
 
     def run_to(self, step: int) -> None:
         while self.step < step:
             self.take_step()
+
+    def skip_to(self, step: int) -> None:
+        """Take steps as far as `step`, as fast as possible. They must not be being recorded."""
+        self.run_to(step)
+
+    def _call_step(self) -> None:
+        (self.step_function or self.reader.take_step)()
+
+    def _count_step(self) -> None:
+        self.step = max(self.step + 1, int(self.reader.steps_taken() or 0))
+        LiveSimulation.latest_step = self.step

@@ -1,6 +1,6 @@
 """Replay: rebuilding the live simulation at any step of a recording by running it again."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice, pairwise
@@ -35,7 +35,7 @@ from vmt_recorder.hosts.mesa.model import is_mesa_model
 from vmt_recorder.hosts.reader_factory import AdapterArgument
 from vmt_recorder.model.capture import Conventions
 from vmt_recorder.model.changing_values import ChangingValues
-from vmt_recorder.model.columns import FrameColumns
+from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.omissions import (
     EARLY_SERIES_KEY,
     MINOR_VERSION,
@@ -48,8 +48,10 @@ from vmt_recorder.model.prices import PricedGoods
 from vmt_recorder.model.records import RecordingLevel, StepSummary
 from vmt_recorder.model.steps import StepTable
 from vmt_recorder.model.world import metadata_names
-from vmt_recorder.replay.live_simulation import Factory, LiveSimulation, recorded_adapter
-from vmt_recorder.run.lineage import read_forks
+from vmt_recorder.replay.live_simulation import Factory, recorded_adapter
+from vmt_recorder.replay.model_code import ModelCode
+from vmt_recorder.replay.paused_simulation import start_simulation
+from vmt_recorder.run.lineage import Fork, read_forks
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.run.sources import as_reader
 from vmt_recorder.wording import join_words
@@ -86,6 +88,9 @@ class ReplayDriftError(RecordingError):
         super().__init__(message)
         self.step = step
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.step)
+
 
 def drift_error(run: RunReader, differences: list[Difference], cause: str) -> ReplayDriftError:
     """Return the error that lists how a replay differs from `run` at one step."""
@@ -114,11 +119,19 @@ class SimulationReplay:
     """The recorded values of the simulation's own series at the last step that was checked."""
 
     def __init__(
-        self, path: Path, factory: Factory, adapter: AdapterArgument, *, exclude: Iterable[str] = ()
+        self,
+        path: Path,
+        factory: Factory | ModelCode,
+        adapter: AdapterArgument,
+        *,
+        exclude: Iterable[str] = (),
+        forks: Sequence[Fork] | None = None,
     ) -> None:
+        """`forks` gives the settings to apply on the way, in place of those of the recording."""
         self._path, self._factory, self._exclude = path, factory, as_names(exclude)
         with as_reader(path) as run:
             self._adapter = adapter or recorded_adapter(run.metadata, self._exclude)
+            self._forks = read_forks(run.metadata) if forks is None else forks
         self._restart()
 
     @classmethod
@@ -143,6 +156,11 @@ class SimulationReplay:
     def step(self) -> int:
         """The number of steps that the replayed simulation has taken."""
         return self.live.step
+
+    @property
+    def agents(self) -> AgentColumns:
+        """The replayed simulation's agents, as they were read after its latest step."""
+        return AgentColumns.from_copies([self._capture.agents])
 
     def step_to(self, step: int) -> Any:
         """Return the simulation after `step` steps. Going back builds a new one and reruns it.
@@ -171,13 +189,20 @@ class SimulationReplay:
             self._values.start(run, first_step, last_step)
             for recorded, series in _recorded_steps(run, first_step, last_step):
                 yield from self._advance_to(recorded.step)
-                if recorded.step not in run.gaps:
+                if recorded.step not in run.gaps and recorded.step >= self._first_comparable:
                     self._check_step(run, recorded, series)
                 self._previous_series = series
             yield from self._advance_to(last_step)
             self.next_step_to_check = self.step + 1
             self._report_unchecked(run)
         yield self.step
+
+    def skip_to(self, step: int) -> None:
+        """Advance to `step` without checks. Those resume once a step has been read again."""
+        self.live.skip_to(step)
+        reader = self.live.reader
+        self._series, self._capture = reader.series(), reader.read(self.step)
+        self.next_step_to_check, self._first_comparable = self.step + 1, self.step + 2
 
     def _report_unchecked(self, run: RunReader) -> None:
         """Store in `unchecked` what the recording has lacked so far, and print what is new."""
@@ -203,10 +228,10 @@ class SimulationReplay:
 
     def _restart(self) -> None:
         """Build the simulation afresh, so that the replay starts again from its beginning."""
-        self.live = LiveSimulation(self._factory, self._adapter)
+        self.live = start_simulation(self._factory, self._adapter, self._forks)
         self.simulation, reader = self.live.simulation, self.live.reader
         self.next_step_to_check, self._has_drifted = self.step, False
-        self._previous_series = {}
+        self._previous_series, self._first_comparable = {}, 0
         self._series, self._capture = reader.series(), reader.read(self.step)
         self._live_metadata = {**reader.metadata(), MINOR_VERSION_KEY: MINOR_VERSION}
         self._priced_goods = PricedGoods(self._live_metadata)
@@ -223,6 +248,7 @@ class SimulationReplay:
         reader = self.live.reader
         while self.step < step:
             yield self.step
+            self.live.prepare_step()
             before = last = self._capture.agents
             if not reader.agents_are_unedited():
                 before = reader.read_agents_between_steps(last)
@@ -268,6 +294,7 @@ class SimulationReplay:
             if step == run.first_step and differences[0].field == "alive":
                 advice = _AGENTS_ADVICE
             cause = " ".join(filter(None, [self._describe_likely_cause(run, step), advice]))
+            cause = self.live.describe_drift() or cause
             raise drift_error(run, differences, cause)
 
     def _series_differences(

@@ -4,7 +4,7 @@ The metadata is untrusted, so a malformed list of forks is treated as no fork.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from vmt_recorder.limits import MAX_STEP
@@ -20,7 +20,8 @@ _REQUIRED_KEYS = ("parent_id", "parent_name", "step", "name")
 class Fork:
     """The point at which a run left its parent, after `step`.
 
-    `by_function` is true if the change was made by a function, so that no scenario records it.
+    `by_function` is true if no scenario records the change. It was then made by a function, unless
+    there are `settings`, which give new values to a model of the user's own.
     """
 
     parent_id: str
@@ -28,6 +29,7 @@ class Fork:
     step: int
     name: str
     by_function: bool = False
+    settings: Mapping[str, bool | float | str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,10 +53,17 @@ def read_forks(metadata: Mapping[str, Any]) -> list[Fork]:
         match isinstance(entry, dict) and [entry.get(key) for key in _REQUIRED_KEYS]:
             case [str(run_id), str(parent), int(step), str(name)] if 0 <= step < MAX_STEP:
                 parent, name = to_one_line(parent), to_one_line(name)
-                forks.append(Fork(run_id, parent, step, name, bool(entry.get("by_function"))))
+                by_function, settings = bool(entry.get("by_function")), _read_settings(entry)
+                forks.append(Fork(run_id, parent, step, name, by_function, settings))
             case _:
                 return []
     return forks
+
+
+def _read_settings(entry: Mapping[str, Any]) -> dict[str, bool | float | str]:
+    stored = entry.get("settings")
+    pairs = stored.items() if isinstance(stored, dict) else ()
+    return {str(key): value for key, value in pairs if isinstance(value, int | float | str)}
 
 
 def common_ancestry(first: Mapping[str, Any], second: Mapping[str, Any]) -> CommonAncestry | None:

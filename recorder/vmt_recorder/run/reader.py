@@ -182,6 +182,14 @@ class RunReader(RunContents):
                 f"Choose one from {self.first_step:,} to {self.last_step:,}."
             )
 
+    def require_frame(self, step: int) -> None:
+        """Raise `RecordingError` unless the agents were recorded at `step`."""
+        if not self.has_agents:
+            raise RecordingError(f"{self.path} holds only totals, and no agents. Use its .vmtplay.")
+        self.check_step(step)
+        if step in self.gaps or not self.steps_between(step, step):
+            raise RecordingError(f"Step {step:,} of {self.path} is not recorded.")
+
     def frame(self, step: int) -> FrameColumns:
         self.recent_frames.append(frame := self._source.frame(step))
         return frame

@@ -10,12 +10,13 @@ from functools import partial
 from types import FrameType, FunctionType
 from typing import Any, Protocol
 
-from vmt_recorder.capture import session
 from vmt_recorder.hosts.interception import Undo
 from vmt_recorder.hosts.saved_methods import intercept_function
 from vmt_recorder.scripts.execution import is_own_frame
 
 _MAX_FRUITLESS_CALLS = 100
+_STEPPING_MODULES = ("vmt_recorder.capture.session", "vmt_recorder.replay.paused_simulation")
+"""The modules through which the steps of a recorded or a replayed model pass."""
 
 
 class RunListener(Protocol):
@@ -175,7 +176,7 @@ class ModelFinder(ABC):
 
 def is_inside_recorded_step() -> bool:
     """Return whether this thread is in the middle of a step of a model that is being recorded."""
-    return any(frame.f_globals is vars(session) for frame in _stack())
+    return any(frame.f_globals.get("__name__") in _STEPPING_MODULES for frame in _stack())
 
 
 def calling_frame() -> FrameType:

@@ -22,7 +22,8 @@ from vmt_recorder.scripts.finder import Definition, ModelFinder
 from vmt_recorder.sweeps.user_code import is_user_file
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
-
+Rewrite = Callable[[ast.Module, str], None]
+"""A function that is given a syntax tree to alter, and the path of its file."""
 
 _wanted: list[tuple[ModelFinder, Definition]] = []
 
@@ -43,24 +44,27 @@ def report_definition(index: int) -> Callable[[Any], Any]:
     return report
 
 
+def hash_source(source: bytes) -> str:
+    """Return the SHA-256 of a source file, whatever its line endings."""
+    return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
+
+
 class SourceLoader:
     """Compiles the script and, as an entry of `sys.meta_path`, the modules that it imports."""
 
-    def __init__(self, finder: ModelFinder) -> None:
+    def __init__(self, finder: ModelFinder, rewrite: Rewrite | None = None) -> None:
+        """`rewrite` may alter the syntax tree of each of the user's files."""
         self.sources: dict[str, bytes] = {}
         """The user's files as they were loaded, by their paths from where they were imported."""
-        self._finder = finder
+        self._finder, self._rewrite = finder, rewrite
         names = "|".join(map(re.escape, finder.names))
         self._wanted_def = re.compile(rf"def\s+(?:{names})\b".encode())
         # Telling the user's files from the standard library must not itself import a module.
         sysconfig.get_paths()
 
     def source_hashes(self) -> dict[str, str]:
-        """Return the SHA-256 of each of the user's files, whatever its line endings."""
-        return {
-            name: hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
-            for name, source in sorted(self.sources.items())
-        }
+        """Return the hash of each of the user's files."""
+        return {name: hash_source(source) for name, source in sorted(self.sources.items())}
 
     def compile_script(self, path: str) -> CodeType:
         file = Path(path)
@@ -91,13 +95,15 @@ class SourceLoader:
         source = Path(path).read_bytes()
         if is_user_code:
             self.sources["/".join(relative)] = source
-        if not self._wanted_def.search(source):
+        if not (self._wanted_def.search(source) or (is_user_code and self._rewrite)):
             return None
         return self._compile(source, path, module, is_user_code=is_user_code)
 
     def _compile(self, source: bytes, path: str, module: str, *, is_user_code: bool) -> CodeType:
         # `ast.parse` would add its own frame to the traceback of a syntax error.
         tree: Any = compile(source, path, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+        if is_user_code and self._rewrite is not None:
+            self._rewrite(tree, path)
         for node, class_name in find_functions(tree):
             definition = Definition(module, class_name, node.name, is_user_code)
             if node.name in self._finder.names and self._finder.wants(definition):

@@ -1,8 +1,10 @@
 """Recording the models that a script steps, and telling the user what became of them."""
 
 import atexit
+import math
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from functools import partial
@@ -28,7 +30,7 @@ from vmt_recorder.scripts.advice import describe_missed_steps, explain_no_model
 from vmt_recorder.scripts.chance import fix_chance
 from vmt_recorder.scripts.destinations import ScriptDestinations
 from vmt_recorder.scripts.execution import run_as_main
-from vmt_recorder.scripts.finder import ModelFinder
+from vmt_recorder.scripts.finder import ModelFinder, RunListener
 from vmt_recorder.scripts.loading import SourceLoader
 from vmt_recorder.scripts.named_function import NamedFunctionFinder
 from vmt_recorder.scripts.script import SCRIPT_KEY, Script
@@ -48,21 +50,17 @@ class ScriptRecorder:
     def __init__(
         self, script: Script, stem: Path | None, *, level: str | None = None, force: bool = False
     ) -> None:
-        _check_runnable(Path(script.path))
+        check_runnable(Path(script.path))
         self.destinations = ScriptDestinations(script, stem, level, force)
         self.on_recording: Callable[[SimulationObserver], None] = lambda observer: None
         """Receives each recording when it has its first frame."""
         self._script, self._description = script, script.describe()
-        self._finder: ModelFinder = (
-            StepMethodFinder(self)
-            if script.every is None
-            else NamedFunctionFinder(self, script.every, Path(script.path).stem)
-        )
+        self._finder = create_finder(script, self)
         self._loader = SourceLoader(self._finder)
         self._recordings: list[SimulationObserver] = []
         self._open: dict[int, tuple[SimulationObserver, int]] = {}
         """Each open recording and the number of its run, by the model's `id`."""
-        self._run_count = 0
+        self._run_count, self._started = 0, time.monotonic()
         self._undo = ExitStack()
         self._has_failed = self._records_itself = False
         self._pid, self._folder, self._stderr = os.getpid(), Path.cwd(), sys.stderr
@@ -87,6 +85,7 @@ class ScriptRecorder:
             self._finder.stop()
             return
         self._run_count = number = self._run_count + 1
+        self._description["seconds_to_start"] = math.ceil(time.monotonic() - self._started)
         if number > MAX_RUNS:
             self._finder.stop()
             return
@@ -210,7 +209,15 @@ def _summarize(path: Path) -> str:
         return f"{run.metadata.get('scenario_name')}, {steps}"
 
 
-def _check_runnable(path: Path) -> None:
+def create_finder(script: Script, listener: RunListener) -> ModelFinder:
+    """Return the object that finds a script's models, and tells `listener` of each."""
+    if script.every is None:
+        return StepMethodFinder(listener)
+    return NamedFunctionFinder(listener, script.every, Path(script.path).stem)
+
+
+def check_runnable(path: Path) -> None:
+    """Raise `RecordingError` unless `path` is a file that could be run as a script."""
     if path.is_dir():
         raise RecordingError(f"{path} is a folder. Name the Python file that runs the model.")
     if path.suffix == ".ipynb":

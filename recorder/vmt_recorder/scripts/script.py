@@ -30,12 +30,17 @@ class Script:
     def describe(self) -> dict[str, Any]:
         """Return the script as metadata, without credentials or the user's own folders."""
         hash_seed = os.environ.get("PYTHONHASHSEED", "")
+        folder, here = Path(self.path).absolute().parent, Path.cwd()
         return {
             "name": _storable(self.name),
             "arguments": list(map(_storable, _redact_arguments(self.arguments))),
             "seed": self.seed,
             "hash_seed": int(hash_seed) if hash_seed.isdecimal() else None,
             "every": self.every,
+            # How far above the script the working folder was, which tells no folder's name.
+            "folders_up": [folder, *folder.parents].index(here)
+            if folder.is_relative_to(here)
+            else None,
         }
 
 

@@ -4,7 +4,7 @@ import dis
 import os
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, lru_cache
@@ -12,6 +12,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from vmt_recorder.hosts.objects.inspection import is_user_class
 from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
 
 OWN_PACKAGE_PREFIX = "vmt_"
@@ -61,6 +62,16 @@ def module_name(namespace: dict[str, Any]) -> str:
     return "" if name in _SCRIPT_MODULE_NAMES else name
 
 
+def user_namespaces(classes: Iterable[type]) -> list[dict[str, Any]]:
+    """Return the global variables of each of the user's modules, and of the methods of `classes`."""
+    loaded = [vars(each) for each in list(sys.modules.values()) if type(each) is ModuleType]
+    found = [each for each in loaded if is_user_file(module_name(each), each.get("__file__"))]
+    # A notebook's classes come to another process without their module.
+    members = (each for cls in classes if is_user_class(cls) for each in vars(cls).values())
+    found += [each.__globals__ for each in members if type(each) is FunctionType]
+    return [*{id(each): each for each in found}.values()]
+
+
 def closure_variables(function: FunctionType) -> dict[str, Any]:
     """Return the values that a function closes over, by name."""
     values = {}
@@ -79,13 +90,13 @@ def global_variables(function: FunctionType) -> dict[str, Any]:
 @lru_cache(maxsize=4096)
 def _global_names_read(code: CodeType) -> list[str]:
     # `co_names` would not do: it also has attributes, so `agent.model` would read a global `model`.
-    instructions = (each for part in _walk_code(code) for each in dis.get_instructions(part))
+    instructions = (each for part in walk_code(code) for each in dis.get_instructions(part))
     return [each.argval for each in instructions if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
 
 
 def imported_packages(code: CodeType) -> Iterator[str]:
     """Yield the top-level package of each import in `code`, or "" for a relative import."""
-    for part in _walk_code(code):
+    for part in walk_code(code):
         instructions = [op for op in dis.get_instructions(part) if op.opname != "EXTENDED_ARG"]
         # The level of an import is loaded two instructions before it.
         for level, instruction in zip(instructions, instructions[2:], strict=False):
@@ -93,12 +104,12 @@ def imported_packages(code: CodeType) -> Iterator[str]:
                 yield "" if level.argval else instruction.argval.partition(".")[0]
 
 
-def _walk_code(code: CodeType) -> Iterator[CodeType]:
+def walk_code(code: CodeType) -> Iterator[CodeType]:
     """Yield a code object, and those of every function, class and comprehension inside it."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _walk_code(constant)
+            yield from walk_code(constant)
 
 
 @contextmanager

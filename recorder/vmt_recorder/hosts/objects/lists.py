@@ -18,6 +18,11 @@ class ListUses:
 
     def __init__(self) -> None:
         self._known: dict[str, tuple[int, ListUse]] = {}
+        self._unwatched: set[str] = set()
+
+    def note_skipped_frames(self) -> None:
+        """Take any growth since the latest frame to have been one entry at a time."""
+        self._unwatched = set(self._known)
 
     def update(self, name: str, length: int) -> ListUse:
         """Note a list's length in the latest frame, and return its use so far."""
@@ -26,7 +31,8 @@ class ListUses:
         else:
             before, use = self._known[name]
             if length != before:
-                is_growing = length == before + 1 and use is not ListUse.OTHER
-                use = ListUse.TIME_SERIES if is_growing else ListUse.OTHER
+                grew = length == before + 1 or (length > before and name in self._unwatched)
+                use = ListUse.TIME_SERIES if grew and use is not ListUse.OTHER else ListUse.OTHER
+            self._unwatched.discard(name)
         self._known[name] = length, use
         return use

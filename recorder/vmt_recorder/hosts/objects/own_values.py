@@ -53,7 +53,7 @@ class OwnValueReader:
         """Whether an unread container has held objects, which might be agents."""
         self._attributes, self._ids, self._exclude, self._expand = attributes, ids, exclude, expand
         self._sources: Collection[str] = ()
-        self._lists = ListUses()
+        self.lists = ListUses()
 
     def read(self, model: Any, values: Mapping[str, Any], sources: Collection[str]) -> None:
         """Set `values` and `parts` from the model's attribute `values`. `sources` hold agents."""
@@ -102,7 +102,7 @@ class OwnValueReader:
             return True
         if not isinstance(container, list | tuple | np.ndarray):
             return not len(container)
-        use = self._lists.update(name, len(container)) if type(container) is list else None
+        use = self.lists.update(name, len(container)) if type(container) is list else None
         if use is ListUse.TIME_SERIES or (use is ListUse.VECTOR and len(container) == 1):
             entry = container[-1] if container else None
             if len(container) > 1 and _is_mutable_object(entry) and not is_log_name(name):

@@ -1,0 +1,111 @@
+"""Picking out the recorded run's model among those that a script builds when it is run again."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from types import FunctionType
+from typing import Any, cast
+
+from vmt_recorder.capture.destination import OpenFiles
+from vmt_recorder.capture.observer import (
+    SimulationObserver,
+    create_observer,
+    observer_reader,
+    unwrap_host,
+)
+from vmt_recorder.capture.outputs import FileOutput
+from vmt_recorder.capture.session import RecordingSession
+from vmt_recorder.capture.step_copier import StepCopier
+from vmt_recorder.enabling import start_recording
+from vmt_recorder.hosts.object_adapter import ObjectAdapter
+from vmt_recorder.hosts.reader import HostReader
+from vmt_recorder.hosts.reader_factory import AdapterArgument, create_reader
+from vmt_recorder.hosts.saved_methods import intercept_function
+from vmt_recorder.replay.live_simulation import recorded_adapter
+from vmt_recorder.scripts.recording import create_finder
+from vmt_recorder.scripts.script import Script
+
+ModelListener = Callable[[Any, AdapterArgument], None]
+"""A function that is given the recorded run's model and its adapter, before the first step."""
+
+
+class ScriptModels:
+    """Hears of each model that a script steps or records, and hands on the recorded run's.
+
+    That is the run with this `number`, if `vmt record` counted it. Otherwise it is the first model
+    with the recorded seed and parameters. The script's own recordings write nothing.
+    """
+
+    def __init__(
+        self,
+        metadata: Mapping[str, Any],
+        on_model: ModelListener,
+        script: Script | None = None,
+        number: int | None = None,
+    ) -> None:
+        self.finder = create_finder(script or Script("", (), 0), self)
+        self.mismatch: str | None = None
+        """How the latest model that was passed over differs from the recorded one."""
+        self._metadata, self._on_model, self._number = metadata, on_model, number
+        self._count, self._is_found = 0, False
+        self._others: dict[int, SimulationObserver] = {}
+        intercept_function(cast(FunctionType, start_recording), self._replace_recording)
+
+    def begin_run(self, model: Any, step_method: str | None) -> None:
+        self._count += 1
+        adapter = partial(ObjectAdapter, step_method=step_method) if step_method else None
+        if self._number is None:
+            adapter = adapter or recorded_adapter(self._metadata)
+        # As under `vmt record`, a recording marks the steps inside which no model is looked for.
+        other = self._others[id(model)] = _record_nothing(model, adapter)
+        is_wanted = self._count == self._number
+        if is_wanted or (self._number is None and self._matches(other)):
+            self.end_run(model)
+            self._hand_on(model, adapter)
+
+    def end_run(self, model: Any) -> None:
+        if (observer := self._others.pop(id(model), None)) is not None:
+            observer.recording_close()
+
+    def _replace_recording(self, start: Any, args: Any, kwargs: Any) -> SimulationObserver:
+        if isinstance(given := [*args[2:], kwargs.get("adapter")][0], HostReader):
+            # Only the recording of a fork brings its own reader.
+            return cast(SimulationObserver, start(*args, **kwargs))
+        self.finder.ignore(model := unwrap_host(args[0]))
+        self.end_run(model)
+        (observer := _record_nothing(model, given)).recording_close()
+        if self._number is None and not self._is_found and self._matches(observer):
+            self._hand_on(model, given)
+        return observer
+
+    def _hand_on(self, model: Any, adapter: AdapterArgument) -> None:
+        self._is_found = True
+        self.finder.ignore(model)
+        self._number = 0
+        self._on_model(model, adapter)
+
+    def _matches(self, observer: SimulationObserver) -> bool:
+        self.mismatch = next(
+            _differences(self._metadata, observer_reader(observer).metadata()), None
+        )
+        return self.mismatch is None
+
+
+def _record_nothing(model: Any, adapter: AdapterArgument) -> SimulationObserver:
+    copier, nowhere = StepCopier(create_reader(model, adapter)), FileOutput(OpenFiles(None, None))
+    return create_observer(RecordingSession(copier, nowhere, quiet=True))
+
+
+def _differences(recorded: Mapping[str, Any], live: Mapping[str, Any]) -> Iterator[str]:
+    """Yield a phrase for each seed or parameter of a live model that is not the recorded one."""
+
+    def settings(metadata: Mapping[str, Any]) -> dict[str, Any]:
+        stored = metadata.get("parameters")
+        values = (stored if isinstance(stored, dict) else {}) | {"seed": metadata.get("seed")}
+        numbers = ((k, v) for k, v in values.items() if isinstance(v, int | float))
+        # A number with many digits may be the reading of a clock.
+        return {k: v for k, v in numbers if k == "seed" or (abs(v) < 1e9 and round(v, 5) == v)}
+
+    ours, theirs = settings(recorded), settings(live)
+    for name in sorted(ours.keys() & theirs.keys()):
+        if ours[name] != theirs[name]:
+            yield f"its {name} is {theirs[name]}, and not {ours[name]}"

@@ -1,0 +1,181 @@
+"""The report on one agent's step: what changed it, what it changed, and what it decided."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from vmt_recorder.accounts.value_changes import changes_between
+from vmt_recorder.why.balance import amount_of, group_by, line_of
+from vmt_recorder.why.entries import EntryWriter
+from vmt_recorder.why.report import Entry, Section
+from vmt_recorder.why.trace import Change, Tally
+from vmt_recorder.why.values import Members, Owner, are_same
+from vmt_recorder.wording import format_number
+
+OTHERS, CONDITIONS, TESTED = "(others)", "(conditions)", "(tested)"
+"""The keys of the sections that are not about one of the agent's own values."""
+_MAX_ENTRIES = 20
+
+
+def agent_sections(writer: EntryWriter, agent: int, value: str | None) -> list[Section]:
+    """Return the sections on an agent. With a `value`, list each change to that one alone."""
+    report = _AgentReport(writer, agent)
+    if value is not None:
+        return [each for each in report.value_sections(fold=False) if each.key == value]
+    sections = [*report.life_sections(), *report.value_sections(fold=True), report.others_section()]
+    return [each for each in (*sections, *report.condition_sections(sections)) if each.entries]
+
+
+def make_section(key: str, title: str, entries: Sequence[Entry]) -> Section:
+    return Section(key, title, tuple(entries[:_MAX_ENTRIES]), len(entries[_MAX_ENTRIES:]))
+
+
+class _AgentReport:
+    def __init__(self, writer: EntryWriter, agent: int) -> None:
+        self._writer, self._agent = writer, agent
+        self._step, self._phrases = writer.step, writer.phrases
+        self._own = self._step.changes_by_agent.get(agent, [])
+
+    def life_sections(self) -> Iterator[Section]:
+        step = self._step
+        for owner in (each for each in step.trace.final_values if each.number == self._agent):
+            is_born = self._agent in step.after.id
+            event = step.birth_of(owner) if is_born else step.removal_of(owner)
+            entry = self._writer.entry([event], [self._describe_author([event])])
+            yield Section("(life)", "It was born" if is_born else "It left the model", (entry,))
+
+    def value_sections(self, *, fold: bool) -> list[Section]:
+        """Return a section for each changed value: links, states and places before amounts."""
+        sections = []
+        for changes in sorted(group_by(self._own, lambda each: each.name), key=self._rank):
+            name, before, after = changes[0].name, changes[0].before, changes[-1].after
+            is_back = are_same(before, after)
+            outcome = (
+                "changed, and changed back"
+                if is_back
+                else self._phrases.transition(before, after, name)
+            )
+            lines = group_by(changes, self._line_and_author) if fold else [[c] for c in changes]
+            entries = [self._own_entry(each) for each in lines[: _MAX_ENTRIES + 1]]
+            if len(entries) == 1 and entries[0].amount is None:
+                entries = [replace(entries[0], change="")]
+            section = make_section(name, f"{name}: {outcome}", entries)
+            sections.append(replace(section, omitted=len(lines[_MAX_ENTRIES:])))
+        return [*sections, *self._untraced_sections({each.name for each in self._own})]
+
+    def others_section(self) -> Section:
+        made = self._step.changes_by_author.get(self._agent, [])
+        entries = []
+        for changes in group_by((c for c in made if c.owner.number != self._agent), line_of):
+            whose = self._phrases.agents(each.owner for each in changes)
+            entries.append(self._writer.entry(changes, [f"{changes[0].name} of {whose}"]))
+        return make_section(OTHERS, "What it changed in others", entries)
+
+    def condition_sections(self, earlier: Sequence[Section]) -> Iterator[Section]:
+        """Yield the conditions that led to none of the `earlier` sections' changes."""
+        lines = (
+            line for section in earlier for each in section.entries for line in each.conditions
+        )
+        shown, trace = {(line.place, line.values) for line in lines}, self._step.trace
+        titles = "Its other conditions", "Conditions on it in others’ code"
+        sources = trace.decisions, trace.decisions_about
+        for key, title, tallies in zip((CONDITIONS, TESTED), titles, sources, strict=True):
+            own = (t for (owner, _), t in tallies.items() if owner and owner.number == self._agent)
+            entries = [self._tally_entry(each, names_actor=key == TESTED) for each in own]
+            new = [
+                e
+                for e in entries
+                if e.line and (e.remark or (e.line.place, e.line.values) not in shown)
+            ]
+            yield make_section(key, title, new)
+
+    def _tally_entry(self, tally: Tally, *, names_actor: bool) -> Entry:
+        """Return a condition's outcome or, if it ran several times, their counts and the rarer."""
+        (no, yes), (failed, held) = tally.counts, tally.examples
+        example = (held if yes <= no else failed) or held or failed
+        assert example is not None
+        remarks = [f"{no + yes:,} times: {yes:,} yes, {no:,} no"] if no + yes > 1 else []
+        if names_actor and example.actor is not None:
+            remarks.append(f"{'once ' if remarks else ''}by {self._phrases.agent(example.actor)}")
+        inner = [each for each in example.inputs if each.site.function != example.site.function]
+        inputs = tuple(map(self._phrases.evaluation, inner[-1:]))
+        return Entry("", self._phrases.evaluation(example), "; ".join(remarks), inputs=inputs)
+
+    def _rank(self, changes: list[Change]) -> tuple[bool, ...]:
+        first, last = changes[0], changes[-1]
+        is_recorded = first.name in self._step.recorded_names or first.name in ("cell", "pos")
+        is_amount = amount_of(last) is not None
+        is_list = isinstance(last.after, Members) or isinstance(last.after, bool)
+        is_minor = is_amount and not self._is_transferred(first.name)
+        return not is_recorded, are_same(first.before, last.after), is_minor, is_amount, is_list
+
+    def _line_and_author(self, change: Change) -> object:
+        by = change.execution.by
+        return line_of(change), by is not None and by.number == self._agent
+
+    def _own_entry(self, changes: list[Change]) -> Entry:
+        times = f"{len(changes):,} times" if len(changes) > 1 else ""
+        remarks = times, self._describe_author(changes), self._describe_counterpart(changes)
+        return self._writer.entry(changes, remarks)
+
+    def _describe_author(self, changes: Sequence[Change]) -> str:
+        authors = [by for c in changes if (by := c.execution.by) and by.number != self._agent]
+        return f"run by {self._phrases.agents(authors)}" if authors else ""
+
+    def _describe_counterpart(self, changes: list[Change]) -> str:
+        """Say who gained what the agent lost, or lost what it gained, if the value is passed on."""
+        name = changes[0].name
+        if amount_of(changes[0]) is None or not self._is_transferred(name):
+            return ""
+        transfers, total = (
+            self._step.balance(name).transfers,
+            sum(amount_of(c) or 0 for c in changes),
+        )
+        verb = "gained" if total < 0 else "lost"
+        groups = {id(transfers[each]): transfers[each] for each in changes if each in transfers}
+        others = [c for group in groups.values() for c in group if (amount_of(c) or 0) * total < 0]
+        others = [each for each in others if each.owner.number != self._agent]
+        if left := sum(amount_of(each) or 0 for each in changes if each not in transfers):
+            part = "it" if not groups else f"{format_number(abs(left))} of it"
+            return f"nobody {verb} {'exactly that' if part == 'it' else part}"
+        return f"{describe_holders(self._writer, others, name)} {verb} it" if others else ""
+
+    def _is_transferred(self, name: str) -> bool:
+        """Return whether most changes to a value in this step move it between owners."""
+        balance = self._step.balance(name)
+        groups = {id(group): group for group in balance.transfers.values()}.values()
+        moved = sum(len(group) for group in groups if len({each.owner for each in group}) > 1)
+        return moved > len(balance.unbalanced) and _are_related(groups)
+
+    def _untraced_sections(self, traced: set[str]) -> Iterator[Section]:
+        """Yield the recorded values that changed, although no line assigned them."""
+        step = self._step
+        was, now = (side.state_of(self._agent) for side in (step.before, step.after))
+        for change in changes_between(was, now) if was and now else ():
+            if not any(change.name.startswith(name) for name in traced):
+                site = step.trace.computed.get(change.name)
+                remark = "computed from other values" if site else "no line of yours assigns this"
+                entry = Entry("", site and self._phrases.line(site), remark)
+                yield Section(
+                    change.name, f"{change.name}: {' → '.join(change.formatted)}", (entry,)
+                )
+
+
+def describe_holders(writer: EntryWriter, changes: Sequence[Change], name: str) -> str:
+    """Name the agents that these changes are to, and any values other than `name` among them."""
+    agents: list[Owner] = [c.owner for c in changes if c.name == name and not c.owner.is_model]
+    others = (c for c in changes if c.name != name or c.owner.is_model)
+    phrases = [writer.phrases.agents(agents)] if agents else []
+    for group in group_by(others, lambda each: (each.name, each.owner.is_model)):
+        owners = writer.phrases.agents(each.owner for each in group)
+        phrases.append(f"the {group[0].name} of {owners}")
+    return " and ".join(phrases)
+
+
+def _are_related(groups: Iterable[Sequence[Change]]) -> bool:
+    """Return whether transfers are more than whole numbers of separate agents that happen to cancel."""
+    return any(
+        len({each.execution.by for each in group}) == 1
+        or not all(float(amount_of(each) or 0).is_integer() for each in group)
+        for group in groups
+        if len({each.owner for each in group}) > 1
+    )

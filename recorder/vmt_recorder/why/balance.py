@@ -1,0 +1,145 @@
+"""Matching what one agent lost with what others gained, to find the changes that nothing balances.
+
+Lines whose totals cancel are matched first, and then changes within one function call. Otherwise a
+leak of 1 could be matched with the gain in the next transfer of 1, and the blame would move on.
+"""
+
+import math
+from bisect import bisect_left, insort
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import TypeVar
+
+from vmt_recorder.why.trace import Change
+from vmt_recorder.why.values import is_number
+
+T = TypeVar("T")
+
+_ROUNDING = 1e-12
+"""The share of the largest balance that an amount may be out by, for each change in it."""
+_MAX_LINES_COMBINED = 24
+_MAX_OTHER_VALUES = 40
+
+
+@dataclass(slots=True)
+class Balance:
+    """The changes to one value, divided into transfers and those that are left over."""
+
+    transfers: dict[Change, Sequence[Change]] = field(default_factory=dict)
+    """For each balanced change, all the changes that sum to zero with it, and itself."""
+    unbalanced: list[Change] = field(default_factory=list)
+
+
+def amount_of(change: Change) -> float | None:
+    """Return by how much a change raised a number, or None if it is not of a number."""
+    before, after = (
+        v[0] if type(v) is tuple and len(v) == 1 else v for v in (change.before, change.after)
+    )
+    if (is_number(before) or before is None) and (is_number(after) or after is None):
+        return (after or 0) - (before or 0)
+    return None
+
+
+def group_by(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    """Return the items in groups with equal keys, in order of first appearance."""
+    groups: dict[Hashable, list[T]] = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return list(groups.values())
+
+
+def line_of(change: Change) -> Hashable:
+    """Return what tells apart the lines that make changes: a statement, and the one that called it."""
+    return change.execution.site, change.execution.callers[-1:], change.name
+
+
+def balance_changes(changes: Sequence[Change], others: Iterable[Change]) -> Balance:
+    """Match `changes` with each other and then with `others`, such as those to a treasury."""
+    finite = [each for each in changes if _is_finite(each)]
+    sizes = (abs(v) for each in finite for v in (each.before, each.after) if is_number(v))
+    matcher = _Matcher(max(sizes, default=0) * _ROUNDING)
+    left = matcher.match(finite)
+    calls = {number for each in left for number in each.execution.calls[-2:]}
+    near = (c for c in others if _is_finite(c) and not calls.isdisjoint(c.execution.calls[-2:]))
+    for candidates in group_by(near, lambda each: each.name)[:_MAX_OTHER_VALUES]:
+        own = set(left)
+        left = [each for each in matcher.match([*left, *candidates]) if each in own] if left else []
+    return Balance(matcher.transfers, [each for each in changes if each not in matcher.transfers])
+
+
+def _is_finite(change: Change) -> bool:
+    return (amount := amount_of(change)) is not None and math.isfinite(amount)
+
+
+def _total(changes: Iterable[Change]) -> float:
+    return math.fsum(amount_of(each) or 0 for each in changes)
+
+
+class _Matcher:
+    """Collects transfers: runs of changes that sum to zero, within `tolerance` for each."""
+
+    def __init__(self, tolerance: float) -> None:
+        self.transfers: dict[Change, Sequence[Change]] = {}
+        self._tolerance = tolerance
+
+    def match(self, changes: Sequence[Change]) -> list[Change]:
+        """Note the transfers among `changes`, and return those that are left over."""
+        lines = group_by(changes, line_of)
+        self._match_whole_lines(lines)
+        left = [change for line in lines for change in line]
+        for depth in range(max((len(each.execution.calls) for each in left), default=0), -1, -1):
+            calls = group_by(left, lambda each, depth=depth: each.execution.calls[:depth])  # type: ignore[misc]
+            left = [change for call in calls for change in self._match_in_order(call)]
+        lines = group_by(left, line_of)
+        self._match_whole_lines(lines)
+        return [change for line in lines for change in line]
+
+    def _match_whole_lines(self, lines: list[list[Change]]) -> None:
+        """Remove from `lines` any one, two or three whose totals cancel, noting their transfers."""
+        totals = {id(line): _total(line) for line in lines}
+        for size in (1, 2, 3):
+            for chosen in combinations(lines[:_MAX_LINES_COMBINED], size):
+                if all(id(line) in totals for line in chosen) and self._cancel(chosen, totals):
+                    rest = self._match_in_order([change for line in chosen for change in line])
+                    self.transfers |= dict.fromkeys(rest, rest)
+                    for line in chosen:
+                        del totals[id(line)]
+        lines[:] = [line for line in lines if id(line) in totals]
+
+    def _cancel(self, lines: Sequence[list[Change]], totals: dict[int, float]) -> bool:
+        """Return whether lines sum to zero, as parts of the same calls and not by coincidence."""
+        count = sum(map(len, lines))
+        if abs(sum(totals[id(line)] for line in lines)) > self._tolerance * count:
+            return False
+        is_whole = all(float(totals[id(line)]).is_integer() for line in lines)
+        calls = [{n for each in line for n in each.execution.calls[-1:]} for line in lines]
+        return not is_whole or len(lines) == 1 or bool(set.intersection(*calls))
+
+    def _match_in_order(self, changes: Sequence[Change]) -> list[Change]:
+        """Note each unbroken run of changes that sums to zero, and return the others."""
+        left: list[Change] = []
+        sums, ranked = [0.0], [(0.0, 0)]
+        for change in sorted(changes, key=lambda each: each.order):
+            left.append(change)
+            total = sums[-1] + (amount_of(change) or 0)
+            if (start := max(self._equal_sums(ranked, total, len(left)), default=None)) is None:
+                sums.append(total)
+                insort(ranked, (total, len(left)))
+                continue
+            self.transfers |= dict.fromkeys(transfer := left[start:], transfer)
+            while len(sums) > start + 1:
+                del ranked[bisect_left(ranked, (sums[-1], len(sums) - 1))]
+                sums.pop()
+            del left[start:]
+        return left
+
+    def _equal_sums(
+        self, ranked: list[tuple[float, int]], total: float, count: int
+    ) -> Iterator[int]:
+        """Yield how many changes came before each earlier running sum that equals `total`."""
+        place = bisect_left(ranked, (total, 0))
+        for earlier, start in ranked[max(place - 1, 0) : place + 1]:
+            if abs(earlier - total) <= self._tolerance * (count - start):
+                yield start

@@ -1,0 +1,157 @@
+"""The part of an explanation that runs in the replay's own process, and lasts between questions."""
+
+import difflib
+from collections import deque
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from vmt_recorder.accounts.account import agent_heading
+from vmt_recorder.errors import RecordingError
+from vmt_recorder.replay.model_code import ModelCode, ScriptCode
+from vmt_recorder.replay.model_thread import ModelFailedError
+from vmt_recorder.replay.simulation_replay import ReplayDriftError, SimulationReplay
+from vmt_recorder.run.reader import open_reader
+from vmt_recorder.why.agent_report import agent_sections
+from vmt_recorder.why.entries import EntryWriter, TracedStep
+from vmt_recorder.why.phrases import Phrases
+from vmt_recorder.why.report import CodeReport
+from vmt_recorder.why.stepping import trace_step
+from vmt_recorder.why.swapping import CodeRewriter
+from vmt_recorder.why.value_report import describe_total, overview_sections, value_sections
+from vmt_recorder.wording import join_words
+
+KEPT_STEPS = 4
+"""How many of the latest traces are kept, so that going back to them needs no new replay."""
+_OPENING_STEPS_CHECKED = 2
+_STEPS_BEFORE_TRACE = 3
+"""How many steps are read after a skip, since a frame's check needs the frames before it."""
+
+
+class RestartNeededError(RecordingError):
+    """The question needs a new replay. With `checks_every_step`, that must skip no check."""
+
+    def __init__(self, checks_every_step: bool) -> None:
+        super().__init__(checks_every_step)
+        self.checks_every_step = checks_every_step
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """What to explain: a step, and in it one agent, one value, both or neither."""
+
+    step: int
+    agent: int | None = None
+    value: str | None = None
+
+
+class ReplaySession:
+    """Runs the user's code forwards through a recording, tracing the steps that are asked about.
+
+    Unless `checks_every_step`, the steps on the way run unread at the code's own speed, and only
+    the first few and those around the question are checked.
+    """
+
+    current: "ReplaySession"
+    """The session of this process."""
+
+    def __init__(self, path: Path, code: ModelCode, checks_every_step: bool) -> None:
+        self._run = open_reader(path)
+        self._rewriter = CodeRewriter(code.script.every if isinstance(code, ScriptCode) else None)
+        self._code = replace(code, rewriter=self._rewriter)
+        self._replay = SimulationReplay(path, self._code, None)
+        self._checks_every_step, self._has_skipped = checks_every_step, False
+        self._traced: deque[TracedStep] = deque(maxlen=KEPT_STEPS)
+
+    @classmethod
+    def start(cls, path: Path, code: ModelCode, checks_every_step: bool) -> None:
+        cls.current = cls(path, code, checks_every_step)
+
+    @classmethod
+    def ask(cls, question: Question) -> CodeReport:
+        return cls.current.answer(question)
+
+    def answer(self, question: Question) -> CodeReport:
+        step = self._traced_step(question.step)
+        phrases = Phrases(
+            self._run.names, self._replay.live.reader.redactor.redact_text, step.trace.sites_run
+        )
+        name = question.value and self._match_value(step, question.value)
+        writer = EntryWriter(step, phrases, is_detailed=name is not None)
+        heading, total = f"Step {step.step:,}", None
+        if question.agent is not None:
+            heading = f"{agent_heading(self._run, question.agent)}, step {step.step:,}"
+            sections = agent_sections(writer, question.agent, name)
+        elif name is not None:
+            total = describe_total(step, name)
+            heading = ": ".join(filter(None, (f"{name}, step {step.step:,}", total)))
+            sections = value_sections(writer, name)
+        else:
+            sections = [*overview_sections(writer)]
+        notes = [] if sections else [f"No line changed {name or 'anything'} in this step."]
+        if changed := self._code.changed_files():
+            notes.append(
+                f"Changed since the recording, but giving the same steps: {join_words(changed)}."
+            )
+        return CodeReport(
+            step.step, heading, (*sections,), (*notes, *self._replay.unchecked), phrases.mentioned
+        )
+
+    def _traced_step(self, step: int) -> TracedStep:
+        """Return the trace of a step, taking it and the one before if they are still to come."""
+        self._run.refresh()
+        earlier = self._run.steps_between(0, step)[-_STEPS_BEFORE_TRACE - 2 : -1]
+        can_have_previous = len(earlier) > 1
+        for each in self._traced:
+            if each.step == step and (each.previous or not can_have_previous):
+                return each
+        has_previous = (
+            bool(self._traced) and self._traced[-1].step == earlier[-1] == self._replay.step
+        )
+        wanted = [step] if has_previous or not can_have_previous else [earlier[-1], step]
+        start = earlier[-len(wanted)]
+        if start < self._replay.step:
+            raise RestartNeededError(self._checks_every_step)
+        try:
+            self._advance(start, earlier[0])
+            self._trace(wanted)
+        except (ReplayDriftError, ModelFailedError):
+            if self._has_skipped:
+                # Only a replay that checks each step can name the first one that differs.
+                raise RestartNeededError(checks_every_step=True) from None
+            raise
+        return self._traced[-1]
+
+    def _advance(self, step: int, resume_checks: int) -> None:
+        """Take the steps up to `step` with the user's own code, skipping those that may be."""
+        replay, opening = self._replay, self._run.frame_steps[: _OPENING_STEPS_CHECKED + 1][-1]
+        if step > replay.step:
+            self._rewriter.uninstall()
+        if resume_checks > max(opening, replay.step):
+            replay.step_to(max(opening, replay.step))
+            if not (self._checks_every_step or self._code.changed_files()):
+                self._has_skipped = True
+                replay.skip_to(resume_checks)
+        replay.step_to(step)
+
+    def _trace(self, steps: list[int]) -> None:
+        replay, reader = self._replay, self._replay.live.reader
+        self._rewriter.install(
+            {replay.live.host.__class__, *map(type, reader.agent_objects().values())}
+        )
+        for step in steps:
+            follows = self._traced and self._traced[-1].step == replay.step
+            previous, before = self._traced[-1].trace if follows else None, replay.agents
+            trace = trace_step(replay, step)
+            self._traced.append(TracedStep(step, trace, before, replay.agents, previous))
+
+    def _match_value(self, step: TracedStep, typed: str) -> str:
+        """Return the name under which the code keeps a value. Raise if there is no such value."""
+        model = self._replay.live.reader.model_values()
+        names = sorted({*step.recorded_names, *model, *(each.name for each in step.changes)})
+        if typed in names or typed in self._run.series_names():
+            return typed.partition("[")[0]
+        if len(alike := [name for name in names if name.casefold() == typed.casefold()]) == 1:
+            return alike[0]
+        near = difflib.get_close_matches(typed, names)
+        advice = f"Did you mean {' or '.join(near)}?" if near else f"It has {join_words(names)}."
+        raise RecordingError(f"{self._run.name} has no value {typed!r}. {advice}")
