@@ -16,6 +16,7 @@ from vmt_recorder.forks import (
     run_repeats,
     validate_repeats,
 )
+from vmt_recorder.replay import model_code
 from vmt_recorder.run import as_reader
 from vmt_view.summary import summarise_fork_files
 
@@ -40,6 +41,7 @@ def fork(
     at: int,
     set: Mapping[str, Any] | None = None,
     give: Mapping[str, Any] | Sequence[Mapping[str, Any]] = (),
+    script: str | Path | None = None,
     factory: Callable[[], Any] | None = None,
     change: Callable[[Any], object] | None = None,
     adapter: Callable[[Any], HostAdapter] | None = None,
@@ -53,18 +55,25 @@ def fork(
 ) -> ForkResult:
     """Record the run again at `stem`: the same up to step `at`, and changed from then on.
 
-    `set` and `give` change the bundled economy. Any other simulation needs a `factory`, as
-    replay does, and a `change` that is called with it; for `repeats`, also `reseed(simulation,
+    `set` changes the bundled economy, as `give` does, or the values of a model of your own. That
+    needs its `script`, or a `factory` as replay does, which then runs in a child process. With a
+    function `change`, the factory runs in this process, and `repeats` need `reseed(simulation,
     seed)`. `metrics` are those that were registered on the run, whose functions no file holds.
     `exclude` names values that differ on every run, and so are not to be checked.
     Raises `RecordingError`, also if the simulation does not reproduce the run.
     """
-    if factory is None and (adapter or reseed or exclude):
+    if script is None and factory is None and (adapter or reseed or exclude):
         raise RecordingError(
             "adapter=, reseed= and exclude= are for a simulation that factory= builds."
         )
-    recipe = factory and SimulationRecipe(factory, adapter, reseed, exclude=as_names(exclude))
+    if script is not None and change is not None:
+        raise RecordingError("change= needs factory=. With script=, give the change as set=.")
     with as_reader(run) as parent:
+        # A function may rely on this process's state, so it is called here.
+        source = factory if change else model_code(parent, script, factory, adapter)
+        recipe = None
+        if source is not None:
+            recipe = SimulationRecipe(source, adapter, reseed, exclude=as_names(exclude))
         plan = plan_fork(
             parent,
             at,

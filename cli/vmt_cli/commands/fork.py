@@ -53,7 +53,7 @@ def fork(
     changed, gifts = parse_settings({}, settings or []), [_parse_gift(each) for each in give or []]
     with open_reader(run) as parent:
         code = model_code(parent, script)
-        recipe = code and SimulationRecipe(code)
+        recipe = None if code is None else SimulationRecipe(code)
         plan = plan_fork(parent, at, settings=changed, gifts=gifts, recipe=recipe)
     if repeats is not None:
         validate_repeats(plan, repeats)

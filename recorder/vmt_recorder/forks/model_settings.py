@@ -12,7 +12,7 @@ import numpy as np
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.omissions import to_one_line
-from vmt_recorder.replay.model_code import ModelCode
+from vmt_recorder.replay.code import ModelCode
 from vmt_recorder.replay.settings import ALL_AGENTS
 from vmt_recorder.run.agent_lookup import find_agent
 from vmt_recorder.run.reader import RunReader
@@ -65,7 +65,7 @@ def check_model_settings(
     for kind in dict.fromkeys([*_kinds(agents), ALL_AGENTS]):
         keys += [f"{kind}.{name}" for name in _names(_of_kind(agents, kind))]
     for typed, value in given.items():
-        value = value.item() if isinstance(value, np.generic) else value  # noqa: PLW2901
+        value = value.item() if isinstance(value, np.generic) else value
         if not isinstance(value, int | float | str) or value != value or value in _INFINITIES:
             raise RecordingError(f"{typed} takes a finite number, true, false or a word.")
         key = title = _match_key(str(typed), keys)

@@ -13,8 +13,8 @@ from vmt_recorder.forks.random_streams import reseed_every_stream
 from vmt_recorder.hosts.adapter import HostAdapter
 from vmt_recorder.model.omissions import LATE_SERIES_KEY, stores_series_late, to_one_line
 from vmt_recorder.model.records import RecordingLevel
+from vmt_recorder.replay.code import ModelCode, describe_how_to_name_code
 from vmt_recorder.replay.live_simulation import Factory, recorded_adapter
-from vmt_recorder.replay.model_code import ModelCode, describe_how_to_name_code
 from vmt_recorder.replay.simulation_replay import SimulationReplay, bundled_scenario
 from vmt_recorder.run.lineage import FORKS_KEY, Fork, read_forks
 from vmt_recorder.run.reader import RunReader

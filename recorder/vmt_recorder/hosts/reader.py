@@ -7,17 +7,17 @@ from typing import Any
 from vmt_recorder.hosts.interception import Interceptor, Undo
 from vmt_recorder.hosts.objects.discovery import AgentFinder
 from vmt_recorder.hosts.objects.inspection import stored_values
+from vmt_recorder.hosts.objects.spaces import NO_RESOURCES
 from vmt_recorder.hosts.repeated_ids import IdRenumberer
 from vmt_recorder.hosts.saved_methods import intercept_all_calls
 from vmt_recorder.model.capture import Capture, OptionColumns
-from vmt_recorder.model.columns import NO_EDGES, EdgeColumns, copy_resources
+from vmt_recorder.model.columns import NO_EDGES, EdgeColumns
 from vmt_recorder.model.copies import EDITABLE_FIELDS, PackedTable, row_count, select_fields
 from vmt_recorder.model.credentials import Redactor
 from vmt_recorder.model.model_values import ModelValues
 from vmt_recorder.model.records import REPORTED, Phase, RecordingLevel, TradeRecord, TransferRecord
 from vmt_recorder.model.values import pack_ids, pack_numbers, storable_number, to_text, unpack_ids
 
-NO_RESOURCES = copy_resources([])
 _TRADE_NUMBERS = [
     *(f"agent{n}_utility_{when}" for n in (1, 2) for when in ("before", "after")),
     *(f"quantity_from_agent{n}" for n in (1, 2)),

@@ -1,6 +1,6 @@
 """Running a recorded simulation again, and checking each step against the recording."""
 
-from vmt_recorder.replay.model_code import (
+from vmt_recorder.replay.code import (
     ModelCode,
     describe_how_to_name_code,
     find_recorded_script,

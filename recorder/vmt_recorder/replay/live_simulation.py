@@ -47,7 +47,7 @@ class LiveSimulation:
     """The step that any simulation in this process has last reached, which shows progress."""
 
     around_model_code: Callable[[], AbstractContextManager[None]] = nullcontext
-    """Gives a context in which to run the model's code, which does not include reading the model."""
+    """Gives the context in which the model's own code runs, but not the reading of its state."""
 
     def __init__(
         self, factory: Factory, adapter: AdapterArgument, forks: Iterable[Fork] = ()
@@ -70,6 +70,10 @@ class LiveSimulation:
 
     def prepare_step(self) -> None:
         """Do what comes between the last step and the next. A second call does nothing."""
+        self.apply_fork_settings()
+
+    def apply_fork_settings(self) -> None:
+        """Apply the settings of any fork that leaves its parent after the latest step."""
         while self._forks and self._forks[0].step <= self.step:
             apply_settings(self.reader, self._forks.pop(0).settings)
 

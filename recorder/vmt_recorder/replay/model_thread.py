@@ -11,9 +11,9 @@ from typing import Any
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.reader_factory import AdapterArgument
+from vmt_recorder.replay.code import ModelCode
 from vmt_recorder.replay.effects import RefusedEffectError
 from vmt_recorder.replay.live_simulation import LiveSimulation
-from vmt_recorder.replay.model_code import ModelCode
 from vmt_recorder.scripts.execution import is_own_frame
 from vmt_recorder.sweeps.user_code import is_user_file
 

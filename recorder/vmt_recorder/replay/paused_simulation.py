@@ -15,8 +15,8 @@ from vmt_recorder.hosts.interception import Interceptor, Undo
 from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.hosts.reader_factory import AdapterArgument, create_reader
 from vmt_recorder.model.records import RecordingLevel
+from vmt_recorder.replay.code import ModelCode
 from vmt_recorder.replay.live_simulation import Factory, LiveSimulation
-from vmt_recorder.replay.model_code import ModelCode
 from vmt_recorder.replay.model_thread import ModelThread
 from vmt_recorder.run.lineage import Fork
 
@@ -80,7 +80,7 @@ class PausedSimulation(LiveSimulation):
             return self.step >= step or bool(self._forks and self._forks[0].step <= self.step)
 
         while self.step < step:
-            super().prepare_step()
+            self.apply_fork_settings()
             self._finish_steps(stops_after_step)
 
     def _call_step(self) -> None:

@@ -14,9 +14,9 @@ from typing import Any, BinaryIO, Self, TypeVar, cast
 
 from vmt_recorder.child_process import ChildProcess, hide_standard_streams, report_to_parent
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.replay.code import ModelCode
 from vmt_recorder.replay.effects import EffectGuard
 from vmt_recorder.replay.live_simulation import LiveSimulation
-from vmt_recorder.replay.model_code import ModelCode
 from vmt_recorder.replay.model_thread import describe_running_code, main_thread_jobs
 from vmt_recorder.run.reader import open_reader
 from vmt_recorder.sweeps.worker import format_error

@@ -52,7 +52,9 @@ class ScriptModels:
 
     def begin_run(self, model: Any, step_method: str | None) -> None:
         self._count += 1
-        adapter = partial(ObjectAdapter, step_method=step_method) if step_method else None
+        adapter: AdapterArgument = (
+            partial(ObjectAdapter, step_method=step_method) if step_method else None
+        )
         if self._number is None:
             adapter = adapter or recorded_adapter(self._metadata)
         # As under `vmt record`, a recording marks the steps inside which no model is looked for.

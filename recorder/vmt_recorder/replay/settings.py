@@ -33,8 +33,10 @@ _PARAMETER_HOLDERS = ("p", "scenario")
 def apply_settings(reader: HostReader, settings: Mapping[str, Any]) -> None:
     """Set each value in the model that `reader` reads. Raise `RecordingError` if one cannot be."""
     for key, value in settings.items():
-        places = filter(None, (_locate(root, path) for root, path in _roots(reader, key)))
-        if not [_assign(*place, key, value) for place in places]:
+        places = [*filter(None, (_locate(root, path) for root, path in _roots(reader, key)))]
+        for place in places:
+            _assign(*place, key, value)
+        if not places:
             raise RecordingError(
                 f"{key} cannot be set: the model does not keep it in an attribute, a dictionary or "
                 "a global variable. It may be computed from other values, or be a local variable."

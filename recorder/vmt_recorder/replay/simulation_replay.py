@@ -48,8 +48,8 @@ from vmt_recorder.model.prices import PricedGoods
 from vmt_recorder.model.records import RecordingLevel, StepSummary
 from vmt_recorder.model.steps import StepTable
 from vmt_recorder.model.world import metadata_names
+from vmt_recorder.replay.code import ModelCode
 from vmt_recorder.replay.live_simulation import Factory, recorded_adapter
-from vmt_recorder.replay.model_code import ModelCode
 from vmt_recorder.replay.paused_simulation import start_simulation
 from vmt_recorder.run.lineage import Fork, read_forks
 from vmt_recorder.run.reader import RunReader

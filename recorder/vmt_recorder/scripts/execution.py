@@ -9,10 +9,9 @@ from importlib.machinery import PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, FrameType, ModuleType, TracebackType
 
-import vmt_recorder
 from vmt_recorder.scripts.script import Script
 
-_OWN_FILES = (f"{Path(vmt_recorder.__file__).parent}{os.sep}", "<vmt_recorder>")
+_OWN_FILES = (f"{Path(__file__).parents[1]}{os.sep}", "<vmt_recorder>")
 
 
 def run_as_main(script: Script, compile_file: Callable[[str], CodeType]) -> None:

@@ -63,7 +63,7 @@ def module_name(namespace: dict[str, Any]) -> str:
 
 
 def user_namespaces(classes: Iterable[type]) -> list[dict[str, Any]]:
-    """Return the global variables of each of the user's modules, and of the methods of `classes`."""
+    """Return the global variables of each of the user's modules, and of these classes' code."""
     loaded = [vars(each) for each in list(sys.modules.values()) if type(each) is ModuleType]
     found = [each for each in loaded if is_user_file(module_name(each), each.get("__file__"))]
     # A notebook's classes come to another process without their module.

@@ -1,9 +1,10 @@
 """The report on one agent's step: what changed it, what it changed, and what it decided."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from vmt_recorder.accounts.value_changes import changes_between
+from vmt_recorder.hosts.objects.spaces import POSITION_NAMES
 from vmt_recorder.why.balance import amount_of, group_by, line_of
 from vmt_recorder.why.entries import EntryWriter
 from vmt_recorder.why.report import Entry, Section
@@ -33,7 +34,10 @@ class _AgentReport:
     def __init__(self, writer: EntryWriter, agent: int) -> None:
         self._writer, self._agent = writer, agent
         self._step, self._phrases = writer.step, writer.phrases
-        self._own = self._step.changes_by_agent.get(agent, [])
+        own = self._step.changes_by_agent.get(agent, [])
+        # A framework gives a newborn its id and its place.
+        is_newborn = agent not in self._step.before.id
+        self._own = [each for each in own if each.execution.is_exact or not is_newborn]
 
     def life_sections(self) -> Iterator[Section]:
         step = self._step
@@ -79,7 +83,8 @@ class _AgentReport:
         titles = "Its other conditions", "Conditions on it in others’ code"
         sources = trace.decisions, trace.decisions_about
         for key, title, tallies in zip((CONDITIONS, TESTED), titles, sources, strict=True):
-            own = (t for (owner, _), t in tallies.items() if owner and owner.number == self._agent)
+            pairs = (pair for by_owner in tallies.values() for pair in by_owner.items())
+            own = (tally for owner, tally in pairs if owner and owner.number == self._agent)
             entries = [self._tally_entry(each, names_actor=key == TESTED) for each in own]
             new = [
                 e
@@ -95,16 +100,17 @@ class _AgentReport:
         assert example is not None
         remarks = [f"{no + yes:,} times: {yes:,} yes, {no:,} no"] if no + yes > 1 else []
         if names_actor and example.actor is not None:
-            remarks.append(f"{'once ' if remarks else ''}by {self._phrases.agent(example.actor)}")
-        inner = [each for each in example.inputs if each.site.function != example.site.function]
-        inputs = tuple(map(self._phrases.evaluation, inner[-1:]))
+            remarks.append(
+                f"{'this one ' if remarks else ''}by {self._phrases.agent(example.actor)}"
+            )
+        inputs = tuple(self._phrases.decided_in_calls(example))
         return Entry("", self._phrases.evaluation(example), "; ".join(remarks), inputs=inputs)
 
     def _rank(self, changes: list[Change]) -> tuple[bool, ...]:
         first, last = changes[0], changes[-1]
         is_recorded = first.name in self._step.recorded_names or first.name in ("cell", "pos")
         is_amount = amount_of(last) is not None
-        is_list = isinstance(last.after, Members) or isinstance(last.after, bool)
+        is_list = isinstance(last.after, Members | bool)
         is_minor = is_amount and not self._is_transferred(first.name)
         return not is_recorded, are_same(first.before, last.after), is_minor, is_amount, is_list
 
@@ -144,7 +150,7 @@ class _AgentReport:
         balance = self._step.balance(name)
         groups = {id(group): group for group in balance.transfers.values()}.values()
         moved = sum(len(group) for group in groups if len({each.owner for each in group}) > 1)
-        return moved > len(balance.unbalanced) and _are_related(groups)
+        return moved > len(balance.unbalanced) and name not in POSITION_NAMES
 
     def _untraced_sections(self, traced: set[str]) -> Iterator[Section]:
         """Yield the recorded values that changed, although no line assigned them."""
@@ -153,8 +159,12 @@ class _AgentReport:
         for change in changes_between(was, now) if was and now else ():
             if not any(change.name.startswith(name) for name in traced):
                 site = step.trace.computed.get(change.name)
-                remark = "computed from other values" if site else "no line of yours assigns this"
-                entry = Entry("", site and self._phrases.line(site), remark)
+                remark = (
+                    "computed from other values"
+                    if site
+                    else "no line of yours assigns this; it may be reported or computed"
+                )
+                entry = Entry("", self._phrases.line(site) if site else None, remark)
                 yield Section(
                     change.name, f"{change.name}: {' → '.join(change.formatted)}", (entry,)
                 )
@@ -169,13 +179,3 @@ def describe_holders(writer: EntryWriter, changes: Sequence[Change], name: str) 
         owners = writer.phrases.agents(each.owner for each in group)
         phrases.append(f"the {group[0].name} of {owners}")
     return " and ".join(phrases)
-
-
-def _are_related(groups: Iterable[Sequence[Change]]) -> bool:
-    """Return whether transfers are more than whole numbers of separate agents that happen to cancel."""
-    return any(
-        len({each.execution.by for each in group}) == 1
-        or not all(float(amount_of(each) or 0).is_integer() for each in group)
-        for group in groups
-        if len({each.owner for each in group}) > 1
-    )

@@ -51,7 +51,7 @@ def group_by(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
 
 
 def line_of(change: Change) -> Hashable:
-    """Return what tells apart the lines that make changes: a statement, and the one that called it."""
+    """Return the key of a change's line: its statement, the one that called that, and its name."""
     return change.execution.site, change.execution.callers[-1:], change.name
 
 
@@ -75,6 +75,25 @@ def _is_finite(change: Change) -> bool:
 
 def _total(changes: Iterable[Change]) -> float:
     return math.fsum(amount_of(each) or 0 for each in changes)
+
+
+def _is_round(amount: float | None) -> bool:
+    """Return whether an amount is so round that others could cancel it by chance."""
+    return math.isclose(hundredths := (amount or 0) * 100, round(hundredths), abs_tol=1e-7)
+
+
+def _is_transfer(changes: Sequence[Change]) -> bool:
+    """Return whether changes that sum to zero belong together.
+
+    Round amounts do only if one function call made them, and not by running one statement for
+    several agents in turn.
+    """
+    executions = list(dict.fromkeys(each.execution for each in changes))
+    if len(executions) == 1 or not all(_is_round(amount_of(each)) for each in changes):
+        return True
+    depth = sum(len(set(calls)) == 1 for calls in zip(*(e.calls for e in executions), strict=False))
+    statements = {(*each.callers, each.site)[depth - 1 : depth] for each in executions}
+    return len(statements) > 1 and (len(changes) <= 3 or len({e.by for e in executions}) == 1)
 
 
 class _Matcher:
@@ -102,29 +121,36 @@ class _Matcher:
         for size in (1, 2, 3):
             for chosen in combinations(lines[:_MAX_LINES_COMBINED], size):
                 if all(id(line) in totals for line in chosen) and self._cancel(chosen, totals):
-                    rest = self._match_in_order([change for line in chosen for change in line])
+                    rest = self._match_in_order(
+                        [change for line in chosen for change in line], are_related=True
+                    )
                     self.transfers |= dict.fromkeys(rest, rest)
                     for line in chosen:
                         del totals[id(line)]
         lines[:] = [line for line in lines if id(line) in totals]
 
     def _cancel(self, lines: Sequence[list[Change]], totals: dict[int, float]) -> bool:
-        """Return whether lines sum to zero, as parts of the same calls and not by coincidence."""
-        count = sum(map(len, lines))
-        if abs(sum(totals[id(line)] for line in lines)) > self._tolerance * count:
+        """Return whether lines sum to zero, and do so by more than coincidence."""
+        sums = [totals[id(line)] for line in lines]
+        if abs(sum(sums)) > self._tolerance * sum(map(len, lines)):
             return False
-        is_whole = all(float(totals[id(line)]).is_integer() for line in lines)
+        if not all(map(_is_round, sums if len(lines) > 1 else map(amount_of, lines[0]))):
+            return True
         calls = [{n for each in line for n in each.execution.calls[-1:]} for line in lines]
-        return not is_whole or len(lines) == 1 or bool(set.intersection(*calls))
+        are_alike = len(set(map(len, lines))) == 1 and len(lines[0]) > 1
+        return len(lines) > 1 and (are_alike or bool(set.intersection(*calls)))
 
-    def _match_in_order(self, changes: Sequence[Change]) -> list[Change]:
+    def _match_in_order(
+        self, changes: Sequence[Change], *, are_related: bool = False
+    ) -> list[Change]:
         """Note each unbroken run of changes that sums to zero, and return the others."""
         left: list[Change] = []
         sums, ranked = [0.0], [(0.0, 0)]
         for change in sorted(changes, key=lambda each: each.order):
             left.append(change)
             total = sums[-1] + (amount_of(change) or 0)
-            if (start := max(self._equal_sums(ranked, total, len(left)), default=None)) is None:
+            start = max(self._equal_sums(ranked, total, len(left)), default=None)
+            if start is None or not (are_related or _is_transfer(left[start:])):
                 sums.append(total)
                 insort(ranked, (total, len(left)))
                 continue
@@ -139,7 +165,7 @@ class _Matcher:
         self, ranked: list[tuple[float, int]], total: float, count: int
     ) -> Iterator[int]:
         """Yield how many changes came before each earlier running sum that equals `total`."""
-        place = bisect_left(ranked, (total, 0))
+        place = bisect_left(ranked, (total, count))
         for earlier, start in ranked[max(place - 1, 0) : place + 1]:
             if abs(earlier - total) <= self._tolerance * (count - start):
                 yield start

@@ -19,7 +19,7 @@ _MAX_CONDITIONS = 6
 
 @dataclass(eq=False)
 class TracedStep:
-    """A step's trace with the recorded agents before and after it, and the trace of the step before."""
+    """A step's trace, its agents before and after, and any trace of the step before."""
 
     step: int
     trace: StepTrace
@@ -37,7 +37,7 @@ class TracedStep:
 
     @cached_property
     def changes(self) -> list[Change]:
-        """The changes to recorded agents and to the model, without those to tools and scratch lists."""
+        """The changes to recorded agents and the model, but not to tools or temporary lists."""
         known = {*self.before.id.tolist(), *self.after.id.tolist()}
         owned = (c for c in self.trace.changes if c.owner.is_model or c.owner.number in known)
         return [change for change in owned if self._is_state(change)]
@@ -53,7 +53,7 @@ class TracedStep:
         return {by.number if (by := group[0].execution.by) else None: group for group in groups}
 
     def changes_of(self, name: str) -> list[Change]:
-        """Return the agents' changes to a value, with what the newborn brought and the dead took."""
+        """Return the agents' changes to a value, including those by births and deaths."""
         changes = [each for each in self.changes if each.name == name and not each.owner.is_model]
         first = {change.owner: change for change in reversed(changes)}
         for owner, values in self.trace.final_values.items():
@@ -85,7 +85,7 @@ class TracedStep:
     @cached_property
     def _dropped(self) -> dict[Owner, Change]:
         """The latest change that took each agent out of one of the model's collections."""
-        dropped = {}
+        dropped: dict[Owner, Change] = {}
         for change in self.trace.changes:
             if change.owner.is_model and isinstance(old := change.before, Members) and old.agents:
                 kept = change.after.agents if isinstance(change.after, Members) else ()
@@ -95,8 +95,14 @@ class TracedStep:
     def _unplaced(self, owner: Owner) -> Change:
         return Change(owner, "", None, None, Execution(None), len(self.trace.changes))
 
+    @cached_property
+    def _traced_names(self) -> set[str]:
+        return {change.name for change in self.trace.changes}
+
     def _is_state(self, change: Change) -> bool:
         name, copies = change.name, (change.before, change.after)
+        if name == "pos" and "position" in self._traced_names:
+            return False
         if name in self.recorded_names or name in ("cell", "pos", "position"):
             return True
         if any(isinstance(each, Opaque) for each in copies) or name.startswith("__"):
@@ -123,7 +129,9 @@ class EntryWriter:
         amounts = [amount_of(each) for each in changes]
         total = None if None in amounts else sum(each or 0 for each in amounts)
         remarks = [*remarks, "" if execution.is_exact or execution.site is None else UNSEEN]
-        if execution.site is None:
+        if execution.is_fork:
+            remarks = ["set by the fork"]
+        elif execution.site is None:
             remarks.append("no line of yours was seen to do this")
         inputs = [*execution.inputs, *(each for c in execution.conditions for each in c.inputs)]
         return Entry(
@@ -150,8 +158,9 @@ class EntryWriter:
         """Return the line that called the function, if the function is called from several."""
         if not (execution.callers and execution.site):
             return None
-        is_shared = len(self._callers.get(execution.site, ())) > 1
-        return self.phrases.line(execution.callers[-1]) if is_shared else None
+        caller, is_shared = execution.callers[-1], len(self._callers.get(execution.site, ())) > 1
+        is_direct = f"{execution.site.function}(" in caller.code
+        return self.phrases.line(caller) if is_shared and (is_direct or self._is_detailed) else None
 
     @cached_property
     def _callers(self) -> dict[object, set[object]]:
@@ -160,17 +169,12 @@ class EntryWriter:
         return {group[0].site: {each.callers[-1:] for each in group} for group in groups}
 
     def _conditions(self, conditions: Sequence[Evaluation]) -> Iterator[CodeLine]:
-        """Yield each condition, after whatever was decided in its calls or set the switch it reads."""
+        """Yield each condition, with what set any switch that it reads and what its calls found."""
         for condition in conditions:
             if "__name__" not in condition.site.code:
                 yield from self._origin_of_switch(condition)
-                inner = [
-                    each
-                    for each in condition.inputs
-                    if each.site.function != condition.site.function
-                ]
                 yield self.phrases.evaluation(condition)
-                yield from map(self.phrases.evaluation, () if self._is_detailed else inner[-1:])
+                yield from () if self._is_detailed else self.phrases.decided_in_calls(condition)
 
     def _origin_of_switch(self, condition: Evaluation) -> Iterator[CodeLine]:
         """Yield the condition and the line that last set a switch of the agent that is tested."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.replay.model_code import ModelCode
+from vmt_recorder.replay.code import ModelCode
 from vmt_recorder.replay.process import ReplayProcess
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.why.report import CodeReport

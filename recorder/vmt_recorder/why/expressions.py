@@ -6,7 +6,7 @@ truth value is taken that the original code does not take.
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from itertools import count
 from typing import Any
 
@@ -38,15 +38,18 @@ class ExpressionRewriter(ast.NodeTransformer):
     """Adds the hooks to the expressions of the statement `site`.
 
     `new_site(node, keyword)` registers a condition inside it, and returns its index and its site.
+    `rewritten` has the names of the file's functions that report their own changes.
     """
 
     def __init__(
         self,
         site: Site,
         own_name: str | None,
+        rewritten: Collection[str],
         new_site: Callable[[ast.expr, str], tuple[int, Site]],
     ) -> None:
         self._site, self._own_name, self._new_site = site, own_name, new_site
+        self._rewritten = rewritten
         self.choices: list[Site] = []
         """The condition of each `a if test else b` so far."""
         self._subject: ast.Name | None = None
@@ -70,30 +73,36 @@ class ExpressionRewriter(ast.NodeTransformer):
     def operands(self, root: ast.expr, site: Site, is_kept: Callable[[ast.AST], bool]) -> ast.expr:
         """Wrap the largest parts of `root` that are not `is_kept`, and fill in `site.template`."""
 
-        def split(node: Any) -> tuple[Any, Any]:
+        def split(node: Any, is_tested: bool) -> tuple[Any, Any]:
             """Return the rewritten node, and the node as it stands in the template."""
             if isinstance(node, list):
-                pairs = list(map(split, node))
+                pairs = [split(each, is_tested) for each in node]
                 return [each[0] for each in pairs], [each[1] for each in pairs]
             if not isinstance(node, ast.expr) or isinstance(node, ast.Constant):
                 return node, node
+            if is_tested and isinstance(node, ast.IfExp):
+                # Python takes the truth of its parts directly, and of a wrapped result once more.
+                return self.visit(node), ast.Name("…")
             if not is_kept(node):
                 match node:
                     case ast.Attribute(ast.Name(self._own_name), name):
                         site.own_attributes[len(site.operands)] = name
                 site.operands.append(key := next(_keys))
                 return hook("value", key, self.visit(node)), ast.Name(_PLACEHOLDER)
-            parts = {n: (v, v) if n == "func" else split(v) for n, v in ast.iter_fields(node)}
+            tests = isinstance(node, ast.BoolOp) or isinstance(getattr(node, "op", None), ast.Not)
+            parts = {
+                n: (v, v) if n == "func" else split(v, tests) for n, v in ast.iter_fields(node)
+            }
             rewritten, shown = (type(node)(**{n: v[i] for n, v in parts.items()}) for i in (0, 1))
             return ast.copy_location(rewritten, node), shown
 
-        rewritten, shown = split(root)
+        rewritten, shown = split(root, is_kept is _is_logic)
         text = ast.unparse(shown).replace("{", "{{").replace("}", "}}")
         site.template = text.replace(_PLACEHOLDER, "{}")
         return rewritten  # type: ignore[no-any-return]
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
-        return hook("value", self._subject_key, node) if node is self._subject else node
+        return hook("subject", self._subject_key, node) if node is self._subject else node
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
         # A lambda may outlive this call, and can assign nothing.
@@ -128,8 +137,11 @@ class ExpressionRewriter(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
         function = node.func
-        if isinstance(function, ast.Name) and function.id in _PURE_FUNCTIONS:
-            return node
+        match function:
+            case ast.Name(name) if name in _PURE_FUNCTIONS or name in self._rewritten:
+                return node
+            case ast.Attribute(ast.Name(self._own_name), name) if name in self._rewritten:
+                return node
         self._site.has_effects = True
         is_removal = isinstance(function, ast.Attribute) and _REMOVAL.match(function.attr)
         name = "remove" if is_removal else "touch"

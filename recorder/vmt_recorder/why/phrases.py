@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum
+from itertools import repeat
 from typing import Any
 
 from vmt_recorder.model.omissions import to_one_line
@@ -46,7 +47,7 @@ class Phrases:
         return f"{', '.join(others)} and {last}" if others else last
 
     def value(self, copy: Any, name: str = "") -> str:
-        """Return a copied value as text. `name` is that of the variable, which may be a secret's."""
+        """Return a copied value as text. `name`, its variable's, may mark it as a secret."""
         match copy:
             case bool() | None:
                 return str(copy)
@@ -95,12 +96,17 @@ class Phrases:
         site, result = evaluation.site, evaluation.result
         filled = self._fill(site, evaluation.operands) if site.operands else ""
         if evaluation.is_condition:
-            is_plain = filled in ("", "True", "False")
+            is_plain = filled in ("", "True", "False", "not True", "not False")
             return self.line(site, ("no", "yes")[result] + ("" if is_plain else f": {filled}"))
         text = self.value(result, site.code.partition(" ")[0])
         if re.match(r"\w+ *(\W|//|\*\*)= ", site.code) and not re.match(r"\w+ = ", site.code):
             return self.line(site, f"with {filled}, making {text}" if filled else f"making {text}")
         return self.line(site, f"{filled} = {text}" if site.template != "{}" and filled else text)
+
+    def decided_in_calls(self, condition: Evaluation) -> list[CodeLine]:
+        """Return the last comparison, if any, in the functions that a condition called."""
+        inner = [each for each in condition.inputs if each.site.function != condition.site.function]
+        return [self.evaluation(each) for each in inner[-1:] if each.site.template != "{}"]
 
     def inputs(self, direct: Sequence[Evaluation], limit: int = _MAX_INPUTS) -> list[CodeLine]:
         """Return the nearest of the lines that a statement's values came from, earliest first."""
@@ -118,11 +124,13 @@ class Phrases:
         texts = [self.value(each, _secret_hint(site)) for each in operands]
         for first, second in _alike_numbers(operands, texts):
             texts[first], texts[second] = format_distinctly(operands[first], operands[second])
-        # What follows an operand that was not needed was not evaluated either.
-        filled = site.template.format(*texts)
-        needless = r" (?:and|or) (?:not )?\(?….*$"
-        is_cut = operands and operands[-1] is NOT_EVALUATED and "(" not in site.template
-        return re.sub(needless, "", filled) if is_cut else filled
+        # The parts at the end that `and` or `or` had no need of are left out.
+        evaluated = [place for place, each in enumerate(operands) if each is not NOT_EVALUATED]
+        if not evaluated or (used := evaluated[-1] + 1) == len(operands):
+            return site.template.format(*texts)
+        start = site.template.format(*texts[:used], *repeat("\0", len(texts))).partition("\0")[0]
+        start = re.sub(r"(.*) (and|or) .*", r"\1", start)
+        return start + ")" * (start.count("(") - start.count(")"))
 
 
 def _secret_hint(site: Site) -> str:

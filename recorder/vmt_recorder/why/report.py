@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 CHECKED = "checked against the recording"
+_MAX_CHANGE_WIDTH = 14
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +26,8 @@ class CodeLine:
 class Entry:
     """What one line did, once or several times.
 
-    `change` is an amount such as "−3.50" or a new value, and is empty for a condition. `remark` says
-    who ran the line and who gained. The other lines are of one execution, and are in order.
+    `change` is an amount such as "−3.50" or a new value, and is empty for a condition. `remark`
+    says who ran the line and who gained. The other lines are of one execution, and are in order.
     """
 
     change: str
@@ -65,28 +66,35 @@ class CodeReport:
     agents: Mapping[str, int] = field(default_factory=dict)
 
     def text(self) -> str:
-        lines = [f"{self.heading} ({CHECKED})"]
+        """Return the report for a terminal, in which each condition appears once."""
+        lines, seen = [f"{self.heading} ({CHECKED})"], set[CodeLine]()
         for section in self.sections:
-            lines += ["", section.title, *_entry_lines(section)]
+            width = max((len(each.change) for each in section.entries), default=0)
+            width = width if width <= _MAX_CHANGE_WIDTH else 0
+            lines += ["", section.title]
+            lines += (line for each in section.entries for line in _entry_lines(each, width, seen))
             lines += [f"  and {section.omitted:,} more"] if section.omitted else []
         return "\n".join([*lines, *(f"\n{note}" for note in self.notes)])
 
 
-def _entry_lines(section: Section) -> Iterator[str]:
-    """Yield each entry's line, with the lines that led to it indented below."""
-    width = min(max((len(each.change) for each in section.entries), default=0), 24)
-    indent = " " * (width + 4 if width else 2)
-    for entry in section.entries:
-        change = f"  {entry.change:>{width}}  " if width else "  "
-        if (line := entry.line) is None:
-            yield f"{change}{entry.remark}"
-            continue
-        yield f"{change}{line.place} in {line.function}: {line.code}"
-        yield from (f"{indent}  {each}" for each in (line.values, entry.remark) if each)
-        if entry.caller is not None:
-            yield f"{indent}  from    {entry.caller.place}: {entry.caller.code}"
-        related = {"because": entry.conditions, "with": entry.inputs, "then": entry.following}
-        for word, lines in related.items():
-            for each in lines:
-                values = f"    [{each.values}]" if each.values else ""
-                yield f"{indent}  {word:7} {each.place}: {each.code}{values}"
+def _entry_lines(entry: Entry, width: int, seen: set[CodeLine]) -> Iterator[str]:
+    """Yield an entry's line after its change, `width` wide, and below it what led to it."""
+    start = f"  {entry.change:>{width}}  " if width or entry.change else "  "
+    if (line := entry.line) is None:
+        yield start + entry.remark
+        return
+    indent = " " * (width + 6 if width else 4)
+    yield f"{start}{line.place} in {line.function}: {_with_values(line)}"
+    yield from [indent + entry.remark] if entry.remark else ()
+    if entry.caller is not None:
+        yield f"{indent}from    {entry.caller.place}: {entry.caller.code}"
+    new = [each for each in entry.conditions if each not in seen]
+    if repeated := [f"line {each.line}" for each in entry.conditions if each in seen]:
+        yield f"{indent}because as above, at {', '.join(repeated)}"
+    seen.update(new)
+    for word, lines in {"because": new, "with": entry.inputs, "then": entry.following}.items():
+        yield from (f"{indent}{word:7} {each.place}: {_with_values(each)}" for each in lines)
+
+
+def _with_values(line: CodeLine) -> str:
+    return f"{line.code}    [{line.values}]" if line.values else line.code

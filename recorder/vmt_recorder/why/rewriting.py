@@ -4,7 +4,7 @@ import ast
 import linecache
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from vmt_recorder.model.credentials import redact_known_formats
 from vmt_recorder.scripts.loading import FunctionNode, find_functions
@@ -24,19 +24,39 @@ _READS_LOCALS = ("dir", "eval", "exec", "locals", "vars")
 _MAX_CODE_LENGTH = 200
 
 
+class _File(NamedTuple):
+    """The file that is being rewritten. `has_drivers` is for the code that calls the steps."""
+
+    path: str
+    function_names: frozenset[str]
+    has_drivers: bool
+
+
 def rewrite_functions(
-    tree: ast.Module, path: str, is_wanted: Callable[[FunctionNode], bool] = bool
+    tree: ast.Module,
+    path: str,
+    is_wanted: Callable[[FunctionNode], bool] = bool,
+    *,
+    are_drivers: bool = False,
 ) -> None:
-    """Rewrite the wanted functions of a file's syntax tree. No line number changes."""
-    for function, class_name in [*find_functions(tree)]:
-        if is_wanted(function) and not _must_stay_as_it_is(function):
-            _rewrite_function(function, path, is_method=class_name is not None)
+    """Rewrite the wanted functions of a file's syntax tree. No line number changes.
+
+    `are_drivers` says that the functions call the model's steps.
+    """
+    functions = [each for each in find_functions(tree) if not _must_stay_as_it_is(each[0])]
+    names = frozenset(function.name for function, _ in functions)
+    for function, class_name in functions:
+        if is_wanted(function):
+            _rewrite_function(function, _File(path, names, are_drivers), class_name is not None)
     ast.fix_missing_locations(tree)
 
 
 def rewrite_top_level(tree: ast.Module, path: str, is_wanted: Callable[[ast.stmt], bool]) -> None:
     """Rewrite the wanted statements at the top level of a script."""
-    rewriter, body = _BodyRewriter(tree, path, "the script", None), list[ast.stmt]()
+    rewriter, body = (
+        _BodyRewriter(tree, _File(path, frozenset(), True), "the script", None),
+        list[ast.stmt](),
+    )
     for statement in tree.body:
         if is_wanted(statement):
             enter = ast.Assign([ast.Name(CALL_VARIABLE, ast.Store())], _enter(None, False))
@@ -69,9 +89,9 @@ def _enter(first: str | None, is_method: bool) -> ast.expr:
     return ast.Call(ast.Name(ENTER_FUNCTION, ast.Load()), [argument, ast.Constant(is_method)], [])
 
 
-def _rewrite_function(function: FunctionNode, path: str, *, is_method: bool) -> None:
+def _rewrite_function(function: FunctionNode, file: _File, is_method: bool) -> None:
     first = next((each.arg for each in (*function.args.posonlyargs, *function.args.args)), None)
-    rewriter = _BodyRewriter(function, path, function.name, first if is_method else None)
+    rewriter = _BodyRewriter(function, file, function.name, first if is_method else None)
     docstring = function.body[: ast.get_docstring(function) is not None]
     body = rewriter.block(function.body[len(docstring) :], ()) or [ast.Pass()]
     item = ast.withitem(_enter(first, is_method), ast.Name(CALL_VARIABLE, ast.Store()))
@@ -81,8 +101,8 @@ def _rewrite_function(function: FunctionNode, path: str, *, is_method: bool) -> 
 class _BodyRewriter:
     """Rewrites the statements of one function, whose `self` is called `own_name`."""
 
-    def __init__(self, scope: ast.AST, path: str, name: str, own_name: str | None) -> None:
-        self._path, self._name, self._own_name = path, name, own_name
+    def __init__(self, scope: ast.AST, file: _File, name: str, own_name: str | None) -> None:
+        self._file, self._name, self._own_name = file, name, own_name
         nodes, decorators = list(own_nodes(scope)), getattr(scope, "decorator_list", ())
         self._is_setter = name == "__setattr__" or any(
             getattr(each, "attr", None) == "setter" for each in decorators
@@ -114,6 +134,10 @@ class _BodyRewriter:
         """Rewrite an `if` or a `while`. Return its conditions that lead to an early exit."""
         is_exit = isinstance(node, ast.If) and isinstance(node.body[-1], _JUMPS)
         exits: Guards = ()
+        if isinstance(node, ast.If) and isinstance(node.body[0], ast.Raise) and not node.orelse:
+            # A check of the model's sanity decides nothing in a step that was recorded.
+            node.body = self.block(node.body, guards)
+            return ()
         if not isinstance(node.test, ast.Constant):
             keyword = "while" if isinstance(node, ast.While) else "if"
             index, site = self._new_site(node.test, keyword, guards)
@@ -130,7 +154,7 @@ class _BodyRewriter:
     def _rewrite_statement(self, node: Any, guards: Guards) -> Iterator[ast.stmt]:
         """Yield any other statement, with the hooks that come before and after it."""
         header = getattr(node, "iter", None) or getattr(node, "subject", None)
-        index, site = self._new_site(header or node, "for … in" if header else "", guards)
+        index, site = self._new_site(header or node, "for" if header else "", guards)
         expressions, variable = self._expressions(site), _assigned_variable(node)
         is_choice = isinstance(getattr(node, "value", None), ast.IfExp)
         yield ast.Expr(hook("line", index))
@@ -168,32 +192,41 @@ class _BodyRewriter:
         if isinstance(case, ast.match_case):
             index, site = self._new_site(case.pattern, "case", guards)
         else:
-            index, site = self._new_site(
-                case.type or ast.copy_location(ast.Name(""), case), "except", guards
-            )
+            index, site = self._new_site(case, "", guards)
         hooks = hook("line", index), hook("decide", index, True)
         entered = [ast.copy_location(ast.Expr(each), case.body[0]) for each in hooks]
         case.body = [*entered, *self.block(case.body, (*guards, site))]
 
     def _expressions(self, site: Site) -> ExpressionRewriter:
         return ExpressionRewriter(
-            site, self._own_name, lambda node, keyword: self._new_site(node, keyword, site.guards)
+            site,
+            self._own_name,
+            self._file.function_names,
+            lambda node, keyword: self._new_site(node, keyword, site.guards),
         )
 
     def _new_site(self, node: Any, keyword: str, guards: Guards) -> tuple[int, Site]:
         """Register a statement, or the expression after a `keyword`, and return its index too."""
-        is_compound = hasattr(node, "body") and isinstance(node, ast.stmt)
+        is_compound = hasattr(node, "body") and not isinstance(node, ast.expr)
         read = () if is_compound else (n.id for n in ast.walk(node) if isinstance(n, ast.Name))
         variables = tuple(dict.fromkeys(name for name in read if name in self._variables))
-        typed = linecache.getline(self._path, node.lineno).strip()
-        if keyword or node.end_lineno != node.lineno or not typed:
-            is_header = is_compound or (keyword.startswith("for") and typed.endswith(":"))
-            typed = typed if is_header else f"{keyword} {ast.unparse(node)}".strip()
-        code = redact_known_formats(typed.removesuffix(":"))[:_MAX_CODE_LENGTH]
-        site = Site(self._path, node.lineno, self._name, code, guards=guards, variables=variables)
-        site.is_setter = self._is_setter
+        code = redact_known_formats(self._source_of(node, keyword))[:_MAX_CODE_LENGTH]
+        site = Site(
+            self._file.path, node.lineno, self._name, code, guards=guards, variables=variables
+        )
+        site.is_setter, site.is_driver = self._is_setter, self._file.has_drivers
+        site.is_measurement = "collector.collect(" in code.casefold()
         SITES.append(site)
         return len(SITES) - 1, site
+
+    def _source_of(self, node: Any, keyword: str) -> str:
+        """Return a node's code on one line, as it was typed if it fits, and without any body."""
+        line = linecache.getline(self._file.path, node.lineno)
+        if keyword == "for" or (hasattr(node, "body") and not isinstance(node, ast.expr)):
+            return line.partition("#")[0].strip().removesuffix(":")
+        is_one_line = line and node.end_lineno == node.lineno
+        typed = line.encode()[node.col_offset : node.end_col_offset].decode(errors="replace")
+        return f"{keyword} {typed if is_one_line else ast.unparse(node)}".strip()
 
 
 def _assigned_variable(node: ast.AST) -> ast.Name | None:

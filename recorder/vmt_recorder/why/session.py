@@ -3,11 +3,13 @@
 import difflib
 from collections import deque
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from vmt_recorder.accounts.account import agent_heading
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.replay.model_code import ModelCode, ScriptCode
+from vmt_recorder.hosts.objects.inspection import stored_values
+from vmt_recorder.replay.code import ModelCode, ScriptCode
 from vmt_recorder.replay.model_thread import ModelFailedError
 from vmt_recorder.replay.simulation_replay import ReplayDriftError, SimulationReplay
 from vmt_recorder.run.reader import open_reader
@@ -15,6 +17,7 @@ from vmt_recorder.why.agent_report import agent_sections
 from vmt_recorder.why.entries import EntryWriter, TracedStep
 from vmt_recorder.why.phrases import Phrases
 from vmt_recorder.why.report import CodeReport
+from vmt_recorder.why.sites import SITES
 from vmt_recorder.why.stepping import trace_step
 from vmt_recorder.why.swapping import CodeRewriter
 from vmt_recorder.why.value_report import describe_total, overview_sections, value_sections
@@ -71,7 +74,7 @@ class ReplaySession:
         return cls.current.answer(question)
 
     def answer(self, question: Question) -> CodeReport:
-        step = self._traced_step(question.step)
+        step = self._traced_step(question)
         phrases = Phrases(
             self._run.names, self._replay.live.reader.redactor.redact_text, step.trace.sites_run
         )
@@ -96,18 +99,20 @@ class ReplaySession:
             step.step, heading, (*sections,), (*notes, *self._replay.unchecked), phrases.mentioned
         )
 
-    def _traced_step(self, step: int) -> TracedStep:
-        """Return the trace of a step, taking it and the one before if they are still to come."""
+    def _traced_step(self, question: Question) -> TracedStep:
+        """Return the trace of the step, taking it and any needed before it if they are to come."""
         self._run.refresh()
+        step = question.step
         earlier = self._run.steps_between(0, step)[-_STEPS_BEFORE_TRACE - 2 : -1]
-        can_have_previous = len(earlier) > 1
+        # The step before shows which lines are new, and what set a switch that a condition reads.
+        needs_previous = len(earlier) > 1 and (question.agent is None or self._tests_switches)
         for each in self._traced:
-            if each.step == step and (each.previous or not can_have_previous):
+            if each.step == step and (each.previous or not needs_previous):
                 return each
         has_previous = (
             bool(self._traced) and self._traced[-1].step == earlier[-1] == self._replay.step
         )
-        wanted = [step] if has_previous or not can_have_previous else [earlier[-1], step]
+        wanted = [earlier[-1], step] if needs_previous and not has_previous else [step]
         start = earlier[-len(wanted)]
         if start < self._replay.step:
             raise RestartNeededError(self._checks_every_step)
@@ -134,15 +139,25 @@ class ReplaySession:
         replay.step_to(step)
 
     def _trace(self, steps: list[int]) -> None:
-        replay, reader = self._replay, self._replay.live.reader
-        self._rewriter.install(
-            {replay.live.host.__class__, *map(type, reader.agent_objects().values())}
-        )
+        replay = self._replay
+        self._rewriter.install(self._model_classes())
         for step in steps:
             follows = self._traced and self._traced[-1].step == replay.step
             previous, before = self._traced[-1].trace if follows else None, replay.agents
             trace = trace_step(replay, step)
             self._traced.append(TracedStep(step, trace, before, replay.agents, previous))
+
+    def _model_classes(self) -> set[type]:
+        live = self._replay.live
+        return {live.host.__class__, *map(type, live.reader.agent_objects().values())}
+
+    @cached_property
+    def _tests_switches(self) -> bool:
+        """Whether any condition reads an agent's own attribute that is true or false."""
+        self._rewriter.install(self._model_classes())
+        agents = self._replay.live.reader.agent_objects().values()
+        switches = {n for each in agents for n, v in stored_values(each).items() if type(v) is bool}
+        return any(not switches.isdisjoint(site.own_attributes.values()) for site in SITES)
 
     def _match_value(self, step: TracedStep, typed: str) -> str:
         """Return the name under which the code keeps a value. Raise if there is no such value."""

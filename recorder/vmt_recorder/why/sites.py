@@ -27,6 +27,10 @@ class Site:
     """The attribute that it assigns, if any."""
     has_effects: bool = False
     """Whether it has a call or a store, which may reach code that is not rewritten."""
+    is_driver: bool = False
+    """Whether it is in the loop that calls the steps, whose conditions explain nothing in them."""
+    is_measurement: bool = False
+    """Whether it has a framework collect data, whose conditions decide nothing in the model."""
     is_setter: bool = False
     """Whether it is in a property's setter, whose changes belong to the line that assigns."""
 

@@ -23,7 +23,8 @@ from vmt_recorder.why.rewriting import (
 )
 
 _SUSPENDABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
-_STEP_CALLS = {*STEP_METHOD_NAMES, "run_for", "run_until", "sim_step", "add"}
+_STANDARD_LIBRARY = f"{Path(os.__file__).parent}{os.sep}"
+_STEP_CALLS = {*STEP_METHOD_NAMES, "run_for", "run_until", "sim_step"}
 
 CodeKey = tuple[int, str, tuple[str, ...]]
 
@@ -39,16 +40,18 @@ class CodeRewriter:
         self._step_calls = {every.rpartition(".")[2].removesuffix("()")} if every else _STEP_CALLS
         self._originals: dict[CodeType, CodeType] = {}
         self._has_seen_script = False
+        self._installed_folders: tuple[str, ...] | None = None
 
     def rewrite_module(self, tree: ast.Module, path: str) -> None:
         is_script, self._has_seen_script = not self._has_seen_script, True
 
-        def is_long_lived(function: FunctionNode) -> bool:
+        def is_driver(function: FunctionNode) -> bool:
             # A model's step has such a loop too, over its agents.
-            is_step = function.name in self._step_calls
-            return _is_suspendable(function) or (not is_step and self._drives_steps(function))
+            is_step = function.name in self._step_calls or _is_suspendable(function)
+            return not is_step and self._drives_steps(function)
 
-        rewrite_functions(tree, path, is_long_lived)
+        rewrite_functions(tree, path, is_driver, are_drivers=True)
+        rewrite_functions(tree, path, _is_suspendable)
         if is_script:
             rewrite_top_level(tree, path, lambda each: self._drives_steps(ast.Module([each], [])))
 
@@ -57,14 +60,17 @@ class CodeRewriter:
 
     def install(self, classes: Iterable[type]) -> None:
         """Rewrite the user's functions, and those of the packages that define these classes."""
-        folders = tuple({folder for cls in classes for folder in _package_folders(cls)})
+        folders = tuple(sorted({folder for cls in classes for folder in _package_folders(cls)}))
+        if folders == self._installed_folders:
+            return
+        self._installed_folders = folders
         self._originals |= _swap_code(
             lambda code: _is_user_path(code) or code.co_filename.startswith(folders)
         )
 
     def uninstall(self) -> None:
         """Let the functions that `install` rewrote run at their own speed again."""
-        originals, self._originals = self._originals, {}
+        originals, self._originals, self._installed_folders = self._originals, {}, None
         for function in _live_functions() if originals else ():
             if ENTER_FUNCTION in function.__code__.co_names:
                 function.__code__ = originals.get(function.__code__, function.__code__)
@@ -93,6 +99,9 @@ def _is_user_path(code: CodeType) -> bool:
 
 @cache
 def _is_user_source(path: str) -> bool:
+    # Thousands of files are asked about, and resolving each path would take a noticeable time.
+    if f"-packages{os.sep}" in path or path.startswith(_STANDARD_LIBRARY):
+        return False
     is_ours = any(part.startswith("vmt_") for part in Path(path).parts[-4:-1])
     return not is_ours and is_user_file("", path) and bool(linecache.getlines(path))
 

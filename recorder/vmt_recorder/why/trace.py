@@ -45,6 +45,8 @@ class Execution:
     """The agent whose code began it, if any."""
     is_exact: bool = True
     """False if unseen code made the change, and `site` is only the nearest line to that."""
+    is_fork: bool = False
+    """Whether no code made the change, but the settings of a fork."""
     following: list[Evaluation] = field(default_factory=list)
     """The next few conditions of the same function."""
 
@@ -70,6 +72,13 @@ class Tally:
     examples: list[Evaluation | None] = field(default_factory=lambda: [None, None])
 
 
+Tallies = dict[Site, dict[Owner | None, Tally]]
+
+
+def _new_tallies() -> Tallies:
+    return defaultdict(lambda: defaultdict(Tally))
+
+
 @dataclass(slots=True)
 class StepTrace:
     """All that was seen of one step."""
@@ -77,13 +86,9 @@ class StepTrace:
     changes: list[Change] = field(default_factory=list)
     unchanged_switches: list[Change] = field(default_factory=list)
     """Assignments that gave a switch or a state the value that it already had."""
-    decisions: dict[tuple[Owner | None, Site], Tally] = field(
-        default_factory=lambda: defaultdict(Tally)
-    )
+    decisions: Tallies = field(default_factory=_new_tallies)
     """By the agent whose code has the condition, or None for the model's."""
-    decisions_about: dict[tuple[Owner, Site], Tally] = field(
-        default_factory=lambda: defaultdict(Tally)
-    )
+    decisions_about: Tallies = field(default_factory=_new_tallies)
     """By the agent whose value was tested in another's code."""
     sites_run: set[Site] = field(default_factory=set)
     births: dict[Owner, Change] = field(default_factory=dict)

@@ -13,7 +13,7 @@ from typing import Any, Self, TypeVar
 from vmt_recorder.why.rewriting import ENTER_FUNCTION
 from vmt_recorder.why.sites import SITES, Site
 from vmt_recorder.why.trace import NOT_EVALUATED, Change, Evaluation, Execution, StepTrace
-from vmt_recorder.why.values import PLAIN_TYPES, Owner, copy_value
+from vmt_recorder.why.values import OWN_COPY_TYPES, Owner, copy_value
 from vmt_recorder.why.watching import Difference, Holder, Watcher
 
 T = TypeVar("T")
@@ -21,6 +21,7 @@ T = TypeVar("T")
 _MAX_OBJECTS_SWEPT = 300_000
 _MAX_FOLLOWING = 6
 _MAX_INNER = 3
+_NEVER_EVALUATED = repeat(NOT_EVALUATED)
 _call_numbers = count()
 _tracer: "Tracer | None" = None
 
@@ -45,6 +46,13 @@ class Tracer:
             yield
         finally:
             _tracer = None
+
+    def note_fork_settings(self) -> None:
+        """Put down every change so far, before any code has run, to the settings of a fork."""
+        self.add(self._check_all(), Execution(None, is_fork=True))
+
+    def _check_all(self) -> list[Difference]:
+        return [each for holder in [*self.watcher.holders.values()] for each in self.check(holder)]
 
     def finish(self) -> StepTrace:
         """Note the changes that no statement has been found to make, and return the trace."""
@@ -75,7 +83,7 @@ class Tracer:
         holders = self.watcher.holders
         if site not in self._swept and len(self._swept) * len(holders) < _MAX_OBJECTS_SWEPT:
             self._swept.add(site)
-            if found := [each for holder in [*holders.values()] for each in self.check(holder)]:
+            if found := self._check_all():
                 (execution := activation.execution()).is_exact = False
                 self.add(found, execution)
 
@@ -94,7 +102,17 @@ class Activation:
     """One call of a rewritten function. Its hooks do nothing while no tracer is listening."""
 
     __slots__ = (
-        *("_actor", "_by", "_first", "_following", "_inner", "_is_method", "_latest", "_number"),
+        *(
+            "_actor",
+            "_by",
+            "_first",
+            "_following",
+            "_inner",
+            "_is_method",
+            "_is_muted",
+            "_latest",
+            "_number",
+        ),
         *("_operands", "_parent", "_running", "_site", "_stored", "_touched", "_tracer"),
         "_variables",
     )
@@ -152,31 +170,44 @@ class Activation:
 
     def value(self, key: int, value: T) -> T:
         """Keep a copy of an operand."""
-        if type(value) in PLAIN_TYPES:
+        if type(value) in OWN_COPY_TYPES:
             self._operands[key] = value
         elif _tracer is not None:
-            self._operands[key] = copy_value(value, _tracer.watcher.find_owner)
+            watcher = _tracer.watcher
+            self._operands[key] = watcher.owners.get(id(value)) or copy_value(
+                value, watcher.find_owner
+            )
+        return value
+
+    def subject(self, key: int, value: T) -> T:
+        """Note which agent, if any, a condition is about."""
+        if _tracer is not None:
+            self._operands[key] = _tracer.watcher.owners.get(id(value))
         return value
 
     def decide(self, index: int, outcome: bool) -> bool:
         """Note the branch that a condition has taken."""
         site, tracer = SITES[index], _tracer
-        if tracer is None or self._tracer is not tracer:
+        if tracer is None or self._tracer is not tracer or self._is_muted:
             self._latest.pop(site, None)
             return outcome
-        trace, actor = tracer.trace, self._actor
-        decision = self._latest[site] = self._evaluation(site, outcome)
-        decision.is_condition, decision.actor = True, actor
-        decision.changes_before = len(trace.changes)
-        tallies = [trace.decisions[actor, site]]
-        subject = self._operands.pop(site.subject, None)
-        if type(subject) is Owner and subject is not actor:
-            tallies.append(trace.decisions_about[subject, site])
-        for tally in tallies:
+        # This runs many times for each neighbour of each agent, so it calls as little as it can.
+        trace, actor, take = tracer.trace, self._actor, self._operands.pop
+        operands = tuple(map(take, site.operands, _NEVER_EVALUATED))
+        inputs = self._inputs(site) if site.variables or self._inner else ()
+        decision = Evaluation(site, operands, outcome, inputs, True, actor, len(trace.changes))
+        self._latest[site], tally = decision, trace.decisions[site][actor]
+        tally.counts[outcome] += 1
+        if tally.examples[outcome] is None:
+            tally.examples[outcome] = decision
+        if type(subject := take(site.subject, None)) is Owner and subject is not actor:
+            tally = trace.decisions_about[site][subject]
             tally.counts[outcome] += 1
-            tally.examples[outcome] = tally.examples[outcome] or decision
-        if self._following is not None and len(self._following) < _MAX_FOLLOWING:
+            if tally.examples[outcome] is None:
+                tally.examples[outcome] = decision
+        if self._following is not None:
             self._following.append(decision)
+            self._following = self._following if len(self._following) < _MAX_FOLLOWING else None
         return outcome
 
     def assign(self, index: int, name: str, value: Any) -> None:
@@ -201,7 +232,7 @@ class Activation:
     def touch(self, target: T) -> T:
         """Hear that the current statement may change an object."""
         tracer = _tracer
-        if type(target) not in PLAIN_TYPES and tracer is not None and self._tracer is tracer:
+        if type(target) not in OWN_COPY_TYPES and tracer is not None and self._tracer is tracer:
             tracer.watcher.find_owner(target)
             self._watch(tracer, tracer.watcher.holders.get(id(target)))
         return target
@@ -236,7 +267,7 @@ class Activation:
         conditions = [
             decision
             for each in stack
-            if each._site is not None
+            if each._site is not None and (each is self or not each._site.is_driver)
             for decision in filter(None, map(each._latest.get, each._site.guards))
         ]
         while len(stack) > 1 and stack[-1]._site and stack[-1]._site.is_setter:
@@ -245,7 +276,7 @@ class Activation:
         site = own._site
         execution = Execution(
             site,
-            tuple(map(own._operands.get, site.operands, repeat(NOT_EVALUATED))) if site else (),
+            tuple(map(own._operands.get, site.operands, _NEVER_EVALUATED)) if site else (),
             own._inputs(site) if site else (),
             tuple(conditions),
             tuple(each._site for each in callers if each._site),
@@ -265,6 +296,9 @@ class Activation:
         outer, by = (parent._actor, parent._by) if parent else (None, None)
         self._actor: Owner | None = own or outer if self._is_method else outer or own
         self._by: Owner | None = by or self._actor
+        self._is_muted: bool = bool(
+            parent and parent._site and (parent._is_muted or parent._site.is_measurement)
+        )
 
     def _watch(self, tracer: Tracer, holder: Holder | None) -> None:
         if holder is not None and holder.toucher is not self:
@@ -276,7 +310,8 @@ class Activation:
         """Attribute to the current statement the changes in the objects that it has touched."""
         site, found = self._site, []
         while self._touched:
-            holder, holder.toucher = self._touched.pop()
+            holder, earlier = self._touched.pop()
+            holder.toucher = earlier
             found += tracer.check(holder)
         if found:
             tracer.add(found, self.execution())
@@ -297,12 +332,10 @@ class Activation:
                 trace.unchanged_switches.append(change)
 
     def _evaluation(self, site: Site, result: Any) -> Evaluation:
-        operands = tuple(map(self._operands.pop, site.operands, repeat(NOT_EVALUATED)))
+        operands = tuple(map(self._operands.pop, site.operands, _NEVER_EVALUATED))
         return Evaluation(site, operands, result, self._inputs(site))
 
     def _inputs(self, site: Site) -> tuple[Evaluation, ...]:
-        if not (site.variables or self._inner):
-            return ()
         return (*filter(None, map(self._variables.get, site.variables)), *self._inner)
 
 

@@ -25,7 +25,7 @@ def value_sections(writer: EntryWriter, name: str) -> list[Section]:
     step = writer.step
     changes = step.changes_of(name)
     own = [each for each in step.changes if each.name == name and each.owner.is_model]
-    sections = []
+    sections: list[Section] = []
     if changes and all(amount_of(each) is not None for each in changes):
         sections += _amount_sections(writer, name, changes)
     elif changes:
@@ -130,7 +130,7 @@ def _balanced_entry(writer: EntryWriter, line: list[Change], balance: Balance) -
 
 
 def _plain_entries(writer: EntryWriter, changes: list[Change]) -> list[Entry]:
-    lines = sorted(group_by(changes, line_of), key=lambda l: (not _is_new(writer.step, l), -len(l)))
+    lines = sorted(group_by(changes, line_of), key=lambda c: (not _is_new(writer.step, c), -len(c)))
     return [_entry(writer, line, line[0]) for line in lines]
 
 
@@ -162,7 +162,7 @@ def _rare_branches(writer: EntryWriter, change: Change) -> Iterator[CodeLine]:
     """Yield the conditions just after a change that seldom came out as they did there."""
     tallies = writer.step.trace.decisions
     for decision in change.execution.following:
-        counts = [t.counts for (_, site), t in tallies.items() if site is decision.site]
+        counts = [each.counts for each in tallies[decision.site].values()]
         if sum(each[decision.result] for each in counts) <= _RARE_SHARE * sum(map(sum, counts)):
             yield writer.phrases.evaluation(decision)
 

@@ -5,16 +5,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
 from enum import Enum
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from vmt_recorder.hosts.objects.inspection import inherits_from
+from vmt_recorder.hosts.objects.inspection import cache_by_class, inherits_from
 from vmt_recorder.hosts.value_columns import is_number_type
 
-PLAIN_TYPES = frozenset((bool, float, int, str, type(None)))
-"""The types whose values are their own copies."""
+OWN_COPY_TYPES: set[type] = {bool, float, int, str, type(None)}
+"""The types whose values need no copying. Each enum joins them when it is first seen."""
 SEQUENCE_TYPES = list, tuple, set, frozenset, deque, dict, np.ndarray
 MAX_VECTOR_LENGTH = 8
 _MAX_MEMBERS = 20_000
@@ -54,7 +53,7 @@ FindOwner = Callable[[Any], Owner | None]
 def copy_value(value: Any, find_owner: FindOwner) -> Any:
     """Return a number, text, an enum, a tuple of these, an `Owner`, `Members` or an `Opaque`."""
     cls = type(value)
-    if cls in PLAIN_TYPES:
+    if cls in OWN_COPY_TYPES:
         return value
     return find_owner(value) or _copier(cls)(value, find_owner)
 
@@ -73,9 +72,10 @@ def copy_collection(collection: Any, find_owner: FindOwner) -> Any:
     return Members(copy.size, agents)
 
 
-@cache
+@cache_by_class
 def _copier(cls: type) -> Callable[[Any, FindOwner], Any]:
     if issubclass(cls, Enum | date):
+        OWN_COPY_TYPES.add(cls)
         return lambda value, _: value
     if issubclass(cls, np.generic):
         return lambda value, _: value.item()
@@ -83,12 +83,19 @@ def _copier(cls: type) -> Callable[[Any, FindOwner], Any]:
         return lambda value, _: float(value)
     if issubclass(cls, SEQUENCE_TYPES) and cls.__module__.partition(".")[0] != "agentpy":
         return _copy_sequence
+    if cls is range:
+        return lambda value, _: Opaque(repr(value))
     if issubclass(cls, type):
         return lambda value, _: Opaque(value.__name__)
     if inherits_from(cls, "Cell", "mesa."):
-        return lambda value, find_owner: copy_value(value.coordinate, find_owner)
+        return _copy_cell
     described = Opaque(f"<{cls.__name__}>")
     return lambda *_: described
+
+
+def _copy_cell(cell: Any, find_owner: FindOwner) -> Any:
+    coordinate = cell.coordinate
+    return coordinate if type(coordinate) is tuple else copy_value(coordinate, find_owner)
 
 
 def _copy_sequence(sequence: Any, find_owner: FindOwner) -> Any:

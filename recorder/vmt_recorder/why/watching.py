@@ -10,17 +10,23 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from vmt_recorder.hosts.objects.inspection import Shape, is_user_class, shape_of, stored_values
+from vmt_recorder.hosts.objects.inspection import (
+    Shape,
+    cache_by_class,
+    is_user_class,
+    shape_of,
+    stored_values,
+)
 from vmt_recorder.hosts.objects.spaces import POSITION_NAMES
 from vmt_recorder.hosts.value_columns import is_number_type
 from vmt_recorder.model.values import to_text
 from vmt_recorder.why.values import (
-    PLAIN_TYPES,
+    OWN_COPY_TYPES,
     SEQUENCE_TYPES,
     Owner,
     are_same,
@@ -59,8 +65,9 @@ class Holder:
 class Watcher:
     """Watches a model, its agents and the global variables in `namespaces` for one step.
 
-    `identify` gives the id of an agent that is not among `agents`, if it has one yet. `recorded` has the names of the agents' recorded values. If `row_count` is not 0, a list or array
-    of that length is copied whole, since it may hold a value for each agent.
+    `identify` gives the id of an agent that is not among `agents`, if it has one yet. `recorded`
+    has the names of the agents' recorded values. If `row_count` is not 0, a list or an array of
+    that length is copied whole, since it may hold a value for each agent.
     """
 
     def __init__(
@@ -114,7 +121,7 @@ class Watcher:
                 # Until an agent assigns it, an attribute has its class's default.
                 if (
                     key not in before
-                    and type(default := getattr(type(live), key, None)) in PLAIN_TYPES
+                    and type(default := getattr(type(live), key, None)) in OWN_COPY_TYPES
                 ):
                     old = default
                 for owner, prefix in holder.places:
@@ -204,9 +211,8 @@ class Watcher:
         values, cls = {}, type(live)
         for key, value in [*(live if isinstance(live, dict) else stored_values(live)).items()]:
             name = key if type(key) is str else to_text(key)
-            if name[:1] == "_" and inspect.isdatadescriptor(getattr(cls, name[1:], None)):
-                name = name[1:]
-            if type(value) in PLAIN_TYPES:
+            name = _public_name(cls, name) if name[:1] == "_" else name
+            if type(value) in OWN_COPY_TYPES:
                 values[name] = value
             elif holder.depth or shape_of(type(value)) is Shape.SCALAR:
                 values[name] = self._read_value(holder, name, value)
@@ -249,7 +255,7 @@ class Watcher:
                 name
                 for name, member in members.items()
                 if isinstance(member, property) and member.fset and member.fget
-                if f"_{name}" not in getattr(member.fget, "__code__", _join.__code__).co_names
+                if f"_{name}" not in _names_read(member) and len(_names_read(member)) != 1
             )
         return self._properties[cls]
 
@@ -258,6 +264,21 @@ class Watcher:
         if not (is_flat and self._row_count and len(live) == self._row_count):
             return False
         return is_number_type(type(live[0])) or isinstance(live[0], str)
+
+
+@cache_by_class
+def _public_name(cls: type, name: str) -> str:
+    """Return the name of the property that gives access to a private attribute, or else its own."""
+    if inspect.isdatadescriptor(inspect.getattr_static(cls, name[1:], None)):
+        return name[1:]
+    members = (item for base in cls.__mro__ for item in vars(base).items())
+    return next((public for public, each in members if _names_read(each) == (name,)), name)
+
+
+def _names_read(member: object) -> tuple[str, ...]:
+    """Return the attribute names in a property's getter. Any other member of a class has none."""
+    getter = member.fget if isinstance(member, property) else None
+    return getter.__code__.co_names if isinstance(getter, FunctionType) else ()
 
 
 def _is_record(live: Any) -> bool:

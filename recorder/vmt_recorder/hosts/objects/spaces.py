@@ -10,14 +10,14 @@ from vmt_recorder.hosts.extent import Extent
 from vmt_recorder.hosts.objects.attributes import ValueTable
 from vmt_recorder.hosts.objects.inspection import inherits_from
 from vmt_recorder.hosts.objects.layout import MAX_FORCE_LAYOUT_NODES, AutoLayout, Point
-from vmt_recorder.hosts.reader import NO_RESOURCES
 from vmt_recorder.hosts.value_columns import is_number_type
-from vmt_recorder.model.columns import NO_EDGES, EdgeColumns
+from vmt_recorder.model.columns import NO_EDGES, EdgeColumns, copy_resources
 from vmt_recorder.model.copies import PackedTable, pack_points
 from vmt_recorder.model.frames import Edge
 from vmt_recorder.model.values import ABSENT, Categorical, number_column, pack_numbers
 from vmt_recorder.wording import join_words
 
+NO_RESOURCES = copy_resources([])
 _POINT_NAMES = ("pos", "position", "location", "loc", "coords", "geometry")
 POSITION_NAMES = frozenset((*_POINT_NAMES, "x", "y"))
 """The attributes in which an agent may keep its own position."""
