@@ -11,6 +11,7 @@ NAMES = (
     "other_models",
     "plain_objects",
     "long_runs",
+    "conditions",
     "growth",
     "drawing",
     "video",

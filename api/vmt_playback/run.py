@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from vmt_playback import tables
 from vmt_recorder.accounts import Explanation, explain_step
+from vmt_recorder.conditions import Matches
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model import PlaybackFrame, is_version_1_2_or_later
 from vmt_recorder.run import RedactedRun, RunReader, open_reader
@@ -121,6 +122,18 @@ class Run:
     def steps(self, first_step: int | None = None, last_step: int | None = None) -> "DataFrame":
         """Return a row for each step, with its totals, metrics and the model's changing values."""
         return self._table(tables.steps_table, first_step, last_step)
+
+    def find(self, condition: str) -> "DataFrame":
+        """Return the `step` and `id` of each match of a condition, such as `"money < 0"`.
+
+        A condition about a whole step, such as `"sum(money) < 100"`, gives rows with no id.
+        """
+        matches = Matches(self._reader, self.first_step, condition).finish()
+        for notice in matches.notices:
+            warnings.warn(notice, stacklevel=2)
+        steps, ids = matches.table()
+        table = _data_frame({"step": steps, "id": ids})
+        return table.astype({"id": "Int64"}) if ids is None else table
 
     def query(self, sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> "DataFrame":
         """Run one read-only SQL statement on the `.vmtrec`, with `?` or `:name` for parameters."""

@@ -13,6 +13,7 @@ from vmt_cli.terminal import (
     PanelOption,
     SizeByOption,
     ThemeOption,
+    WhereOption,
     XOption,
     YOption,
     parse_size,
@@ -54,6 +55,7 @@ def playback(
     size_by: SizeByOption = None,
     x: XOption = None,
     y: YOption = None,
+    where: WhereOption = None,
     scene: Annotated[
         int | None, typer.Option(metavar="N", help="Open a lesson at this scene.")
     ] = None,
@@ -73,7 +75,13 @@ def playback(
     if run is None or lesson:
         given: dict[str, object] = {"--debug": debug, "--step": step, "--agent": agent}
         given |= {"--compare": compare, "--screenshot": screenshot, "--panel": panel}
-        given |= {"--color-by": color_by, "--size-by": size_by, "--x": x, "--y": y}
+        given |= {
+            "--color-by": color_by,
+            "--size-by": size_by,
+            "--x": x,
+            "--y": y,
+            "--where": where,
+        }
         for option in (option for option, value in given.items() if value is not None):
             raise BadInputError(f"{option} needs a recording: vmt-playback RUN {option} …")
         pixels = pixels and check_size(pixels)
@@ -99,6 +107,7 @@ def playback(
         size_by=size_by,
         x=x,
         y=y,
+        where=where,
     )
     if screenshot is None:
         viewer._run_in(_new_viewer_app(allow_outside_files))

@@ -47,6 +47,9 @@ XOption = Annotated[
 YOption = Annotated[
     str | None, typer.Option("--y", metavar="NAME", help="Place agents bottom to top by this.")
 ]
+WhereOption = Annotated[
+    str | None, typer.Option(metavar="CONDITION", help="Dim the agents that do not match this.")
+]
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 

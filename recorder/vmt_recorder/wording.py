@@ -175,6 +175,17 @@ def viewer_command(path: str | Path, step: int, agent_id: int | str | None, *oth
     return format_command(*words)
 
 
+def next_commands(
+    path: Path, step: int, agent: str | None, value: str | None, where: str | None = None
+) -> list[str]:
+    """Return lines with the commands that show a step, and that explain an agent or a value."""
+    stem = strip_run_suffix(path)
+    subject = ["--agent", agent] if agent else ["--value", value] if value else []
+    why = format_command("vmt", "why", stem, "--step", step, *subject)
+    see = viewer_command(stem, step, agent, *(["--where", where] if where else []))
+    return [f"See it: {see}", *([f"Ask why: {why}"] if subject and step else [])]
+
+
 def format_exact(value: object) -> str:
     """Format a value with all its digits, so that different values never look the same."""
     value = int_if_whole(value) if isinstance(value, float) else value

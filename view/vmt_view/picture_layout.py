@@ -15,7 +15,7 @@ MAX_BAND_LINES = 3
 BAND_BUTTON_WIDTH = 92
 EQUATION_MARGIN = 14
 _HEADER_HEIGHT, _OUTCOME_HEIGHT, _CAPTION_HEIGHT, _TIMELINE_HEIGHT = 46, 68, 86, 96
-_TYPICAL_EQUATION_HEIGHT = 36
+_SEARCH_BAR_HEIGHT, _TYPICAL_EQUATION_HEIGHT = 32, 36
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +25,7 @@ class PictureLayout:
     header: Box
     notice_band: Box
     outcome: Box
+    search_bar: Box
     world: Box
     panel: Box
     caption: Box
@@ -53,10 +54,11 @@ def lay_out_picture(
     timeline_height = metrics.px(_TIMELINE_HEIGHT if view.controls else 4)
     timeline = Box(0, height - timeline_height, width, timeline_height)
     caption = caption_box(view, metrics, equation_height).move(0, -timeline_height)
-    top = outcome.bottom
+    search_bar = Box(0, outcome.bottom, width, metrics.px(_SEARCH_BAR_HEIGHT) if view.where else 0)
+    top = search_bar.bottom
     world = Box(0, top, width - panel_width(runs, view, metrics), caption.top - top)
     panel = Box(world.right, top, width - world.width, world.height)
-    return PictureLayout(header, band, outcome, world, panel, caption, timeline)
+    return PictureLayout(header, band, outcome, search_bar, world, panel, caption, timeline)
 
 
 def caption_box(view: ViewState, metrics: ScreenMetrics, equation_height: int) -> Box:

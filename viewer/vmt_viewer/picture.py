@@ -21,6 +21,7 @@ from vmt_viewer.paint.widgets import message_box
 from vmt_viewer.panels import notices, timeline
 from vmt_viewer.panels.caption import draw_caption, equation_height
 from vmt_viewer.panels.header import draw_fork_outcome, draw_header
+from vmt_viewer.panels.search_bar import draw_search_bar
 from vmt_viewer.panels.side import SidePanel, draw_side_panel
 from vmt_viewer.world.painter import paint_shapes
 from vmt_viewer.world.pointing import draw_arrivals, ring_hovered_agent
@@ -70,6 +71,8 @@ def draw(surface: pygame.Surface, runs: RunSet, view: ViewState) -> Picture:
     notices.draw_notice_band(canvas, Rect(layout.notice_band), band_notices)
     if layout.outcome:
         draw_fork_outcome(canvas, Rect(layout.outcome), runs, controls=view.controls)
+    if view.where:
+        draw_search_bar(canvas, Rect(layout.search_bar), runs, view)
     draw_caption(canvas, Rect(layout.caption), view)
     if view.controls:
         timeline.draw_timeline(canvas, Rect(layout.timeline), runs, view)

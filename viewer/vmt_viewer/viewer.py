@@ -26,7 +26,8 @@ class PlaybackViewer:
     `debug` names its `.vmtrec`, which is otherwise found beside it. The view opens at `step`, with
     `agent` selected, and beside the run named by `compare`. `panel` names a diagram or is "none",
     and `theme` is "dark" or "light". `color_by` and `size_by` name anything that agents have, and
-    so do `x` and `y`, which make the world a scatter. Bad input raises `RecordingError`.
+    so do `x` and `y`, which make the world a scatter. `where` is a condition to search for, at
+    whose first match the view opens unless it has a `step`. Bad input raises `RecordingError`.
     """
 
     def __init__(
@@ -44,13 +45,14 @@ class PlaybackViewer:
         size_by: str | None = None,
         x: str | None = None,
         y: str | None = None,
+        where: str | None = None,
     ) -> None:
         self._path, self._debug, self._compare = Path(path), debug, compare
         self._step, self._agent = step, agent
         self._size = size and check_size(size)
         self._panel = None if panel is None else parse_choice("panel", panel, panel_names())
         self._theme, self._encoding = parse_theme(theme), (color_by, size_by)
-        self._axes = x, y
+        self._axes, self._where = (x, y), where
 
     def run(self) -> None:
         """Show the window until it is closed. Raise `RecordingError` if there is no display."""
@@ -84,11 +86,14 @@ class PlaybackViewer:
     def _first_view(self, runs: RunSet) -> ViewState:
         """Return the view state to start in, with the step, agent and panel that were given."""
         view = runs.with_encoding(ViewState(theme=self._theme), *self._encoding)
-        view = runs.with_axes(view, *self._axes)
+        view = runs.with_condition(runs.with_axes(view, *self._axes), self._where)
+        matches = runs.main.matches(self._where)
         if self._step is not None:
             view = view.at(runs.main.position_of(self._step))
             if skipped := runs.main.missing_step_notice(self._step):
                 print_to_stderr(skipped)
+        elif matches and len(matches.steps):
+            view = view.at(runs.main.index_of(matches.steps[0]))
         elif runs.main.growing:
             view = replace(view, clock=Clock(runs.main.last_position, playing=True, live=True))
         if self._agent is not None:

@@ -11,6 +11,7 @@ from vmt_cli.terminal import (
     ColorByOption,
     ForceOption,
     SizeByOption,
+    WhereOption,
     XOption,
     YOption,
     parse_size,
@@ -48,6 +49,7 @@ def figure(
     size_by: SizeByOption = None,
     x: XOption = None,
     y: YOption = None,
+    where: WhereOption = None,
     force: ForceOption = False,
 ) -> None:
     """Draw a diagram of a run, or a series of a sweep, as a figure for a paper or a slide."""
@@ -76,6 +78,7 @@ def figure(
             size_by=size_by,
             x=x,
             y=y,
+            where=where,
         )
         for each in runs:
             for notice in filter(None, (each.notice, *omissions_with_path(each))):

@@ -61,6 +61,9 @@ def video(
     y: Annotated[
         str | None, _for_runs("NAME", "Place agents bottom to top by this.", "--y")
     ] = None,
+    where: Annotated[
+        str | None, _for_runs("CONDITION", "Dim the agents that do not match.")
+    ] = None,
     scene: Annotated[str | None, _for_lessons("--scene", "Only these scenes.", "N[..M]")] = None,
     storyboard: Annotated[bool, _for_lessons("--storyboard", _STORYBOARD)] = False,
     voice: Annotated[bool, _for_lessons("--voice", "Narrate it with an offline voice.")] = False,
@@ -86,7 +89,7 @@ def video(
         with _clean_up_on_sigterm(), RunSet.open(source, compare=compare) as runs:
             ends, encoding = videos.clip_ends(runs, start, end), (color_by, size_by)
             view = videos.clip_view(runs, ends[0], colors, overlay, follow, panel, encoding)
-            view = runs.with_axes(view, x, y)
+            view = runs.with_condition(runs.with_axes(view, x, y), where)
             videos.write_clip(
                 Clip.from_range(runs, view, ends, seconds=duration, speed=speed), target
             )
@@ -94,7 +97,7 @@ def video(
     reason = "is for a run. A lesson sets that in its scenes."
     _reject_options(reason, start=start, end=end, duration=duration, speed=speed)
     _reject_options(reason, overlay=overlay or None, follow=follow, compare=compare, panel=panel)
-    _reject_options(reason, color_by=color_by, size_by=size_by, x=x, y=y)
+    _reject_options(reason, color_by=color_by, size_by=size_by, x=x, y=y, where=where)
     scenarios = BundledScenarios()
     opening = open_lesson(lesson, scenarios, theme=colors, allow_outside_files=allow_outside_files)
     with _clean_up_on_sigterm():

@@ -5,6 +5,7 @@ import secrets
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import lru_cache
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Depends, Header, HTTPException, Query, Response
@@ -18,6 +19,7 @@ from vmt_explorer.content.pager import FramePager
 from vmt_explorer.serving.console import SqlConsole
 from vmt_explorer.serving.findings import BackgroundFreezeSearch
 from vmt_recorder.accounts import explain_absence, read_account
+from vmt_recorder.conditions import Matches, consecutive_ranges
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.progress import run_to_completion
 from vmt_recorder.run import Bookmarks, RunReader, find_agent, find_next_event, no_event_message
@@ -38,6 +40,8 @@ class ApiRoutes:
         self._id = secrets.token_hex(8)
         self._run_key = _hash_run(pager.run)
         self._refresh_lock = threading.Lock()
+        # A search is shared only once it has finished, so no lock is needed.
+        self._find = lru_cache(4)(self._find_matches)
 
     @asynccontextmanager
     async def lifespan(self, _app: object) -> AsyncIterator[None]:
@@ -54,7 +58,16 @@ class ApiRoutes:
         router = APIRouter(prefix="/api", dependencies=checks)
         reads = (self.run, self.frames, self.account, self.series, self.metrics, self.utility)
         more = (self.absence, self.event, self.findings, self.plots, self.schema, self.status)
-        for route in (*reads, *more, self.metric_names, self.diagram, self.history, self.agent_id):
+        search = (self.matches, self.matching_agents)
+        for route in (
+            *reads,
+            *more,
+            self.metric_names,
+            self.diagram,
+            self.history,
+            self.agent_id,
+            *search,
+        ):
             router.add_api_route(f"/{route.__name__}", route)
         for post in (self.query, self.csv):
             router.add_api_route(f"/{post.__name__}", post, methods=["POST"])
@@ -155,6 +168,21 @@ class ApiRoutes:
         none = no_event_message(self._run, agent, backwards=backwards) if found is None else None
         return _json_response({"step": found, "none": none})
 
+    def matches(self, where: str) -> Response:
+        """Respond with the ranges of steps at which a condition has a match."""
+        found = self._find(where, self._run.last_step)
+        about = {"summary": found.summary, "notices": found.notices, "per_agent": found.per_agent}
+        return _json_response({"ranges": consecutive_ranges(found.steps), **about})
+
+    def matching_agents(self, where: str, first: StepQuery, last: StepQuery) -> Response:
+        """Respond with the ids that match a condition, by step, for one page of frames."""
+        found = self._find(where, self._run.last_step)
+        steps = self._run.steps_between(first, last)[: self._pager.page_frames]
+        ids = {step: found.agents_at(step) for step in steps}
+        return _json_response(
+            {s: [*map(id_to_json, n.tolist())] for s, n in ids.items() if n is not None}
+        )
+
     def history(self, overlay: CountingOverlay) -> Response:
         """Respond with the places visited, places of trades or pairs of traders, for the map."""
         return _json_response(overlay_history(self._run, overlay))
@@ -176,6 +204,10 @@ class ApiRoutes:
         content, cut_at = self.console.answer_as_csv(sql)
         headers = {} if cut_at is None else {"X-Truncated-At": str(cut_at)}
         return Response(content, media_type="text/csv", headers=headers)
+
+    def _find_matches(self, where: str, last_step: int) -> Matches:
+        """Search the whole run. `last_step` keeps a cached search from outliving its run's end."""
+        return Matches(self._run, self._run.first_step, where).finish()
 
     def _require_own_page(self, x_explorer_id: Annotated[str | None, Header()] = None) -> None:
         """Reject a page that an earlier server on this port opened, since its run may differ."""

@@ -7,6 +7,7 @@ import { DIAGRAMS_TOOL } from "./diagrams/tool.js";
 import { showCharts } from "./tools/charts.js";
 import { showConsole } from "./tools/console.js";
 import { showFindings } from "./tools/findings.js";
+import { showSearch } from "./tools/search.js";
 
 const TOOLS = {
   ...DIAGRAMS_TOOL,
@@ -18,4 +19,8 @@ const TOOLS = {
 history.replaceState(null, "", location.pathname + location.hash);
 watchConnection();
 initializePage();
-serverSource().then((source) => showFindings(startPlayer(source, TOOLS)));
+serverSource().then((source) => {
+  const player = startPlayer(source, TOOLS);
+  showSearch(player);
+  return showFindings(player);
+});

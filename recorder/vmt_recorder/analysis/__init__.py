@@ -1,5 +1,6 @@
 """Analyses of a run: finding where agents stall, comparing, checking, summarising and exporting."""
 
+from vmt_recorder.analysis.anomalies import Anomaly, find_anomalies
 from vmt_recorder.analysis.comparison import (
     Comparison,
     Difference,
@@ -16,6 +17,6 @@ from vmt_recorder.analysis.freeze import (
     find_freezes,
     not_checked,
 )
-from vmt_recorder.analysis.info import collect_run_facts, format_run_facts
+from vmt_recorder.analysis.info import collect_anomalies, collect_run_facts, format_run_facts
 from vmt_recorder.analysis.repeat_results import MEASURE_NAMES, Repeats
 from vmt_recorder.analysis.table_files import escape_formulas

@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from vmt_recorder.analysis.anomalies import find_anomalies
 from vmt_recorder.model.world import metadata_names
+from vmt_recorder.progress import Progress
 from vmt_recorder.run.lineage import read_forks
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.run.stocks import means_over_time
-from vmt_recorder.wording import format_command, format_file_size
+from vmt_recorder.wording import format_command, format_file_size, next_commands
 
 _METADATA_KEYS = ("run_id", "scenario_name", "title", "seed", "host", "created", "script")
 _WORLD_KEYS = ("grid_width", "grid_height", "num_agents", "goods", "parameters")
@@ -44,6 +46,17 @@ def collect_run_facts(run: RunReader) -> dict[str, Any]:
         first, last = (clock.format_time(time) for time in clock.times[[0, -1]].tolist())
         facts["clock"] = {"name": clock.name, "first": first, "last": last}
     return facts | {"means_over_time": means_over_time(run)}
+
+
+def collect_anomalies(run: RunReader, progress: Progress) -> list[dict[str, Any]]:
+    """Return the run's likely faults as plain data, each with the commands to go on with."""
+    found = []
+    for step, agent_id, name, _, text in find_anomalies(run, progress) if run.has_frames else ():
+        commands = next_commands(run.path, step, run.names.as_option(agent_id), name)
+        found.append(
+            {"step": step, "agent": agent_id, "name": name, "text": text, "next": commands}
+        )
+    return found
 
 
 def _path_and_size(path: str) -> dict[str, Any]:
@@ -102,6 +115,9 @@ def _fact_lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
     for index, (name, mean) in enumerate(facts["means_over_time"].items()):
         yield "" if index else "Means", f"{name}: {mean:.6g} over time"
     yield from _recording_lines(facts)
+    for anomaly in facts.get("anomalies", ()):
+        yield "Warning", anomaly["text"]
+        yield from (("", line) for line in anomaly["next"])
 
 
 def _recording_lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:

@@ -21,7 +21,7 @@ from vmt_recorder.run.reader import RunReader
 from vmt_recorder.wording import format_exact, format_position, join_words
 
 _ABSOLUTE_TOLERANCE = 1e-6
-_RELATIVE_TOLERANCE = 1e-12
+RELATIVE_TOLERANCE = 1e-12
 _ROUNDING_ERROR = 1e-15
 
 
@@ -73,7 +73,7 @@ def find_total_changes(run: RunReader, *names: str) -> Iterator[Violation]:
             values = np.zeros(0) if column is None else column[~is_absent(column)]
             exact = _exact_total(frame.agents, name)
             total += int_if_whole(float(values.sum())) if exact is None else exact
-            tolerance += _RELATIVE_TOLERANCE * float(abs(values).sum()) if exact is None else 0
+            tolerance += RELATIVE_TOLERANCE * float(abs(values).sum()) if exact is None else 0
         is_same = last_total is None or total == last_total or abs(total - last_total) <= tolerance
         if not is_same:
             change = f"from {format_exact(last_total)} to {format_exact(total)}"

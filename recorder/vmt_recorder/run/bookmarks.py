@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from vmt_recorder.errors import RecordingError, file_errors
@@ -19,6 +19,9 @@ class Marker:
     name: str
     last_step: int | None = None
     is_fault: bool = False
+    agent_id: int | None = field(default=None, compare=False)
+    text: str = ""
+    """A sentence on what happened, if the name alone does not say."""
 
 
 class Bookmarks:

@@ -33,7 +33,7 @@ from vmt_recorder.run.markets import FoundMarkets, MarketFinder
 from vmt_recorder.run.names import AgentNames
 from vmt_recorder.run.rebuilt_frames import RebuiltFrames
 from vmt_recorder.run.rule_changes import RuleChange, read_rule_changes
-from vmt_recorder.run.stored_frames import StoredFrames
+from vmt_recorder.run.stored_frames import AgentBlock, StoredFrames
 
 T = TypeVar("T")
 AgentTrack = tuple[Ints, AgentColumns]
@@ -194,6 +194,24 @@ class RunReader(RunContents):
     def frames(self, first: int, last: int, *, skip_damage: bool = False) -> Iterator[FrameColumns]:
         """Yield the frames of steps `first` to `last`. A damaged one raises unless skipped."""
         return self._source.frames(first, last, skip_damage)
+
+    def agent_blocks(self, first: int, last: int) -> Iterator[AgentBlock]:
+        """Yield the agents of the readable steps of a range, and perhaps of a few around it.
+
+        This is much faster than `frames`. Values that a step does not hold exactly are left out.
+        """
+        if isinstance(self._source, StoredFrames):
+            yield from self._source.agent_blocks(first, last)
+        elif not self.has_agents:
+            for block in self.summaries(first, last):
+                yield block.step, 0 * block.step, AgentColumns.from_columns(block.step[:0])
+        else:
+            for frame in self._source.frames(first, last, True):
+                if frame.step not in self.gaps:
+                    fields = self.exact_fields(frame.step).intersection(AgentColumns.__slots__)
+                    exact = {field: getattr(frame.agents, field) for field in fields | {"id"}}
+                    agents = AgentColumns.from_columns(**exact)
+                    yield np.array([frame.step]), np.array([len(agents)]), agents
 
     def redact(self, text: str) -> str:
         """Return recorded text unchanged. `RedactedRun` overrides this to hide credentials."""

@@ -9,6 +9,7 @@ from vmt_recorder.model.omissions import is_version_1_2_or_later
 from vmt_recorder.model.values import Ints
 from vmt_recorder.run.files import RunFiles
 from vmt_recorder.run.reader import RunReader
+from vmt_recorder.run.stored_frames import AgentBlock
 
 
 class RedactedRun(RunReader):
@@ -32,6 +33,11 @@ class RedactedRun(RunReader):
     def frames(self, first: int, last: int, *, skip_damage: bool = False) -> Iterator[FrameColumns]:
         """Yield the frames of a range, with any credentials in their agents' states hidden."""
         return map(self._redacted_frame, super().frames(first, last, skip_damage=skip_damage))
+
+    def agent_blocks(self, first: int, last: int) -> Iterator[AgentBlock]:
+        """Yield the agents of blocks of steps, with any credentials in their states hidden."""
+        blocks = super().agent_blocks(first, last)
+        return ((steps, counts, self._redacted_agents(agents)) for steps, counts, agents in blocks)
 
     def track(self, agent_id: int, first: int, last: int) -> Iterator[tuple[Ints, AgentColumns]]:
         """Yield batches of an agent's steps and its data at each, with any credentials hidden."""

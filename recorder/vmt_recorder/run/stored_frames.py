@@ -1,15 +1,23 @@
 """Read a run's frames from its `.vmtplay`."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 
+import numpy as np
+
+from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.vmtplay import scans
+from vmt_recorder.formats.vmtplay.block import Block, _agent_columns
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.records import Phase, TradeRecord
 from vmt_recorder.model.summaries import SummaryColumns
 from vmt_recorder.model.values import Ints
 from vmt_recorder.model.world import Bounds
+
+AgentBlock = tuple[Ints, Ints, AgentColumns]
+"""Some steps, the number of agents at each, and those agents in one table."""
 
 
 class StoredFrames:
@@ -41,6 +49,12 @@ class StoredFrames:
     def frames(self, first: int, last: int, skip_damage: bool) -> Iterator[FrameColumns]:
         return scans.frames_between(self._reader, first, last, skip_damage=skip_damage)
 
+    def agent_blocks(self, first: int, last: int) -> Iterator[AgentBlock]:
+        """Yield the agents of each intact block that overlaps a range, without building frames."""
+        for number in self._reader.blocks.block_numbers(first, last):
+            with suppress(RecordingError):
+                yield self._reader.blocks.read_block(number, _all_agents)
+
     def summaries(self, first: int, last: int) -> Iterator[SummaryColumns]:
         """Yield the per-step totals of steps `first` to `last`, in blocks."""
         return scans.read_summaries(self._reader, first, last)
@@ -55,3 +69,9 @@ class StoredFrames:
     def latest_trades(self, first: int, last: int, limit: int) -> list[TradeRecord]:
         steps = scans.trades_by_step(self._reader, first, last, backwards=True)
         return list(islice((trade for trades in steps for trade in reversed(trades)), limit))
+
+
+def _all_agents(block: Block) -> AgentBlock:
+    columns, rows = block._agents.all_frames()
+    counts = np.array([each.stop - each.start for each in rows], np.int64)
+    return np.array(block.head.steps, np.int64), counts, _agent_columns(columns)

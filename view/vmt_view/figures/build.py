@@ -8,6 +8,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from vmt_assets.themes import Theme
+from vmt_recorder.conditions import Matches
 from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.run import RunReader, describe_step, find_agent
 from vmt_recorder.sweeps import SweepResult, read_sweep_series, suggest_series
@@ -43,6 +44,7 @@ def make_figure(
     size_by: str | None = None,
     x: str | None = None,
     y: str | None = None,
+    where: str | None = None,
 ) -> Figure:
     """Return a figure of one run or two, by default at the last step that both have reached.
 
@@ -51,7 +53,7 @@ def make_figure(
     diagrams, colors = [*DIAGRAMS, WORLD], parse_theme(theme)
     _check_size(size)
     if sweep is not None:
-        if runs or agents or step is not None or color_by or size_by or x or y:
+        if runs or agents or step is not None or color_by or size_by or x or y or where:
             raise RecordingError(
                 "A figure of a sweep takes only a series, a theme and a size. "
                 "For the other options, draw one of its runs."
@@ -61,10 +63,12 @@ def make_figure(
         raise RecordingError(f"Name the diagram to draw: one of {', '.join(diagrams)}.")
     if (name := parse_choice("diagram", name, diagrams)) != WORLD and (x, y) != (None, None):
         raise RecordingError(f"{name} has axes of its own. Choose {WORLD}, or leave out x and y.")
+    if where is not None:
+        step = _matching_step(runs, name, where, step)
     step = min(run.last_step for run in runs) if step is None else step
     arranger = Arranger(Looks(*runs), *runs)
     axes = arranger.match_axes(x, y)
-    diagram = world_diagram(arranger, axes) if name == WORLD else DIAGRAMS[name]
+    diagram = world_diagram(arranger, axes, where) if name == WORLD else DIAGRAMS[name]
     looks = arranger.looks(axes).with_encoding(color_by, size_by)
     comparison = RunComparison.from_runs(*runs) if runs[1:] else None
     for run in runs:
@@ -83,6 +87,21 @@ def make_figure(
     caption = summary_with_verdict(comparison, looks) if comparison and comparison.is_fork else ""
     moment = describe_step(time_axis(*runs).clock, step).lower()
     return compose_figure(panes, moment, colors, size, caption)
+
+
+def _matching_step(
+    runs: Sequence[RunReader], name: str, where: str, step: int | None
+) -> int | None:
+    """Search the runs for a condition. Return `step` or, without one, the first that matches."""
+    if name != WORLD:
+        raise RecordingError(
+            f"Only {WORLD} shows the agents that match. Choose it, or leave out where."
+        )
+    searches = [Matches.for_run(run, where).finish() for run in runs]
+    for notice in (notice for each in searches for notice in each.notices):
+        print_to_stderr(notice)
+    firsts = (int(each.steps[0]) for each in searches if len(each.steps))
+    return min(firsts, default=None) if step is None else step
 
 
 def _check_size(size: tuple[int, int] | None) -> None:

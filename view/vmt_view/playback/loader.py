@@ -33,6 +33,9 @@ class Loader:
         else:
             run_to_completion(self._catch_errors(job))
 
+    def cancel(self, key: Hashable) -> None:
+        self._jobs.pop(key, None)
+
     def work(self, seconds: float) -> None:
         """Advance the jobs in turn until they finish or `seconds` have passed."""
         deadline = time.monotonic() + seconds

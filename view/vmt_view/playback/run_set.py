@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Self
 
 from vmt_assets.themes import Theme
-from vmt_recorder.errors import RecordingError
+from vmt_recorder.conditions import Matches
+from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.model import Categorical, FrameColumns, metadata_names
 from vmt_recorder.run import Overview, RunFiles, RunReader
 from vmt_view.arrangement.arranger import DEFAULT_SIZE, Arranger, AxisNames
@@ -202,6 +203,27 @@ class RunSet:
         """Return `view` as a scatter of the named features, if any. Raises `RecordingError`."""
         axes = self.arranger.match_axes(x, y)
         return replace(view, x=axes.x, y=axes.y)
+
+    def with_condition(self, view: ViewState, where: str | None) -> ViewState:
+        """Return `view` with a condition, searched to its first match. Raises `RecordingError`."""
+        if where is not None:
+            matches = Matches.for_run(self.main, where)
+            self.main.loader.cancel(matches)
+            for notice in matches.finish(first_only=True).notices:
+                print_to_stderr(notice)
+        return replace(view, where=where)
+
+    def search_status(self, view: ViewState) -> tuple[str, bool]:
+        """Return words on what matches the view's condition, and whether they are a warning."""
+        parts, warnings = [], []
+        for each in self.views(view):
+            if matches := each.run.matches(view.where):
+                prefix, step = self.prefix_for(each.run), each.run.step_at(each.view.clock.frame)
+                found = filter(None, (matches.describe_step(step), matches.summary))
+                parts += [] if matches.problem else [prefix + "  ·  ".join(found)]
+                texts = [matches.problem] if matches.problem else matches.notices
+                warnings += [prefix + text for text in texts]
+        return "     ".join(parts + warnings), bool(warnings)
 
     def named_steps(self, theme: Theme) -> list[tuple[int, str, str]]:
         """Return the step, name and colour of each phase and policy change on the timeline."""

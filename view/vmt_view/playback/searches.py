@@ -1,11 +1,11 @@
-"""Background searches of a run: for periods without progress, and for where two runs differ."""
+"""Background searches of a run: for anomalies, periods without progress and a first difference."""
 
 import threading
 import time
 from concurrent.futures import CancelledError
 from contextlib import suppress
 
-from vmt_recorder.analysis import find_freezes, first_divergent_step
+from vmt_recorder.analysis import find_anomalies, find_freezes, first_divergent_step
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.run import Marker, RunReader, common_ancestry
 
@@ -22,7 +22,7 @@ _MARKER_NAMES = {
 
 
 class Searches:
-    """Searches a run for periods without progress, and for its first difference from another.
+    """Searches a run for anomalies, periods without progress and its difference from another.
 
     What is found is added to `markers`, for the timeline, as each search finishes.
     The searches read the open files, even if other files have since replaced them on disk.
@@ -50,6 +50,11 @@ class Searches:
         with suppress(CancelledError):
             if self._compared_run is not None:
                 self._find_divergence(self._compared_run)
+            with suppress(RecordingError):
+                self.markers = self.markers + [
+                    Marker(each.step, each.title, None, True, each.agent_id, each.text)
+                    for each in find_anomalies(self._run, self._throttle)
+                ]
             with suppress(RecordingError):
                 self.markers = self.markers + [
                     Marker(each.first_step, _MARKER_NAMES[each.kind], each.last_step, each.is_fault)

@@ -10,6 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
+from vmt_recorder.conditions import Matches
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats import is_being_recorded
 from vmt_recorder.model import FrameColumns, StepRanges
@@ -55,6 +56,10 @@ class ViewedRun(RedactedRun):
         while wait([future], 0.002).not_done:
             yield
         return future.result()
+
+    def matches(self, where: str | None) -> Matches | None:
+        """Return the matches so far of a condition, if there is one, and go on searching."""
+        return Matches.for_run(self, where) if where else None
 
     def refresh(self) -> bool:
         """Read a live run's new steps and retry failed reads. Return True if the run changed."""

@@ -55,7 +55,8 @@ class ViewState:
     free. `pointer` is the mouse position, and `scroll` how far the side panel is scrolled. `side`
     is the index, 0 or 1, of the compared run that the panel describes. `panel` names a diagram, and
     `attribute` is what the Agent tab plots. `x` and `y` name the features on the axes of a scatter.
-    `text_size` scales all text and whatever holds it. Only a lesson's view has a `staging`.
+    `where` is a condition whose matches stand out. `text_size` scales all text and whatever holds
+    it. Only a lesson's view has a `staging`.
     """
 
     clock: Clock = field(default_factory=Clock)
@@ -75,6 +76,7 @@ class ViewState:
     size_by: str | None = None
     x: str | None = None
     y: str | None = None
+    where: str | None = None
     text_size: float = 1
     staging: Staging | None = None
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from vmt_recorder.model import OptionRecord
 from vmt_recorder.run import VisitedPlaces
 from vmt_view.arrangement.base import ArrangedFrame, Arrangement
@@ -174,18 +176,19 @@ def _agent_and_label_shapes(
     yield Clipped(agents.viewport.ground, shapes)
 
     shapes = []
-    if (highlighted := overlays.highlighted_agents(agents, view.staging)) is not None:
+    if (highlighted := overlays.highlighted_agents(run_view, agents)) is not None:
         shapes += agent_shapes(agents, theme, ~highlighted)
         shapes.append(overlays.highlight_shade(agents, theme, bounds, highlighted))
         visible = [trade for trade in visible if highlighted[trade.rows].any()]
-        labels = [label for label in labels if highlighted[label.request.row]]
+        named = highlighted | np.isin(agents.agents.id, view.selection if view.where else ())
+        labels = [label for label in labels if named[label.request.row]]
     shapes += trades.trade_arrows(agents, zoomed, visible)
     shapes += agent_shapes(agents, theme, highlighted)
     if row is not None and "sight" in view.overlays:
         shapes += overlays.sight_shapes(agents, theme, row)
     yield Clipped(bounds, shapes)
 
-    rings = selection_shapes(agents, view, zoomed, highlighted)
+    rings = selection_shapes(agents, view, zoomed, None if view.where else highlighted)
     yield Clipped(padded.inflate(unit, unit), list(rings))
 
     shapes = label_shapes(agents, labels, bounds, options)

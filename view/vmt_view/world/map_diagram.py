@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from vmt_assets.palette import hex_to_rgb, mix_colors
-from vmt_recorder.model import Floats, World
+from vmt_recorder.conditions import Matches
+from vmt_recorder.model import Floats, Mask, World
 from vmt_view import key
 from vmt_view.arrangement.arranger import Arranger, AxisNames
 from vmt_view.arrangement.base import Arrangement
@@ -50,36 +51,47 @@ _MARKER_FILL = 0.8
 _SCATTER_MARKER_FILL = 0.5
 _MIN_MARKER_SIZE = 2
 _DART_SCALE = 1.4
+_FAINT_OPACITY = 0.18
 _COUNT_SCALE = 2
 """A stack's count is written on top of it, so it needs a wider cell than in the window."""
 
 
-def world_diagram(arranger: Arranger, axes: AxisNames) -> Diagram:
-    """Return the diagram of the worlds that `arranger` lays out, as a scatter if given `axes`."""
+def world_diagram(arranger: Arranger, axes: AxisNames, where: str | None = None) -> Diagram:
+    """Return the diagram of the worlds that `arranger` lays out, as a scatter if given `axes`.
+
+    Agents that do not match the condition `where` are faint.
+    """
     return Diagram(
         name=WORLD,
         title="World",
         about="Where the agents and the resources are",
         layers=("ground", "resources", "edges", "homes", "agents", "names", "partners", "links"),
-        draw=lambda each: _draw_world_map(each, arranger.arrangement(each.run, axes, MAP_SIZE)),
+        draw=lambda each: _draw_world_map(
+            each, arranger.arrangement(each.run, axes, MAP_SIZE), where
+        ),
         needs=NEEDS_AGENTS,
         agents=None,
     )
 
 
-def _draw_world_map(subject: Subject, arrangement: Arrangement) -> Drawing:
+def _draw_world_map(subject: Subject, arrangement: Arrangement, where: str | None) -> Drawing:
     left_out = arrangement.describe_left_out(subject.frame)
     subject = replace(subject, frame=arrangement.place(subject.frame))
     world, looks, frame, theme = arrangement.world, subject.looks, subject.frame, subject.theme
     viewport = Viewport.fit(Box(0, 0, *MAP_SIZE), world, Camera())
     layout = AgentLayout(viewport, Moment(0, frame, frame, 1), _SCALE, looks, arrangement)
     size = max(layout.token_size * _MARKER_FILL, _MIN_MARKER_SIZE)
-    groups = group_marks(frame, world, theme)
+    groups, matches = (
+        group_marks(frame, world, theme),
+        where and Matches.for_run(subject.run, where),
+    )
+    ids = matches.agents_at(frame.step) if matches else None
+    is_faint = ~np.isin(frame.agents.id, frame.agents.id if ids is None else ids)
     marks = [
         *(groups if arrangement.is_invented else _space_marks(subject, size)),
         *_connection_marks(subject, layout),
         Line("partners", _partner_lines(layout), theme.second, label="partners"),
-        *_agent_marks(subject, layout),
+        *_agent_marks(subject, layout, is_faint),
         *_label_marks(subject, layout, size),
     ]
     title = subject.run.title
@@ -92,6 +104,7 @@ def _draw_world_map(subject: Subject, arrangement: Arrangement) -> Drawing:
         chart = Chart(*_map_axes(world, without_ticks=without_ticks), marks, shape="map")
     notes = left_out, *connections.describe_limits(arrangement, frame, {"payments"}).values()
     texts = [Footnote(text, is_omission=True) for text in notes if text]
+    texts += [Footnote(f"{where}. {matches.describe_step(frame.step)}.")] if matches else []
     legend = [*key.run_entries(looks), *key.frame_entries(looks, frame)]
     return Drawing(title, [chart], texts, legend)
 
@@ -178,7 +191,7 @@ def _from_pixels(layout: AgentLayout, pixels: Floats) -> Floats:
     return np.asarray(on_plane - viewport.plane.start).round(9)
 
 
-def _agent_marks(subject: Subject, layout: AgentLayout) -> Iterator[Mark]:
+def _agent_marks(subject: Subject, layout: AgentLayout, is_faint: Mask) -> Iterator[Mark]:
     """Yield the agents. Those that fill cells are part of the ground, unless they have sizes."""
     looks, agents, theme, viewport = subject.looks, layout.agents, subject.theme, layout.viewport
     styles, encoded = looks.styles(agents), looks.agent_sizes(agents)
@@ -188,7 +201,10 @@ def _agent_marks(subject: Subject, layout: AgentLayout) -> Iterator[Mark]:
     marker_sizes = np.where(is_tile, viewport.cell_size * factors, sizes * fill)
     points = _from_pixels(layout, np.column_stack((layout.x, layout.y)))
     rows = np.flatnonzero(~is_tile | looks.sizes_tiles)
-    kinds = np.column_stack((~is_tile, styles.codes, encoded.codes, marker_sizes))[rows]
+    kinds = np.column_stack((~is_tile, ~is_faint, styles.codes, encoded.codes, marker_sizes))[rows]
+    if (faint_cells := is_tile & is_faint).any():
+        cells = points[faint_cells, None] + plane_of(layout.arrangement.world).corners
+        yield Area("ground", join_pieces(list(cells)), theme.ground, 1 - _FAINT_OPACITY)
     for kind in np.unique(kinds, axis=0):
         group = rows[(kinds == kind).all(axis=1)]
         style, hollow = styles[group[0]], encoded[group[0]].hollow
@@ -196,11 +212,12 @@ def _agent_marks(subject: Subject, layout: AgentLayout) -> Iterator[Mark]:
         headed = group[has_heading]
         darts = heading_outlines(layout, headed, sizes[headed] * _DART_SCALE)
         outlines = join_pieces(list(_from_pixels(layout, darts)))
-        yield Area("agents", outlines, style.flat_color(theme))
+        opacity = 1 if kind[1] else _FAINT_OPACITY
+        yield Area("agents", outlines, style.flat_color(theme), opacity)
         color = style.color if style.sprite else mix_colors(theme.line, style.color, style.opacity)
         markers = points[group[~has_heading] if looks.has_darts else group]
         rim = mix_colors(color, "#000000", 0.5)
-        yield Points("agents", markers, color, kind[3], 1, style.sprite, rim, hollow)
+        yield Points("agents", markers, color, kind[4], opacity, style.sprite, rim, hollow)
 
 
 def _partner_lines(layout: AgentLayout) -> Floats:

@@ -13,7 +13,6 @@ from vmt_recorder.model import NO_AGENT, Categorical, Ints, Mask, OptionRecord
 from vmt_recorder.run import TradePairs
 from vmt_view.box import Box, Point
 from vmt_view.playback.run_set import RunView
-from vmt_view.state.staging import Staging
 from vmt_view.world.agent_layout import AgentLayout
 from vmt_view.world.shapes import Arrow, Disc, Icon, Polygon, Shade, Shape, Stamps, Stroke
 from vmt_view.world_rules import RULES
@@ -151,8 +150,11 @@ def _line_between(
             yield Stroke(start, end, color, width)
 
 
-def highlighted_agents(layout: AgentLayout, staging: Staging | None) -> Mask | None:
-    """Return a mask of the agents that a lesson highlights, or None if it highlights none."""
+def highlighted_agents(run_view: RunView, layout: AgentLayout) -> Mask | None:
+    """Return a mask of the agents that a search or a lesson highlights, or None if none does."""
+    staging, matches = run_view.view.staging, run_view.run.matches(run_view.view.where)
+    if matches and (ids := matches.agents_at(layout.moment.frame.step)) is not None:
+        return np.isin(layout.agents.id, ids)
     if staging is None or not (staging.reveal.agents or staging.highlighted_groups):
         return None
     by_id = np.isin(layout.agents.id, list(staging.reveal.agents))

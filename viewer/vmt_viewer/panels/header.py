@@ -12,7 +12,7 @@ from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.commands import Show
 from vmt_view.state.view import ViewState
 from vmt_view.text import wrap_evenly
-from vmt_viewer.paint.canvas import Canvas
+from vmt_viewer.paint.canvas import Canvas, rect_at
 from vmt_viewer.paint.widgets import Column, draw_action_button, draw_pill, pill_rect
 from vmt_viewer.panels.notices import all_tabs
 
@@ -34,7 +34,10 @@ def draw_header(
     canvas.fill(rect, theme.panel)
     canvas.fill(Rect(rect.left, rect.bottom - 1, rect.width, 1), theme.line)
     if view.controls:
-        right = _draw_tabs(canvas, rect, runs, view) - gap
+        end = _draw_tabs(canvas, rect, runs, view) - canvas.unit, rect.centery
+        button = rect_at((canvas.px(52), canvas.px(26)), midright=end)
+        draw_action_button(canvas, button, "Find…", "find")
+        right = button.left - gap
     else:
         at, step = (rect.right - gap, rect.centery), run.step_at(view.clock.frame)
         canvas.text(describe_step(run.clock, step), at, TITLE, bold=True, anchor="midright")

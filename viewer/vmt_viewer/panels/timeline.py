@@ -4,11 +4,13 @@ import math
 from dataclasses import replace
 from itertools import islice
 
+import numpy as np
 from pygame import Rect
 
 from vmt_assets.palette import mix_colors
+from vmt_recorder.conditions import Matches, consecutive_ranges
 from vmt_recorder.model import StepRanges
-from vmt_recorder.run import Overview, describe_step
+from vmt_recorder.run import Marker, Overview, describe_step
 from vmt_view.playback.run_set import RunSet
 from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.plots import bar_strip, time_axis
@@ -37,6 +39,7 @@ def draw_timeline(canvas: Canvas, rect: Rect, runs: RunSet, view: ViewState) -> 
     hit_area.height += canvas.px(5)
     hovered = canvas.region(hit_area, axis, describe_step(run.clock, step))
     _draw_activity_strip(canvas, strip, run, view.clock, axis)
+    _draw_matches(canvas, strip, run.matches(view.where), axis)
     _draw_markers(canvas, names, strip, runs, axis)
     if hovered:
         canvas.stripe(strip, axis.x_of(step), canvas.px(1), theme.muted)
@@ -90,10 +93,21 @@ def _draw_activity_strip(
             canvas.stripe(strip, x, canvas.px(2), theme.gain)
 
 
+def _draw_matches(canvas: Canvas, strip: Rect, matches: Matches | None, axis: Scrub) -> None:
+    """Mark the steps that match a search along the top of the strip."""
+    if matches and len(matches.steps):
+        scale = (axis.right - axis.left) / max(axis.last_step - axis.first_step, 1)
+        pixels = np.unique(((matches.steps - axis.first_step) * scale).round().astype(np.int64))
+        band, margin = Rect(strip.topleft, (strip.width, canvas.px(8))), canvas.px(1)
+        for left, right in consecutive_ranges(pixels):
+            width = right - left + 1 + 2 * margin
+            canvas.stripe(band, axis.left + left - margin, width, canvas.theme.gain)
+
+
 def _draw_markers(canvas: Canvas, names: Rect, strip: Rect, runs: RunSet, axis: Scrub) -> None:
     """Mark phases, changes, bookmarks and findings, and name each that has room before the next."""
     theme = canvas.theme
-    marks = runs.named_steps(theme)
+    marks = [(Marker(step, name), color) for step, name, color in runs.named_steps(theme)]
     found = sorted(runs.searches.markers, key=lambda marker: marker.is_fault)[-_MAX_MARKERS:]
     if runs.fork_comparison:
         found = [replace(each, name=runs.prefix_for(runs.main) + each.name) for each in found]
@@ -101,21 +115,22 @@ def _draw_markers(canvas: Canvas, names: Rect, strip: Rect, runs: RunSet, axis: 
         for marker in markers[:_MAX_MARKERS]:
             color = theme.warning if marker.is_fault else normal_color
             if axis.first_step <= marker.step <= axis.last_step:
-                marks.append((marker.step, marker.name, color))
+                marks.append((marker, color))
             if marker.last_step is not None:
                 left, right = axis.x_of(marker.step), axis.x_of(marker.last_step)
                 band = Rect(left, strip.top, right - left + 1, strip.height)
                 canvas.tint(band, color, 70 if marker.is_fault else 30)
-    by_pixel = sorted({axis.x_of(mark[0]): mark for mark in marks}.items())
-    for index, (x, (step, name, color)) in enumerate(by_pixel):
+    by_pixel = sorted({axis.x_of(mark[0].step): mark for mark in marks}.items())
+    for index, (x, (marker, color)) in enumerate(by_pixel):
         room = (by_pixel[index + 1][0] if index + 1 < len(by_pixel) else names.right) - x
         top = names.top + canvas.px(4)
         canvas.fill(Rect(x, top, canvas.px(1), strip.bottom - top), color)
         label = Rect(x - canvas.px(3), names.top, canvas.px(8), names.height)
         if room > canvas.px(36):
             at = x + canvas.px(5), names.centery
-            label.union_ip(canvas.text(name, at, SMALL, color, width=room - canvas.px(9)))
-        canvas.region(label, Show(step), f"{name}: step {step:,}")
+            label.union_ip(canvas.text(marker.name, at, SMALL, color, width=room - canvas.px(9)))
+        show = Show(marker.step, None if marker.agent_id is None else (marker.agent_id,))
+        canvas.region(label, show, marker.text or f"{marker.name}: step {marker.step:,}")
 
 
 def _draw_playback_buttons(
@@ -167,7 +182,7 @@ def _draw_step_counter(canvas: Canvas, area: Rect, run: ViewedRun, view: ViewSta
         left = badge.left - canvas.unit
     button = Rect(area.left, area.top + canvas.px(2), canvas.px(88), area.height - canvas.px(4))
     has_events = view.selection or Overview.for_run(run).first_trade_step is not None
-    if button.right <= left and has_events:
+    if button.right <= left and has_events and not view.where:
         text = "Next event" if view.selection else "Next trade"
         draw_action_button(canvas, button, text, "next_event")
 

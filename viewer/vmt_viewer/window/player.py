@@ -20,8 +20,10 @@ from vmt_view.state.commands import Command, Press, Scrub, SetEncoding, Show
 from vmt_view.state.view import HEAT_MAPS, OVERLAYS, TEXT_SIZES, Camera, ViewState
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.panels.notices import all_tabs
+from vmt_viewer.panels.search_bar import END_SEARCH
 from vmt_viewer.picture import Picture, draw
 from vmt_viewer.video.film import RunStill, Still
+from vmt_viewer.window.finding import Finder
 from vmt_viewer.window.keyboard import action_for
 from vmt_viewer.window.mouse import Mouse
 from vmt_viewer.window.popups import Prompt
@@ -39,7 +41,7 @@ class Player:
     def __init__(self, shell: Shell, runs: RunSet, view: ViewState) -> None:
         self.shell, self.runs, self.view = shell, runs, view
         self.picture: Picture | None = None
-        self._mouse = Mouse(self)
+        self._mouse, self._finder = Mouse(self), Finder(self)
         self._seconds_since_refresh = 0.0
         self._markers_drawn = runs.searches.markers
         self._actions = self._time_actions() | self._view_actions()
@@ -92,8 +94,14 @@ class Player:
     def tick(self, seconds: float) -> bool:
         """Advance playback and loading by `seconds`. Return True if the picture may differ."""
         runs, before = self.runs, self.view
-        changed = runs.searches.markers is not self._markers_drawn
-        self._markers_drawn = runs.searches.markers
+        markers = runs.searches.markers
+        changed = markers is not self._markers_drawn
+        news = (
+            [m.text for m in markers if m.text and m not in self._markers_drawn] if changed else []
+        )
+        if news and self.view.controls:
+            self.shell.say(f"{runs.prefix_for(self.run)}{news[0]} It is marked on the timeline.")
+        self._markers_drawn = markers
         self._seconds_since_refresh += seconds
         for run in runs:
             changed |= run.loader.busy or run.accounts.poll()
@@ -173,6 +181,8 @@ class Player:
             "first": lambda: self.go_to(self.run.first_step),
             "last": self._go_to_end,
             "go_to": lambda: self.shell.ask(Prompt("Go to step", self._go_to_typed_step)),
+            "find": self._finder.ask,
+            END_SEARCH: self._finder.clear,
             "next_event": partial(self._seek_event, backwards=False),
             "previous_event": partial(self._seek_event, backwards=True),
             "divergence": self._seek_divergence,
@@ -243,7 +253,10 @@ class Player:
         return None
 
     def _seek_event(self, *, backwards: bool) -> None:
-        """Go to the selected agent's next event, or else to the next trade, birth or death."""
+        """Go to the next match, the selected agent's next event, or a trade, birth or death."""
+        if self.view.where:
+            self._finder.seek(backwards=backwards)
+            return
         agent = self.view.agent
 
         def search() -> Job[None]:
@@ -322,12 +335,17 @@ class Player:
     def _select_next_agent(self, direction: int) -> None:
         frame, agent = self.run.frame_at(self.view.clock.frame), self.view.agent
         if frame is not None and len(frame.agents):
-            ids = np.sort(frame.agents.id)[::direction]
+            matches = self.run.matches(self.view.where)
+            found = matches.agents_at(frame.step) if matches else None
+            ids = np.sort(frame.agents.id if found is None or not len(found) else found)[
+                ::direction
+            ]
             beyond = ids if agent is None else ids[ids > agent if direction > 0 else ids < agent]
             self.select((int(beyond[0] if len(beyond) else ids[0]),))
 
     def _deselect(self) -> None:
         if not self.view.selection:
+            self._finder.clear()
             self.change(controls=True)
         if self.view.camera.follow:
             self._pan(0, 0)

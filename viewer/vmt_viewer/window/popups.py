@@ -20,6 +20,7 @@ _FORM_ROW_HEIGHT, _CONTROL_WIDTH, _NOW_WIDTH = 31, 200, 190
 _FORM_HINT = "↑ ↓ choose a row. Type a value, or press ← →. Enter plays both futures."
 _GIFT_HINT = "To make a gift, select an agent first."
 _MAX_PROBLEMS = 5
+_MAX_PROMPT_CHARACTERS_SHOWN = 200
 _HELP_COLUMNS = (
     ("Play", "Jump", "What if"),
     ("Look", "Mouse", "In a lesson"),
@@ -36,6 +37,7 @@ class Prompt:
     text: str = ""
     problem: str | None = None
     max_length: int = 80
+    hint: str = "Enter confirms. Esc cancels."
 
     def type(self, text: str) -> None:
         """Append typed characters to the answer."""
@@ -44,7 +46,7 @@ class Prompt:
     def press(self, key: str) -> bool:
         """Handle a key. Return True if the prompt should close."""
         if key.endswith("Backspace"):
-            self.text, self.problem = self.text[:-1], None
+            self.text, self.problem = "" if key.startswith("Ctrl") else self.text[:-1], None
         elif key == "Enter":
             self.problem = self.accept(self.text.strip())
             return self.problem is None
@@ -58,14 +60,14 @@ def draw_prompt(canvas: Canvas, prompt: Prompt) -> None:
     column.row(6)
     field = column.row(36)
     canvas.box(field, theme.background, edge=theme.accent)
-    text = prompt.text
+    text = prompt.text[-_MAX_PROMPT_CHARACTERS_SHOWN:]
     while text and canvas.text_width(text) > field.width - 3 * canvas.unit:
         text = text[1:]
     typed = canvas.text(text, (field.left + canvas.unit, field.centery))
     caret = typed.right if text else typed.left
     canvas.stripe(typed, caret + 1, canvas.px(2), theme.accent)
     column.row(8)
-    hint = prompt.problem or "Enter confirms. Esc cancels."
+    hint = prompt.problem or prompt.hint
     column.paragraph(hint, SMALL, theme.warning if prompt.problem else theme.muted)
 
 

@@ -6,6 +6,7 @@ import { button, byId, setChildren, showText } from "../dom.js";
 import { formatInteger } from "../format.js";
 
 const MIN_BAR_PIXELS = 3;
+const MATCH_MARK_PIXELS = 7;
 const HATCH_SPACING_PIXELS = 7;
 
 /** @param {Player} player */
@@ -19,7 +20,7 @@ export function showTimeline(player) {
   track.setAttribute("aria-valuemin", `${run.first_step}`);
   track.setAttribute("aria-valuemax", `${run.last_step}`);
   store.watch(
-    (state) => [player.shownStep, state.theme, state.loop, state.findings],
+    (state) => [player.shownStep, state.theme, state.loop, state.findings, state.search],
     () => {
       track.setAttribute("aria-valuenow", `${player.shownStep}`);
       track.style.setProperty("--at", `${player.steps.fractionOf(player.shownStep) * 100}%`);
@@ -108,7 +109,7 @@ function paintTrack(canvas, { run, steps, store, shownStep }, activity) {
     ctx.fillStyle = themeColor(color);
     ctx.fillRect(xOf(first), 0, Math.max(xOf(last) - xOf(first), 2), height);
   };
-  const { loop, findings } = store.state;
+  const { loop, findings, search } = store.state;
   ctx.globalAlpha = 0.28;
   for (const { first_step, last_step, is_fault } of findings) {
     shade(first_step, last_step, is_fault ? "warning" : "muted");
@@ -135,4 +136,7 @@ function paintTrack(canvas, { run, steps, store, shownStep }, activity) {
     ctx.fillRect((bar - 0.5) * pitch, height - barHeight, pitch - 1, barHeight);
   });
   ctx.globalAlpha = 1;
+  ctx.fillStyle = themeColor("gain");
+  for (const [first, last] of search?.ranges ?? [])
+    ctx.fillRect(xOf(first) - 1, 0, xOf(last) - xOf(first) + 3, MATCH_MARK_PIXELS);
 }

@@ -1,5 +1,6 @@
 /** The table of user actions, from which the keys, button tooltips and help are made. */
 
+import { clamp } from "../algorithms.js";
 import { byId } from "../dom.js";
 import { showMessage } from "../panels/message.js";
 import { FIT_WORLD_CAMERA, zoomCamera } from "../world/camera.js";
@@ -39,8 +40,9 @@ export const ACTION_GROUPS = {
     first: action(["Home"], "First step", (p) => p.pauseAt(p.run.first_step)),
     last: action(["End"], "Last step", (p) => p.pauseAt(p.run.last_step)),
     goTo: action(["G"], "Go to a step", () => byId("step").focus()),
-    nextEvent: action(["N"], "Next trade or event", (p) => goToEvent(p, false)),
-    previousEvent: action(["Shift+N"], "Previous trade or event", (p) => goToEvent(p, true)),
+    find: action(["/"], "Find by a condition", focusSearch),
+    nextEvent: action(["N"], "Next match, trade or event", (p) => goToEvent(p, false)),
+    previousEvent: action(["Shift+N"], "Previous match or event", (p) => goToEvent(p, true)),
     nextMark: action(["PgDn"], "Next bookmark or phase", (p) => goToBookmarkOrPhase(p, 1)),
     previousMark: action(["PgUp"], "Previous bookmark or phase", (p) => goToBookmarkOrPhase(p, -1)),
     copyLink: action(["K"], "Copy a link to this moment", copyLink),
@@ -85,10 +87,28 @@ function toggleMenu(id) {
 
 /** @param {Player} player @param {boolean} backwards */
 async function goToEvent(player, backwards) {
-  const { agent } = player.store.state;
+  const { agent, search } = player.store.state;
+  if (search) return goToMatch(player, search.ranges, player.step, backwards);
   const { step, none } = await player.source.event(player.step, agent, backwards);
   if (step === null) showMessage(none ?? "");
   else player.pauseAt(step);
+}
+
+/** Go to the nearest step after `step`, or before it, that lies in one of these ranges.
+ * @param {Player} player @param {number[][]} ranges @param {number} step
+ * @param {boolean} backwards */
+export function goToMatch(player, ranges, step, backwards) {
+  const range = backwards
+    ? ranges.findLast(([first]) => first < step)
+    : ranges.find(([, last]) => last > step);
+  if (range) player.pauseAt(clamp(step + (backwards ? -1 : 1), range[0], range[1]));
+  else showMessage(`There is no ${backwards ? "earlier" : "later"} match.`);
+}
+
+function focusSearch() {
+  if (byId("search").hidden) showMessage("A search needs the run itself, in vmt-explorer.");
+  else /** @type {HTMLInputElement} */ (byId("condition")).select();
+  byId("condition").focus();
 }
 
 /** @param {Player} player @param {number} direction */
@@ -113,7 +133,8 @@ async function copyLink(player) {
 
 /** @param {Player} player @param {number} direction */
 function selectAdjacentAgent({ store }, direction) {
-  const ids = store.state.moment?.frame.agents.id ?? [];
+  const { matching, moment } = store.state;
+  const ids = matching?.size ? [...matching] : (moment?.frame.agents.id ?? []);
   const row = ids.indexOf(store.state.agent ?? "");
   const next = row < 0 ? Math.min(direction, 0) : row + direction;
   store.update({ agent: ids.at(next % ids.length) ?? null });

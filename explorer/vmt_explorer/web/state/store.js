@@ -4,6 +4,8 @@ import { FIT_WORLD_CAMERA } from "../world/camera.js";
 import { initialTheme } from "./theme.js";
 
 /** @typedef {ReturnType<typeof initialState>} ViewState */
+/** @typedef {{ranges: number[][],
+ *   page: ((number: number) => Promise<Record<number, string[]>>) | null}} Search */
 
 export function initialState() {
   return {
@@ -26,6 +28,10 @@ export function initialState() {
     diagram: /** @type {string | null} */ (null),
     /** Set only in a lesson's scene. */
     highlight: /** @type {import("../world/agents.js").Highlight | null} */ (null),
+    /** The explorer's search: the ranges of steps that match, and a loader of each page's ids. */
+    search: /** @type {Search | null} */ (null),
+    /** The agents that match the search in the frame on screen. */
+    matching: /** @type {Set<string> | null} */ (null),
     theme: initialTheme(),
     overlays: ["targets", "partners", "homes", "payments"],
     colorBy: /** @type {string | null} */ (null),

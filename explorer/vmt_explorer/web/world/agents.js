@@ -78,12 +78,13 @@ export function agentRadius({ selection, size, rules }, id, token) {
 
 /** Paint the agents that are not highlighted, then dim everything except highlighted tiles. Returns
  * a scene of only the highlighted agents, or null if nothing is highlighted.
- * @param {WorldScene} scene @param {Highlight} highlight */
-export function dimUnhighlighted(scene, { agents, groups }) {
-  if (!agents.length && !groups.length) return null;
+ * @param {WorldScene} scene @param {ViewState} state */
+export function dimUnhighlighted(scene, { highlight, matching }) {
+  const [agents, groups] = [matching ?? new Set(highlight?.agents), highlight?.groups ?? []];
+  if (!matching && !agents.size && !groups.length) return null;
   const { ctx, view, moment } = scene;
   const isHighlighted = (/** @type {[string, Token]} */ [id, { row }]) =>
-    agents.includes(id) || groups.includes(moment.page.sorts[moment.frame.agents.sort[row]].title);
+    agents.has(id) || groups.includes(moment.page.sorts[moment.frame.agents.sort[row]].title);
   const others = [...scene.tokens].filter((each) => !isHighlighted(each));
   paintAgents({ ...scene, tokens: new Map(others) });
   ctx.beginPath();

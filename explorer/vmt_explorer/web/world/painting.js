@@ -45,12 +45,12 @@ export function paintWorld(canvas, player, moment, sprites) {
   if (overlays.includes("payments") && !isFast(state)) paintPayments(scene, focused, trades);
   paintOwnLinks(scene, focused);
   if (moment.frame.groups) paintCaptions(scene, moment.frame.groups);
-  const front = (highlight && dimUnhighlighted(scene, highlight)) ?? scene;
+  const front = dimUnhighlighted(scene, state) ?? scene;
   const frontTrades = trades.filter(({ agents }) => agents.some((id) => front.tokens.has(id)));
   paintTradeArrows(scene, frontTrades);
   paintAgents(front);
   if (overlays.includes("sight")) paintSight(scene);
-  paintSelection(front);
+  paintSelection(state.matching ? scene : front);
   if (scene.world.rulers) paintRulers(scene, scene.world.rulers);
   paintLabels(front, labels);
   if (highlight?.differing) paintDifferences(scene, new Set(highlight.differing));

@@ -26,6 +26,7 @@ export function showWorld(player) {
     ["moment", "camera", "agent", "hovered", "overlays", "theme", "colorBy", "sizeBy", "playing"],
     paint,
   );
+  store.watchFields(["matching"], paint);
   new ResizeObserver(paint).observe(canvas);
   document.fonts.ready.then(paint);
   store.watchFrames(["overlays"], ({ index }, { overlays }) => {

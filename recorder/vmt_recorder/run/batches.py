@@ -1,0 +1,125 @@
+"""Reading chosen values of many steps at once, as long columns, for searches of a whole run."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from vmt_recorder.model.columns import AgentColumns, concatenate_columns, find_rows, take_rows
+from vmt_recorder.model.values import ABSENT, Floats, Ints, Mask, is_absent
+from vmt_recorder.progress import Job
+from vmt_recorder.run.reader import RunReader
+
+Columns = dict[str, Any]
+
+_ROWS_PER_BATCH = 50_000
+_STEPS_PER_BATCH = 5_000
+
+
+@dataclass(frozen=True, eq=False)
+class StepBatch:
+    """Columns with a row for each agent at each of `steps`, which have `counts` agents each."""
+
+    steps: Ints
+    counts: Ints
+    ids: Ints
+    columns: Columns
+
+    @classmethod
+    def join(cls, parts: list["StepBatch"]) -> "StepBatch":
+        lengths = [len(part.ids) for part in parts]
+        fields = zip(*((p.steps, p.counts, p.ids, p.columns) for p in parts), strict=True)
+        return cls(*(concatenate_columns(field, lengths) for field in fields))
+
+    def between(self, first: int, last: int) -> "StepBatch":
+        """Return the part of the batch from step `first` to step `last`."""
+        start, stop = self.steps.searchsorted([first, last + 1])
+        rows = slice(self.counts[:start].sum(), self.counts[:stop].sum())
+        columns = take_rows(self.columns, rows)
+        return StepBatch(self.steps[start:stop], self.counts[start:stop], self.ids[rows], columns)
+
+    @cached_property
+    def step_indexes(self) -> Ints:
+        """The index in `steps` of each row's step."""
+        return np.arange(len(self.steps)).repeat(self.counts)
+
+    @cached_property
+    def previous_steps(self) -> Ints:
+        """The index of the step before each step, or −1 if that is not in the batch."""
+        follows = np.diff(self.steps, prepend=-2) == 1
+        return np.where(follows, np.arange(len(self.steps)) - 1, -1)
+
+    @cached_property
+    def previous_rows(self) -> Ints:
+        """The row of each row's agent one step earlier, or −1 if it has none."""
+        steps, previous = self.step_indexes, self.previous_steps[self.step_indexes]
+        rows = np.arange(len(steps)) - self.counts[previous]
+        rows[previous < 0] = -1
+        # Most agents keep their place from step to step, and only the others are looked up.
+        moved = (previous >= 0) & ((self.ids[rows] != self.ids) | (steps[rows] != previous))
+        if moved.any():
+            keys = np.unique(self.ids, return_inverse=True)[1] + steps * len(steps)
+            rows[moved] = find_rows(keys[moved] - len(steps), keys)
+        return rows
+
+    def reduce(self, operation: np.ufunc, values: Floats | Mask, empty: float = 0) -> Floats:
+        """Combine each step's rows with `np.add` or the like. A step with no rows gets `empty`."""
+        result, used = np.full(len(self.steps), empty, float), self.counts > 0
+        starts = (self.counts.cumsum() - self.counts)[used]
+        result[used] = operation.reduceat(values, starts, dtype=float)
+        return result
+
+
+def read_batches(
+    run: RunReader, first: int, last: int, pick: Callable[[AgentColumns], Columns], overlap: int = 0
+) -> Iterator[StepBatch | None]:
+    """Yield the columns that `pick` chooses, for the readable steps from `first` to `last`.
+
+    Each batch begins with the last `overlap` steps of the one before. None is yielded while a batch
+    is being gathered, so that a caller in the window can pause.
+    """
+    parts: list[StepBatch] = []
+    rows = step_count = 0
+    for steps, counts, agents in run.agent_blocks(first, last):
+        part = StepBatch(steps, counts, agents.id, pick(agents))
+        parts.append(part.between(first, last) if steps[0] < first or steps[-1] > last else part)
+        rows, step_count = rows + len(agents), step_count + len(parts[-1].steps)
+        yield None
+        if step_count and (rows >= _ROWS_PER_BATCH or step_count >= _STEPS_PER_BATCH):
+            yield (batch := StepBatch.join(parts))
+            parts, rows, step_count = [batch.between(batch.steps[-1] - overlap + 1, last)], 0, 0
+    if step_count:
+        yield StepBatch.join(parts)
+
+
+def holding_column(agents: AgentColumns, good: str) -> Floats:
+    """Return each agent's carried plus stored amount of a good. A recorded NaN stays NaN."""
+    held = (each[good] for each in (agents.carrying, agents.stored) if good in each)
+    return sum((np.where(is_absent(each), 0, each) for each in held), np.zeros(len(agents)))
+
+
+def read_series(run: RunReader, names: Collection[str], steps: Ints) -> Job[dict[str, Floats]]:
+    """Return the named metrics and numbers of the model at these steps, unknown where missing."""
+    if (debug := run.debug) is None or not names:
+        return {}
+
+    def read() -> dict[str, Floats]:
+        measured = set(names).intersection(debug.measured_names())
+        columns = debug.model_values.columns([n for n in names if n not in measured], steps)
+        for name in measured:
+            known = dict(debug.metric_series(name, int(steps[0]), int(steps[-1])))
+            columns[name] = np.array(list(map(known.get, steps.tolist())), float)
+        is_missing = steps_without_model_values(run, steps)
+        return {name: np.where(is_missing, ABSENT, each) for name, each in columns.items()}
+
+    return (yield from run.run_blocking_read(read))
+
+
+def steps_without_model_values(run: RunReader, steps: Ints) -> Mask:
+    """Return a mask of the steps that the `.vmtrec` lacks, as it may after a crash."""
+    is_missing = steps > ((run.debug and run.debug.last_step) or 0)
+    for first, last in run.coverage.without_decisions.within(int(steps[0]), int(steps[-1])):
+        is_missing |= (steps >= first) & (steps <= last)
+    return is_missing
