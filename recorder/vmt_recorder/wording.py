@@ -180,7 +180,7 @@ def next_commands(
 ) -> list[str]:
     """Return lines with the commands that show a step, and that explain an agent or a value."""
     stem = strip_run_suffix(path)
-    subject = ["--agent", agent] if agent else ["--value", value] if value else []
+    subject = [*(["--agent", agent] if agent else []), *(["--value", value] if value else [])]
     why = format_command("vmt", "why", stem, "--step", step, *subject)
     see = viewer_command(stem, step, agent, *(["--where", where] if where else []))
     return [f"See it: {see}", *([f"Ask why: {why}"] if subject and step else [])]

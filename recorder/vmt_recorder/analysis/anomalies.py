@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from vmt_recorder.analysis.invariants import RELATIVE_TOLERANCE
-from vmt_recorder.model.columns import AgentColumns, concatenate_columns
+from vmt_recorder.model.changing_values import CHANGING_VALUES_KEY
+from vmt_recorder.model.columns import concatenate_columns
 from vmt_recorder.model.flows import net_flows
 from vmt_recorder.model.values import Floats, Ints, Mask, is_absent
-from vmt_recorder.progress import Progress, run_to_completion
-from vmt_recorder.run.batches import Columns, StepBatch, holding_column, read_batches, read_series
+from vmt_recorder.model.world import metadata_names
+from vmt_recorder.progress import Progress
+from vmt_recorder.run.batches import StepBatch, read_batches, read_series
 from vmt_recorder.run.events import frame_if_readable
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.wording import format_number
@@ -20,7 +22,7 @@ _MIN_STEPS_HELD = 10
 _SINGLE_PRECISION_TOLERANCE = 2e-7
 _MAX_PARTS = 4
 _MAX_STEPS_SAMPLED = 200
-_FIELDS = "x", "y", "utility"
+_KEYS = "x", "y", "utility", "attributes.*", "goods.*"
 
 
 class Anomaly(NamedTuple):
@@ -55,19 +57,18 @@ def find_anomalies(run: RunReader, progress: Progress = lambda done, total: None
     parts: list[tuple[Ints, dict[tuple[str, int], Floats]]] = []
     watch, seen_through = _NonFiniteWatch(run), -1
     with np.errstate(all="ignore"):
-        for batch in read_batches(run, run.first_step, run.last_step, _agent_numbers, 1):
-            progress(max(seen_through, 0), run.last_step)
-            if batch is not None:
-                watch.add_agents(batch)
-                new, seen_through = batch.steps > seen_through, int(batch.steps[-1])
-                parts.append((batch.steps[new], _sum_agents(batch, new)))
+        for batch in read_batches(run, run.first_step, run.last_step, _KEYS, 1):
+            watch.add_agents(batch)
+            new, seen_through = batch.steps > seen_through, int(batch.steps[-1])
+            parts.append((batch.steps[new], _sum_agents(batch, new)))
+            progress(seen_through, run.last_step)
         if not parts:
             return []
         steps = np.concatenate([each for each, _ in parts])
         sums = concatenate_columns([each for _, each in parts], [len(each) for each, _ in parts])
         names = dict.fromkeys(name for name, _ in sums)
         totals = {n: _Total(sums[n, 0], sums[n, 1], sums[n, 2] > 0) for n in names}
-        series = run_to_completion(read_series(run, run.series_names(), steps))
+        series = read_series(run, run.series_names(), steps)
         watch.add_series(steps, series)
         own = run.debug.model_values.changing_names("number") if run.debug else []
         model = {name: _model_total(series[name]) for name in own if name in series}
@@ -75,16 +76,12 @@ def find_anomalies(run: RunReader, progress: Progress = lambda done, total: None
     return sorted(found, key=lambda anomaly: anomaly.step)
 
 
-def _agent_numbers(agents: AgentColumns) -> Columns:
-    goods = {good: holding_column(agents, good) for good in agents.carrying | agents.stored}
-    return {field: getattr(agents, field) for field in _FIELDS} | agents.attributes | goods
-
-
 def _sum_agents(batch: StepBatch, new: Mask) -> dict[tuple[str, int], Floats]:
     """Return the three fields of each number's `_Total`, for the `new` steps of a batch."""
     sums = {}
-    for name in (name for name in batch.columns if name not in _FIELDS):
-        values = np.where(is_absent(batch.columns[name]), 0, batch.columns[name])
+    for key in (key for key in batch.columns if "." in key):
+        name, values = key.partition(".")[2], batch.columns[key]
+        values = np.where(is_absent(values), 0, values)
         is_single = (values.astype(np.float32) == values).all() and (values.round() != values).any()
         tolerance = _SINGLE_PRECISION_TOLERANCE if is_single else RELATIVE_TOLERANCE
         moved = (values != values[batch.previous_rows]) & (batch.previous_rows >= 0)
@@ -116,11 +113,17 @@ def _broken_totals(
             if is_new and not _is_declared(run, step, name, after - before):
                 reported.update(parts)
                 text = (
-                    f"{' + '.join(parts)} held at {format_number(before)} from step "
+                    f"{' + '.join(parts)} held at {_format_total(before)} from step "
                     f"{steps[start]:,}, until it changed by "
-                    f"{format_number(after - before, signed=True)} at step {step:,}."
+                    f"{_format_total(after - before, signed=True)} at step {step:,}."
                 )
+                if run.debug is None and metadata_names(run.metadata, CHANGING_VALUES_KEY):
+                    text += " A number of the model may make up for it: that needs the .vmtrec."
                 yield Anomaly(step, None, name, f"Total {name} changes", text)
+
+
+def _format_total(value: float, *, signed: bool = False) -> str:
+    return format_number(float(f"{value:.10g}"), signed=signed)
 
 
 def _complete_total(first: str, terms: dict[str, _Total], steps: Ints) -> tuple[list[str], _Total]:
@@ -169,8 +172,8 @@ class _NonFiniteWatch:
         return [each for index, (is_nan, each) in enumerate(found) if is_nan or index == 0]
 
     def add_agents(self, batch: StepBatch) -> None:
-        for name, values in batch.columns.items():
-            is_present = ~is_absent(values)
+        for key, values in batch.columns.items():
+            name, is_present = key.split(".", 1)[-1], ~is_absent(values)
             if name not in self._at_start and is_present.any():
                 is_first = batch.step_indexes == batch.step_indexes[is_present.argmax()]
                 self._at_start[name] = values[is_present & is_first]
@@ -199,7 +202,7 @@ class _NonFiniteWatch:
     def _note(self, step: int, agent_id: int | None, name: str, value: float) -> None:
         is_nan = bool(np.isnan(value))
         if is_nan not in self._first or step < self._first[is_nan].step:
-            owner = "The model" if agent_id is None else self._run.names.title(agent_id)
+            owner = "the model" if agent_id is None else self._run.names.with_id(agent_id)
             word = "NaN or None" if is_nan and agent_id is None else format_number(value)
-            text = f"{owner}'s {name} became {word} at step {step:,}."
+            text = f"The {name} of {owner} became {word} at step {step:,}."
             self._first[is_nan] = Anomaly(step, agent_id, name, f"{name} is {word}", text)

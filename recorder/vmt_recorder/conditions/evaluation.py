@@ -17,7 +17,7 @@ from vmt_recorder.conditions.syntax import AGGREGATES, closest_word
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.columns import take_rows
 from vmt_recorder.model.values import ABSENT, Categorical, Floats, Mask, as_float, is_absent
-from vmt_recorder.run.batches import Columns, StepBatch
+from vmt_recorder.run.batches import StepBatch
 from vmt_recorder.wording import format_exact, join_words
 
 NUMBER, TEXT, LINK = "a number", "text", "a link"
@@ -61,10 +61,10 @@ class Value(NamedTuple):
 
 
 class Evaluator:
-    """Evaluates parts of a condition on one batch. `links` are the names that are links."""
+    """Evaluates parts of a condition on one batch, given the values of its names."""
 
-    def __init__(self, batch: StepBatch, model_values: Columns, links: set[str]) -> None:
-        self.batch, self._model_values, self._links = batch, model_values, links
+    def __init__(self, batch: StepBatch, named: dict[str, Value]) -> None:
+        self.batch, self._named = batch, named
 
     def truth(self, node: ast.expr) -> Value:
         """Return whether `node` holds. A number holds unless it is 0, and a link unless empty."""
@@ -77,10 +77,7 @@ class Evaluator:
     def value(self, node: ast.expr) -> Value:
         match node:
             case ast.Name(name):
-                per_agent = name in self.batch.columns
-                data = (self.batch.columns if per_agent else self._model_values)[name]
-                text_or_link = LINK if name in self._links else TEXT
-                return Value(data, per_agent, text_or_link if _is_coded(data) else NUMBER)
+                return self._named[name]
             case ast.Constant(str() as text):
                 return Value(Categorical.constant(text, len(self.batch.steps)), False, TEXT)
             case ast.Constant(int() | float() as number):
@@ -107,6 +104,18 @@ class Evaluator:
             case ast.Call(ast.Name(function), arguments, []):
                 return self._call(node, function, arguments)
         raise _error(node, "cannot be part of a condition. Use names, numbers, text and operators")
+
+    def describe(self, node: ast.expr, row: int) -> str:
+        """Return the value of `node` for the agent at `row`, in the last step of the batch."""
+        value = self.value(node)
+        text = value.format(row := row if value.per_agent else -1)
+        match node:
+            case ast.Call(ast.Name("change"), [argument]) if not np.isnan(value.data[row]):
+                rows = self.batch.previous_rows if value.per_agent else self.batch.previous_steps
+                changed = self.value(argument)
+                text = text if changed.type == NUMBER else str(bool(value.data[row]))
+                return f"{text} (from {changed.format(rows[row])})"
+        return text
 
     def _number(self, node: ast.expr) -> Value:
         if (value := self.value(node)).type != NUMBER:
@@ -239,13 +248,11 @@ def _checked_constant(node: ast.expr, value: Value) -> Value:
     return value
 
 
-def _is_coded(data: Any) -> bool:
-    return isinstance(data, Categorical)
-
-
 def _is_missing(data: Any) -> Mask:
     """Return a mask of the values that were not recorded. A recorded NaN is not one of them."""
-    return data.equals(None) if _is_coded(data) else is_absent(abs(data.astype(float, copy=False)))
+    if isinstance(data, Categorical):
+        return data.equals(None)
+    return is_absent(abs(data.astype(float, copy=False)))
 
 
 def _negate(truth: Value) -> Value:

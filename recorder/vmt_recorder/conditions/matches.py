@@ -14,11 +14,11 @@ from vmt_recorder.conditions.evaluation import Evaluator
 from vmt_recorder.conditions.names import Names
 from vmt_recorder.conditions.syntax import Condition, closest_word
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model.columns import find_rows
+from vmt_recorder.model.columns import AgentColumns, find_rows
 from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.model.values import Ints
-from vmt_recorder.progress import Job, Progress, run_to_completion
-from vmt_recorder.run.batches import StepBatch, read_batches
+from vmt_recorder.progress import Job, Progress
+from vmt_recorder.run.batches import read_batches
 from vmt_recorder.run.histories import History
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.wording import capitalize_first, format_count, join_words
@@ -42,7 +42,7 @@ class Matches(History):
         self.steps: Ints = _NO_IDS
         """The steps with a match."""
         self._names: Names | None = None
-        self._searched = StepRanges()
+        self._missing = StepRanges()
         self._text_notices: list[str] = []
         self._counts: Ints = _NO_IDS
         # A common condition may match more agents than would fit in memory uncompressed.
@@ -67,8 +67,7 @@ class Matches(History):
     def notices(self) -> list[str]:
         """Sentences on the steps that could not be searched, and on texts that never occur."""
         run, notices = self.run, list(self._text_notices)
-        missing = self._searched.complement(run.first_step, self.loaded_through)
-        if missing := missing | run.gaps:
+        if missing := self._missing:
             after = ", and change() is unknown just after" if self.condition.steps_back else ""
             notices.append(f"Missing or damaged, and so not searched{after}: {missing}.")
         if run.has_agents and not run.has_attributes:
@@ -125,47 +124,43 @@ class Matches(History):
 
     def values_at(self, step: int, agent_ids: list[int]) -> list[dict[str, str]]:
         """Return the value of each name and call in the condition, for each agent or the step."""
-        *_, batch = filter(None, self._read_batches(step, step))
-        evaluator, start = run_to_completion(self._evaluator(batch)), batch.counts[:-1].sum()
-        with np.errstate(all="ignore"):
-            values = {ast.unparse(node): evaluator.value(node) for node in self.condition.terms}
+        *_, evaluator = self._evaluators(step, step)
+        batch, start = evaluator.batch, evaluator.batch.counts[:-1].sum()
         rows = start + find_rows(np.array(agent_ids, np.int64), batch.ids[start:])
-        return [
-            {term: each.format(row if each.per_agent else -1) for term, each in values.items()}
-            for row in rows.tolist() or [-1]
-        ]
+        terms = {ast.unparse(node): node for node in self.condition.terms}
+        with np.errstate(all="ignore"):
+            return [
+                {term: evaluator.describe(node, row) for term, node in terms.items()}
+                for row in rows.tolist() or [-1]
+            ]
 
     def catch_up(self, last_step: int) -> Job[None]:
         """Search the steps after `loaded_through`, up to `last_step`."""
+        read = self.run.run_blocking_read
         try:
             if self._names is None:
                 self._names = yield from self._look_up_names()
             if self.run.is_live and (debug := self.run.debug):
                 # The model's values of the latest steps may not have been written yet.
-                written = yield from self.run.run_blocking_read(lambda: debug.last_step)
+                written = yield from read(lambda: debug.last_step)
                 last_step = min(last_step, written or 0)
-            for batch in self._read_batches(self.loaded_through + 1, last_step):
-                if batch is not None:
-                    self._add((yield from self._evaluator(batch)))
+            evaluators = self._evaluators(self.loaded_through + 1, last_step)
+            while evaluator := (yield from read(partial(next, evaluators, None))):
+                self._add(evaluator)
                 yield
+            self._missing |= StepRanges([(self.loaded_through + 1, last_step)]) | self.run.gaps
             self.loaded_through = max(self.loaded_through, last_step)
         except RecordingError as error:
-            self.problem = str(error)
+            hint = self._names.describe_hidden(self.condition.names) if self._names else ""
+            self.problem = f"{error}{hint}"
 
-    def _read_batches(self, first: int, last: int) -> Iterator[StepBatch | None]:
+    def _evaluators(self, first: int, last: int) -> Iterator[Evaluator]:
+        """Read the condition's values in batches of steps, each with the earlier ones it needs."""
         assert self._names is not None
-        back, pick = (
-            self.condition.steps_back,
-            partial(self._names.read_agents, self.condition.names),
-        )
-        return read_batches(self.run, max(first - back, 0), last, pick, back)
-
-    def _evaluator(self, batch: StepBatch) -> Job[Evaluator]:
-        names = self._names
-        assert names is not None
-        links = {name for name, key in names.of_agents.items() if key in names.link_owners}
-        model_values = yield from names.read_model(self.condition.names, batch.steps)
-        return Evaluator(batch, model_values, links)
+        names, back = self.condition.names, self.condition.steps_back
+        keys = self._names.agent_keys(names)
+        for batch in read_batches(self.run, max(first - back, 0), last, keys, back):
+            yield Evaluator(batch, self._names.read(names, batch))
 
     def _add(self, evaluator: Evaluator) -> None:
         """Evaluate the condition on a batch, and keep the matches of its new steps."""
@@ -180,37 +175,32 @@ class Matches(History):
             self._id_chunks.append((len(self.steps), packed))
         self.steps = np.concatenate((self.steps, batch.steps[counts > 0]))
         self._counts = np.concatenate((self._counts, counts[counts > 0].astype(np.int64)))
-        self._searched |= StepRanges(consecutive_ranges(batch.steps))
-        self.loaded_through = int(batch.steps[-1])
+        searched, last = StepRanges(consecutive_ranges(batch.steps)), int(batch.steps[-1])
+        self._missing |= searched.complement(self.loaded_through + 1, last)
+        self.loaded_through = last
 
     def _look_up_names(self) -> Job[Names]:
         """Find the condition's names and texts in a few frames or, failing that, in all of them."""
         run, condition = self.run, self.condition
         names = yield from run.run_blocking_read(partial(Names, run))
-        yield from run.run_blocking_read(names.learn_model)
-        for frame in run.sample_frames() if run.has_agents else ():
-            names.learn(frame.agents)
-            yield
+        blocks = run.agent_blocks(run.first_step, run.last_step, AgentColumns.__slots__)
 
-        def unseen_texts() -> list[tuple[str, str]]:
-            pairs = ((name, text) for name, text in condition.texts if name in names.of_agents)
-            seen = names.texts.get
-            return [(n, text) for n, text in pairs if text not in seen(names.of_agents[n], [text])]
+        def learn_more() -> bool:
+            texts = [(names.texts_of(name), name, text) for name, text in condition.texts]
+            lacks_text = any(t not in seen for seen, n, t in texts if seen and n in names.of_agents)
+            is_needed = lacks_text or not all(name in names for name in condition.names)
+            if block := next(blocks, None) if is_needed else None:
+                names.learn(block[2])
+            return block is not None
 
-        blocks = run.agent_blocks(run.first_step, run.last_step)
-        while not all(name in names for name in condition.names) or unseen_texts():
-            if (block := next(blocks, None)) is None:
-                break
-            names.learn(block[2])
-            yield
+        while (yield from run.run_blocking_read(learn_more)):
+            pass
         for name in (name for name in condition.names if name not in names):
             raise names.unknown_name_error(name)
+        if not run.has_agents and any(ast.unparse(n).startswith("count(") for n in condition.terms):
+            raise RecordingError(f"{run.name} holds only totals, and no agents. Use agent_count.")
         for name, text in condition.texts:
-            if name in names.of_agents:
-                self._check_text(name, text, names.texts.get(names.of_agents[name], set()))
-            else:
-                texts = yield from run.run_blocking_read(partial(names.model_texts, name))
-                self._check_text(name, text, texts)
+            self._check_text(name, text, names.texts_of(name))
         return names
 
     def _check_text(self, name: str, text: str, texts: set[str]) -> None:

@@ -5,26 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from vmt_recorder.conditions.evaluation import LINK, NUMBER, TEXT, Value
 from vmt_recorder.conditions.syntax import closest_word
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.model.changing_values import CHANGING_VALUES_KEY
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.links import decode_links
 from vmt_recorder.model.records import StepSummary
-from vmt_recorder.model.values import NO_AGENT, Categorical, Ints, absent_column, is_absent
+from vmt_recorder.model.values import NO_AGENT, Categorical, Ints, is_absent
 from vmt_recorder.model.world import metadata_names
-from vmt_recorder.progress import Job
-from vmt_recorder.run.batches import (
-    Columns,
-    holding_column,
-    read_series,
-    steps_without_model_values,
-)
+from vmt_recorder.run.batches import Columns, StepBatch, read_series, steps_without_model_values
 from vmt_recorder.run.market_tables import market_columns
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.wording import join_words
 
-_CONSTANTS = {"inf": np.inf}
 _SHORT_NAMED_FIELDS = "goods", "attributes", "states", "links"
 
 
@@ -45,12 +40,13 @@ class Names:
         self._measured: set[str] = set()
         self._of_model = dict.fromkeys(StepSummary.__match_args__[1:], "total")
         self._of_model |= dict.fromkeys(market_columns(run, np.array([run.first_step])), "market")
-        self._of_model |= dict.fromkeys(_CONSTANTS, "constant") | {"step": "step"}
+        self._of_model |= {"inf": "constant", "step": "step"}
+        if run.debug is not None:
+            self._learn_model(run.debug)
+        for frame in run.sample_frames() if run.has_agents else ():
+            self.learn(frame.agents)
 
-    def learn_model(self) -> None:
-        """Learn the names of the series and the model's values. This may wait for the `.vmtrec`."""
-        if (debug := self._run.debug) is None:
-            return
+    def _learn_model(self, debug: SimulationRecording) -> None:
         stored = debug.model_values
         self._measured = set(debug.measured_names()).difference(stored.number_names())
         numbers = [*stored.number_names(), *sorted(self._measured)]
@@ -63,7 +59,8 @@ class Names:
     def learn(self, agents: AgentColumns) -> None:
         """Learn the names and texts that these agents have."""
         goods: Columns = {f"goods.{good}": agents.id for good in agents.carrying | agents.stored}
-        for key, column in (goods | dict(agents.columns())).items():
+        columns: Columns = dict(agents.columns())
+        for key, column in (goods | columns).items():
             field, _, name = key.partition(".")
             if field in ("links", "partner"):
                 has_link = column != NO_AGENT if field == "partner" else ~column.equals(None)
@@ -79,12 +76,16 @@ class Names:
                 if field in _SHORT_NAMED_FIELDS and name != "step":
                     self.of_agents.setdefault(name, key)
 
-    def model_texts(self, name: str) -> set[str]:
-        """Return every text that a value of the model takes. This may wait for the `.vmtrec`."""
-        source = self._source(name)
-        is_text = source is not None and source.startswith("text.")
-        steps = np.array(self._run.frame_steps if is_text else [])
-        return set(self._read_texts(str(source), steps).names) - {None} if is_text else set()
+    def texts_of(self, name: str) -> set[str]:
+        """Return the texts that a name is known to take. A number or a link takes none."""
+        if name in self.of_agents:
+            return self.texts.get(self.of_agents[name], set())
+        if not (source := self._source(name) or "").startswith("text."):
+            return set()
+        if source not in self.texts:
+            column = self._read_texts(source, np.array(self._run.frame_steps))
+            self.texts[source].update(text for text in column.names if text is not None)
+        return self.texts[source]
 
     def __contains__(self, name: str) -> bool:
         return name in self.of_agents or self._source(name) is not None
@@ -95,7 +96,7 @@ class Names:
         if run.debug is None and any(name.removeprefix("model.") in each for each in listed):
             return RecordingError(f"{name} is the model's own value, which needs the .vmtrec.")
         if texts := [key for key, values in self.texts.items() if name in values]:
-            advice = f'Put text in quotes, as in {texts[0].removeprefix("states.")} == "{name}".'
+            advice = f'Put text in quotes, as in {texts[0].split(".", 1)[-1]} == "{name}".'
         elif close := closest_word(name, [*self.of_agents, *self._of_model, "True", "False"]):
             advice = (
                 f"Did you mean {close if close.replace('.', '').isidentifier() else f'`{close}`'}?"
@@ -103,9 +104,16 @@ class Names:
         else:
             own = [n for n, key in self.of_agents.items() if n != key]
             model = [n for n, source in self._of_model.items() if source == "number"]
-            advice = f"It has {join_words([*own, *model] or [*self.of_agents, *self._of_model])}."
+            fields = [n for n, key in self.of_agents.items() if n == key and "." not in n]
+            advice = f"It has {join_words([*own, *model, *fields] or [*self._of_model])}."
         notice = "" if run.has_agents else " It holds only totals, and no agents."
         return RecordingError(f"{run.name} has no value named {name}. {advice}{notice}")
+
+    def describe_hidden(self, names: list[str]) -> str:
+        """Return a sentence for each of these names that hides a text or a link of that name."""
+        keys = ((name, f"{field}.{name}") for name in names for field in ("states", "links"))
+        hidden = ((n, k) for n, k in keys if k in self.of_agents and self.of_agents.get(n) != k)
+        return "".join(f" For the other {name}, write {key}." for name, key in hidden)
 
     def changeable_value(self, names: list[str]) -> str | None:
         """Return the name whose changes best explain a match: a number, or else a state or link."""
@@ -115,61 +123,57 @@ class Names:
         others = [name for field, _, name in keys if field in ("states", "links")]
         return next(iter([*numbers, *(n for n in model if n not in self._measured), *others]), None)
 
-    def read_agents(self, names: list[str], agents: AgentColumns) -> Columns:
-        """Return the column of each name that is the agents'. A link's has tuples of ids."""
-        own = (name for name in names if name in self.of_agents)
-        return {name: self._read_column(self.of_agents[name], agents) for name in own}
+    def agent_keys(self, names: list[str]) -> set[str]:
+        """Return the agents' columns that must be read for these names."""
+        keys = {self.of_agents[name] for name in names if name in self.of_agents}
+        return keys | {"kind"} if keys & self.link_owners.keys() else keys
 
-    def read_model(self, names: list[str], steps: Ints) -> Job[Columns]:
-        """Return the value at each of `steps` of each name that is not the agents'."""
-        columns = {}
-        for name in (name for name in names if name not in self.of_agents):
-            columns[name] = yield from self._read_model_value(name, steps)
-        return columns
+    def read(self, names: list[str], batch: StepBatch) -> dict[str, Value]:
+        """Return the values of each name in a batch that has the columns of `agent_keys`."""
+        values = {}
+        for name in names:
+            if (key := self.of_agents.get(name)) in self.link_owners:
+                values[name] = Value(self._read_link(str(key), batch), True, LINK)
+                continue
+            data = batch.columns[key] if key else self._read_model_value(name, batch.steps)
+            values[name] = Value(data, bool(key), TEXT if isinstance(data, Categorical) else NUMBER)
+        return values
 
     def _source(self, name: str) -> str | None:
         return self._of_model.get(name) or self._of_model.get(name.removeprefix("model."))
 
-    def _read_column(self, key: str, agents: AgentColumns) -> Any:
-        field, _, name = key.partition(".")
-        if field == "goods":
-            return holding_column(agents, name)
-        column = getattr(agents, field).get(name) if name else getattr(agents, field)
-        if column is None:
-            is_text = field in ("states", "links")
-            column = (
-                Categorical.constant(None, len(agents)) if is_text else absent_column(len(agents))
-            )
-        if field == "partner":
-            ids, codes = np.unique(column, return_inverse=True)
+    def _read_link(self, key: str, batch: StepBatch) -> Categorical[Any]:
+        """Return each agent's tuple of linked ids, or None if its kind has no such link."""
+        if key == "partner":
+            ids, codes = np.unique(batch.columns[key], return_inverse=True)
             links = Categorical(codes, tuple(() if n == NO_AGENT else (n,) for n in ids.tolist()))
-        elif field == "links":
-            links = column.map(decode_links)
         else:
-            return column
-        is_known = agents.kind.equals(*self.link_owners[key]) | ~links.equals(())
+            links = batch.columns[key].map(decode_links)
+        is_known = batch.columns["kind"].equals(*self.link_owners[key]) | ~links.equals(())
         return Categorical(np.where(is_known, links.codes, len(links.names)), (*links.names, None))
 
-    def _read_model_value(self, name: str, steps: Ints) -> Job[Any]:
+    def _read_model_value(self, name: str, steps: Ints) -> Any:
         run, source = self._run, str(self._source(name))
         name = name if name in self._of_model else name.removeprefix("model.")
         if source == "number":
-            return (yield from read_series(run, [name], steps))[name]
+            return read_series(run, [name], steps)[name]
         if source.startswith("text."):
-            return (yield from run.run_blocking_read(lambda: self._read_texts(source, steps)))
+            return self._read_texts(source, steps)
         if source == "market":
-            return (yield from run.run_blocking_read(lambda: market_columns(run, steps)[name]))
+            return market_columns(run, steps)[name]
         if source == "total":
-            return (yield from run.run_blocking_read(lambda: self._read_total(name, steps)))
+            return self._read_total(name, steps)
         if source == "clock" and run.clock:
             return run.clock.recorded_times(steps)
-        return steps if source == "step" else np.full(len(steps), _CONSTANTS.get(name, np.nan))
+        return steps if source == "step" else np.full(len(steps), np.inf)
 
     def _read_total(self, name: str, steps: Ints) -> Any:
         known: dict[int, float | None] = {}
+        is_rounded = name in ("price", "avg_utility")
+        read = self._run.exact_summaries if is_rounded else self._run.step_summaries
         # The totals of a damaged block are unknown, but those of the blocks around it are not.
         for stretch in np.split(steps, np.flatnonzero(np.diff(steps) > 1) + 1):
-            summaries = self._run.exact_summaries(int(stretch[0]), int(stretch[-1]))
+            summaries = read(int(stretch[0]), int(stretch[-1]))
             known |= {summary.step: getattr(summary, name) for summary in summaries}
         return np.array(list(map(known.get, steps.tolist())), float)
 

@@ -46,7 +46,8 @@ class Condition:
         self.texts = list(dict.fromkeys(pair for node in nodes for pair in _compared_texts(node)))
         """Each name that is tested for being equal to some text, with that text."""
         outer = _operands(self.tree, into_aggregates=False)
-        self.terms = [node for node in outer if isinstance(node, ast.Name | ast.Call)]
+        terms = (node for node in outer if isinstance(node, ast.Name | ast.Call))
+        self.terms = [node for node in terms if not ast.unparse(node).startswith("abs(")]
         """The names and calls whose values explain a match."""
         self.steps_back = _steps_back(self.tree)
         """How many earlier steps are needed to evaluate the condition at one step."""

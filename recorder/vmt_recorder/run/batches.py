@@ -1,15 +1,28 @@
 """Reading chosen values of many steps at once, as long columns, for searches of a whole run."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from vmt_recorder.model.columns import AgentColumns, concatenate_columns, find_rows, take_rows
-from vmt_recorder.model.values import ABSENT, Floats, Ints, Mask, is_absent
-from vmt_recorder.progress import Job
+from vmt_recorder.model.columns import (
+    TEXT_MAPPING_FIELDS,
+    AgentColumns,
+    concatenate_columns,
+    find_rows,
+    take_rows,
+)
+from vmt_recorder.model.values import (
+    ABSENT,
+    Categorical,
+    Floats,
+    Ints,
+    Mask,
+    absent_column,
+    is_absent,
+)
 from vmt_recorder.run.reader import RunReader
 
 Columns = dict[str, Any]
@@ -73,20 +86,21 @@ class StepBatch:
 
 
 def read_batches(
-    run: RunReader, first: int, last: int, pick: Callable[[AgentColumns], Columns], overlap: int = 0
-) -> Iterator[StepBatch | None]:
-    """Yield the columns that `pick` chooses, for the readable steps from `first` to `last`.
+    run: RunReader, first: int, last: int, keys: Collection[str], overlap: int
+) -> Iterator[StepBatch]:
+    """Yield agents' columns, such as `attributes.money`, for the readable steps of a range.
 
-    Each batch begins with the last `overlap` steps of the one before. None is yielded while a batch
-    is being gathered, so that a caller in the window can pause.
+    The key `goods.fish` gives holdings, and `attributes.*` and `goods.*` give all that there are.
+    Each batch begins with the last `overlap` steps of the one before.
     """
     parts: list[StepBatch] = []
     rows = step_count = 0
-    for steps, counts, agents in run.agent_blocks(first, last):
-        part = StepBatch(steps, counts, agents.id, pick(agents))
+    fields = {key.partition(".")[0] for key in keys}
+    fields = fields - {"goods"} | {"carrying", "stored"} if "goods" in fields else fields
+    for steps, counts, agents in run.agent_blocks(first, last, fields):
+        part = StepBatch(steps, counts, agents.id, dict(_pick_columns(agents, keys)))
         parts.append(part.between(first, last) if steps[0] < first or steps[-1] > last else part)
-        rows, step_count = rows + len(agents), step_count + len(parts[-1].steps)
-        yield None
+        rows, step_count = rows + len(agents.id), step_count + len(parts[-1].steps)
         if step_count and (rows >= _ROWS_PER_BATCH or step_count >= _STEPS_PER_BATCH):
             yield (batch := StepBatch.join(parts))
             parts, rows, step_count = [batch.between(batch.steps[-1] - overlap + 1, last)], 0, 0
@@ -94,27 +108,41 @@ def read_batches(
         yield StepBatch.join(parts)
 
 
-def holding_column(agents: AgentColumns, good: str) -> Floats:
+def _pick_columns(agents: AgentColumns, keys: Collection[str]) -> Iterator[tuple[str, Any]]:
+    for key in keys:
+        field, dot, name = key.partition(".")
+        if not dot:
+            yield key, getattr(agents, field)
+            continue
+        held = agents.carrying | agents.stored if field == "goods" else getattr(agents, field)
+        for each in held if name == "*" else [name]:
+            if field == "goods":
+                yield f"goods.{each}", _holding_column(agents, each)
+            elif each in held:
+                yield f"{field}.{each}", held[each]
+            elif field in TEXT_MAPPING_FIELDS:
+                yield key, Categorical.constant(None, len(agents))
+            else:
+                yield key, absent_column(len(agents))
+
+
+def _holding_column(agents: AgentColumns, good: str) -> Floats:
     """Return each agent's carried plus stored amount of a good. A recorded NaN stays NaN."""
     held = (each[good] for each in (agents.carrying, agents.stored) if good in each)
     return sum((np.where(is_absent(each), 0, each) for each in held), np.zeros(len(agents)))
 
 
-def read_series(run: RunReader, names: Collection[str], steps: Ints) -> Job[dict[str, Floats]]:
+def read_series(run: RunReader, names: Collection[str], steps: Ints) -> dict[str, Floats]:
     """Return the named metrics and numbers of the model at these steps, unknown where missing."""
     if (debug := run.debug) is None or not names:
         return {}
-
-    def read() -> dict[str, Floats]:
-        measured = set(names).intersection(debug.measured_names())
-        columns = debug.model_values.columns([n for n in names if n not in measured], steps)
-        for name in measured:
-            known = dict(debug.metric_series(name, int(steps[0]), int(steps[-1])))
-            columns[name] = np.array(list(map(known.get, steps.tolist())), float)
-        is_missing = steps_without_model_values(run, steps)
-        return {name: np.where(is_missing, ABSENT, each) for name, each in columns.items()}
-
-    return (yield from run.run_blocking_read(read))
+    measured = set(names).intersection(debug.measured_names())
+    columns = debug.model_values.columns([name for name in names if name not in measured], steps)
+    for name in sorted(measured):
+        known = dict(debug.metric_series(name, int(steps[0]), int(steps[-1])))
+        columns[name] = np.array(list(map(known.get, steps.tolist())), float)
+    is_missing = steps_without_model_values(run, steps)
+    return {name: np.where(is_missing, ABSENT, column) for name, column in columns.items()}
 
 
 def steps_without_model_values(run: RunReader, steps: Ints) -> Mask:

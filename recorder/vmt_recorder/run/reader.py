@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -195,22 +195,28 @@ class RunReader(RunContents):
         """Yield the frames of steps `first` to `last`. A damaged one raises unless skipped."""
         return self._source.frames(first, last, skip_damage)
 
-    def agent_blocks(self, first: int, last: int) -> Iterator[AgentBlock]:
+    def agent_blocks(self, first: int, last: int, fields: Collection[str]) -> Iterator[AgentBlock]:
         """Yield the agents of the readable steps of a range, and perhaps of a few around it.
 
-        This is much faster than `frames`. Values that a step does not hold exactly are left out.
+        Only ids and `fields` are read, so this is much faster than `frames`. Values that a step
+        does not hold exactly are left out.
         """
         if isinstance(self._source, StoredFrames):
-            yield from self._source.agent_blocks(first, last)
+            yield from self._source.agent_blocks(first, last, fields)
         elif not self.has_agents:
             for block in self.summaries(first, last):
                 yield block.step, 0 * block.step, AgentColumns.from_columns(block.step[:0])
         else:
             for frame in self._source.frames(first, last, True):
                 if frame.step not in self.gaps:
-                    fields = self.exact_fields(frame.step).intersection(AgentColumns.__slots__)
-                    exact = {field: getattr(frame.agents, field) for field in fields | {"id"}}
-                    agents = AgentColumns.from_columns(**exact)
+                    exact = self.exact_fields(frame.step).intersection(fields) | {
+                        "id",
+                        "kind",
+                        "label",
+                    }
+                    agents = AgentColumns.from_columns(
+                        **{n: getattr(frame.agents, n) for n in exact}
+                    )
                     yield np.array([frame.step]), np.array([len(agents)]), agents
 
     def redact(self, text: str) -> str:

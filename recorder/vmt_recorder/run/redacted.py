@@ -1,6 +1,6 @@
 """Hide credentials when a recording from an older release is shown in a window, page or video."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
@@ -34,9 +34,9 @@ class RedactedRun(RunReader):
         """Yield the frames of a range, with any credentials in their agents' states hidden."""
         return map(self._redacted_frame, super().frames(first, last, skip_damage=skip_damage))
 
-    def agent_blocks(self, first: int, last: int) -> Iterator[AgentBlock]:
+    def agent_blocks(self, first: int, last: int, fields: Collection[str]) -> Iterator[AgentBlock]:
         """Yield the agents of blocks of steps, with any credentials in their states hidden."""
-        blocks = super().agent_blocks(first, last)
+        blocks = super().agent_blocks(first, last, fields)
         return ((steps, counts, self._redacted_agents(agents)) for steps, counts, agents in blocks)
 
     def track(self, agent_id: int, first: int, last: int) -> Iterator[tuple[Ints, AgentColumns]]:

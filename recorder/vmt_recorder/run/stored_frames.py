@@ -1,16 +1,23 @@
 """Read a run's frames from its `.vmtplay`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
 import numpy as np
 
-from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.vmtplay import scans
-from vmt_recorder.formats.vmtplay.block import Block, _agent_columns
+from vmt_recorder.formats.vmtplay.arrays import BodyReader
+from vmt_recorder.formats.vmtplay.block import BlockHead
+from vmt_recorder.formats.vmtplay.framing import RecordHeader, decompress_payload
+from vmt_recorder.formats.vmtplay.layout import check_columns
+from vmt_recorder.formats.vmtplay.pool import read_pool
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
-from vmt_recorder.model.columns import AgentColumns, FrameColumns
+from vmt_recorder.formats.vmtplay.table_decoding import TableDecoder
+from vmt_recorder.limits import MAX_AGENTS
+from vmt_recorder.model.columns import MAPPING_FIELDS, AgentColumns, FrameColumns
+from vmt_recorder.model.copies import nest_columns
+from vmt_recorder.model.messages import DECODE_ERRORS
 from vmt_recorder.model.records import Phase, TradeRecord
 from vmt_recorder.model.summaries import SummaryColumns
 from vmt_recorder.model.values import Ints
@@ -49,11 +56,11 @@ class StoredFrames:
     def frames(self, first: int, last: int, skip_damage: bool) -> Iterator[FrameColumns]:
         return scans.frames_between(self._reader, first, last, skip_damage=skip_damage)
 
-    def agent_blocks(self, first: int, last: int) -> Iterator[AgentBlock]:
+    def agent_blocks(self, first: int, last: int, fields: Collection[str]) -> Iterator[AgentBlock]:
         """Yield the agents of each intact block that overlaps a range, without building frames."""
         for number in self._reader.blocks.block_numbers(first, last):
-            with suppress(RecordingError):
-                yield self._reader.blocks.read_block(number, _all_agents)
+            with suppress(*DECODE_ERRORS):
+                yield _read_agents(*self._reader.blocks.read_record(number), fields)
 
     def summaries(self, first: int, last: int) -> Iterator[SummaryColumns]:
         """Yield the per-step totals of steps `first` to `last`, in blocks."""
@@ -71,7 +78,28 @@ class StoredFrames:
         return list(islice((trade for trades in steps for trade in reversed(trades)), limit))
 
 
-def _all_agents(block: Block) -> AgentBlock:
-    columns, rows = block._agents.all_frames()
-    counts = np.array([each.stop - each.start for each in rows], np.int64)
-    return np.array(block.head.steps, np.int64), counts, _agent_columns(columns)
+class _FieldDecoder(TableDecoder):
+    """A decoder of a block's agents that skips the groups of columns which are not wanted."""
+
+    def read(self, fields: Collection[str]) -> tuple[Ints, AgentColumns]:
+        """Return the number of agents in each frame, and their `fields` in one table."""
+        prefixes = tuple(f"{field}." for field in fields if field in MAPPING_FIELDS)
+        plain = set(fields).difference(MAPPING_FIELDS)
+        names = (column[0] for columns, _, _ in self._groups for column in columns)
+        wanted = {name for name in names if name in plain or name.startswith(prefixes)}
+        self._groups = [g for g in self._groups if any(column[0] in wanted for column in g[0])]
+        columns, rows = self.all_frames()
+        counts = np.array([each.stop - each.start for each in rows], np.int64)
+        return counts, AgentColumns.from_columns(
+            **nest_columns({n: columns[n] for n in sorted(wanted)})
+        )
+
+
+def _read_agents(header: RecordHeader, raw_payload: bytes, fields: Collection[str]) -> AgentBlock:
+    """Decode only some fields of a block's agents, which takes half as long as opening it."""
+    head = BlockHead(header, payload := decompress_payload(header, raw_payload))
+    body, description = BodyReader(payload, head.body_offset), head.parts["agents"]
+    pool = read_pool(head.parts["pool"], body)
+    check_columns("agents", description[2])
+    decoder = _FieldDecoder(description, header.frames, body, pool, MAX_AGENTS)
+    return np.array(head.steps, np.int64), *decoder.read({"id", *fields})

@@ -85,6 +85,7 @@ def make_figure(
     if comparison and comparison.problem:
         print_to_stderr(comparison.problem)
     caption = summary_with_verdict(comparison, looks) if comparison and comparison.is_fork else ""
+    caption = f"{caption} Faint agents do not match: {where}".strip() if where else caption
     moment = describe_step(time_axis(*runs).clock, step).lower()
     return compose_figure(panes, moment, colors, size, caption)
 

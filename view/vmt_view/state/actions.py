@@ -35,7 +35,7 @@ GROUPS = {
         Action("first", ("Home",), "First step"),
         Action("last", ("End",), "Last step, or follow live"),
         Action("go_to", ("G",), "Go to a step"),
-        Action("find", ("/", "Ctrl+F"), "Find by a condition"),
+        Action("find", ("/",), "Find by a condition"),
         Action("next_event", ("N",), "Next match, trade or event", repeats=True),
         Action("previous_event", ("Shift+N",), "Previous match or event", repeats=True),
         Action("divergence", ("D",), "First difference of two runs"),

@@ -104,7 +104,6 @@ def _draw_world_map(subject: Subject, arrangement: Arrangement, where: str | Non
         chart = Chart(*_map_axes(world, without_ticks=without_ticks), marks, shape="map")
     notes = left_out, *connections.describe_limits(arrangement, frame, {"payments"}).values()
     texts = [Footnote(text, is_omission=True) for text in notes if text]
-    texts += [Footnote(f"{where}. {matches.describe_step(frame.step)}.")] if matches else []
     legend = [*key.run_entries(looks), *key.frame_entries(looks, frame)]
     return Drawing(title, [chart], texts, legend)
 

@@ -98,10 +98,9 @@ def _draw_matches(canvas: Canvas, strip: Rect, matches: Matches | None, axis: Sc
     if matches and len(matches.steps):
         scale = (axis.right - axis.left) / max(axis.last_step - axis.first_step, 1)
         pixels = np.unique(((matches.steps - axis.first_step) * scale).round().astype(np.int64))
-        band, margin = Rect(strip.topleft, (strip.width, canvas.px(8))), canvas.px(1)
         for left, right in consecutive_ranges(pixels):
-            width = right - left + 1 + 2 * margin
-            canvas.stripe(band, axis.left + left - margin, width, canvas.theme.gain)
+            mark = Rect(axis.left + left, strip.top, right - left + 1, canvas.px(7))
+            canvas.fill(mark.inflate(2 * math.ceil(scale / 2), 0).clip(strip), canvas.theme.gain)
 
 
 def _draw_markers(canvas: Canvas, names: Rect, strip: Rect, runs: RunSet, axis: Scrub) -> None:

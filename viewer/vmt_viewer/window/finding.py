@@ -10,7 +10,7 @@ from vmt_viewer.window.popups import Prompt
 from vmt_viewer.window.screen import Shell
 
 _HINT = 'Such as  money < 0 and kind == "Firm",  change(state)  or  sum(money) < 100'
-_WAIT_SECONDS = 0.05
+_WAIT_SECONDS = 0.03
 
 
 class _Player(MouseTarget, Protocol):

@@ -94,14 +94,7 @@ class Player:
     def tick(self, seconds: float) -> bool:
         """Advance playback and loading by `seconds`. Return True if the picture may differ."""
         runs, before = self.runs, self.view
-        markers = runs.searches.markers
-        changed = markers is not self._markers_drawn
-        news = (
-            [m.text for m in markers if m.text and m not in self._markers_drawn] if changed else []
-        )
-        if news and self.view.controls:
-            self.shell.say(f"{runs.prefix_for(self.run)}{news[0]} It is marked on the timeline.")
-        self._markers_drawn = markers
+        changed = self._announce_markers()
         self._seconds_since_refresh += seconds
         for run in runs:
             changed |= run.loader.busy or run.accounts.poll()
@@ -141,6 +134,17 @@ class Player:
             factor = _ZOOM_STEP**notches * max(self.view.camera.zoom, 1) / viewport.zoom
             camera = viewport.zoomed_camera(factor, fixed or viewport.box.center)
             self.change(camera=replace(camera, follow=follow))
+
+    def _announce_markers(self) -> bool:
+        """Tell the user of any anomalies just found. Return True if there are new markers."""
+        markers, known = self.runs.searches.markers, self._markers_drawn
+        self._markers_drawn = markers
+        news = [] if markers is known else [m.text for m in markers if m.text and m not in known]
+        if news and self.view.controls:
+            self.shell.say(
+                f"{self.runs.prefix_for(self.run)}{' '.join(news[:2])} See the timeline."
+            )
+        return markers is not known
 
     def _refresh_runs(self) -> bool:
         """Read new steps of live runs, and search ended runs for events. True means redraw."""

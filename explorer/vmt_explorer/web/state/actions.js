@@ -52,7 +52,7 @@ export const ACTION_GROUPS = {
     previousAgent: action(["Shift+A"], "Select the previous agent", (p) =>
       selectAdjacentAgent(p, -1),
     ),
-    deselect: action(["Esc"], "Select none", (p) => p.store.update({ agent: null })),
+    deselect: action(["Esc"], "Select none, or end a search", deselect),
     follow: action(["C"], "Follow the selected agent", toggleFollowing),
     zoomIn: action(["+", "="], "Zoom in", (p) => zoomBy(p, 1.4)),
     zoomOut: action(["-"], "Zoom out", (p) => zoomBy(p, 1 / 1.4)),
@@ -103,6 +103,12 @@ export function goToMatch(player, ranges, step, backwards) {
     : ranges.find(([, last]) => last > step);
   if (range) player.pauseAt(clamp(step + (backwards ? -1 : 1), range[0], range[1]));
   else showMessage(`There is no ${backwards ? "earlier" : "later"} match.`);
+}
+
+/** @param {Player} player */
+function deselect({ store }) {
+  if (store.state.agent === null) /** @type {HTMLFormElement} */ (byId("search")).reset();
+  store.update({ agent: null });
 }
 
 function focusSearch() {

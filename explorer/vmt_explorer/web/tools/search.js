@@ -16,8 +16,8 @@ export function showSearch(player) {
     showText(byId("search-status"), text);
     byId("search-status").classList.toggle("warning", isWarning);
   };
-  const search = async () => {
-    const where = (asked = field.value.trim());
+  const search = async (/** @type {string} */ where) => {
+    asked = where;
     store.update({ search: null, matching: null });
     showStatus(where && "Searching…");
     if (!where) return;
@@ -45,9 +45,10 @@ export function showSearch(player) {
     store.update({ matching: new Set(found[frame.step] ?? []) });
   });
   store.watchFields(["search"], ({ search }) => {
-    byId("next").textContent = search ? "Next match" : "Next event";
+    byId("next-event").textContent = search ? "Next match" : "Next event";
   });
   byId("search").hidden = false;
-  onSubmit(byId("search"), search);
-  field.addEventListener("input", () => field.value || search());
+  onSubmit(byId("search"), () => search(field.value.trim()));
+  byId("search").addEventListener("reset", () => search(""));
+  field.addEventListener("input", () => field.value || search(""));
 }
