@@ -122,8 +122,9 @@ def test_random_conditions_match_what_a_row_by_row_evaluation_does(
     with open_run(tmp_path / "random.vmtplay") as run:
         for text, holds in (conditions.truth(3) for _ in range(80)):
             rows = [(step, n) for step in worlds for n in sorted(worlds[step]) if holds(step, n)]
-            with pytest.warns(UserWarning, match="not searched.*steps 7 and 40 to 41"):
+            with pytest.warns(UserWarning, match="left out|unknown value") as caught:
                 assert pairs(run.find(text)) == rows, text
+            assert "left out steps 7 and 40 to 41" in str(caught[0].message)
             total += len(rows)
     assert total > 4000
 
@@ -222,12 +223,17 @@ def test_a_text_that_never_occurs_is_pointed_out(run):
         assert run.find('state == "DEAD"').empty
 
 
+def test_a_condition_that_is_never_known_is_pointed_out(run):
+    with pytest.warns(UserWarning, match="unknown value at every step"):
+        assert run.find("not price > 1").empty
+
+
 def test_damaged_steps_are_named_and_the_rest_are_searched(tmp_path):
     path = record_town(tmp_path / "town", days=200).with_suffix(".vmtplay")
     data = bytearray(path.read_bytes())
     data[len(data) // 2] ^= 0xFF
     path.write_bytes(data)
-    with open_run(path) as run, pytest.warns(UserWarning, match="not searched") as caught:
+    with open_run(path) as run, pytest.warns(UserWarning, match="missing or damaged") as caught:
         lost = sorted(set(range(201)) - set(run.find("id == 0").step))
     assert 0 < len(lost) < 50
     assert f"steps {lost[0]} to {lost[-1]}" in str(caught[0].message)

@@ -33,13 +33,16 @@ def test_a_search_goes_from_match_to_match_and_a_typo_is_explained(visit, town):
         page.keyboard.type("change(stat)\n")
         expect(page.locator("#search-status")).to_contain_text("Did you mean state?")
         page.get_by_label("Condition to find").fill("change(state)")
-        with page.expect_response("**/matching_agents*"):
-            page.keyboard.press("Enter")
+        page.keyboard.press("Enter")
         expect_step(page, 20)
         page.keyboard.press("n")
         expect_step(page, 22)
-        page.keyboard.press("a")
-        expect(page.locator("#subject")).to_contain_text("Household 1")
+        # Once the matching agents have arrived, A stays with the only one.
+        selected = []
+        while selected[-2:] != ["Household 1 (agent 3)"] * 2:
+            assert len(selected) < 200, selected
+            page.keyboard.press("a")
+            selected.append(page.locator("#subject").inner_text())
         page.keyboard.press("Escape")
         page.keyboard.press("Escape")
         expect(page.get_by_label("Condition to find")).to_have_value("")

@@ -42,7 +42,7 @@ class Matches(History):
         self.steps: Ints = _NO_IDS
         """The steps with a match."""
         self._names: Names | None = None
-        self._missing = StepRanges()
+        self._missing, self._is_ever_known = StepRanges(), False
         self._text_notices: list[str] = []
         self._counts: Ints = _NO_IDS
         # A common condition may match more agents than would fit in memory uncompressed.
@@ -68,8 +68,10 @@ class Matches(History):
         """Sentences on the steps that could not be searched, and on texts that never occur."""
         run, notices = self.run, list(self._text_notices)
         if missing := self._missing:
-            after = ", and change() is unknown just after" if self.condition.steps_back else ""
-            notices.append(f"Missing or damaged, and so not searched{after}: {missing}.")
+            after = " After a gap, change() is unknown." if self.condition.steps_back else ""
+            notices.append(f"The search left out {missing}: missing or damaged.{after}")
+        if self.complete and not self._is_ever_known:
+            notices.append("The condition depends on an unknown value at every step.")
         if run.has_agents and not run.has_attributes:
             notices.append("Without the .vmtplay, attributes are known only at the snapshots.")
         return notices
@@ -167,6 +169,7 @@ class Matches(History):
         with np.errstate(all="ignore"):
             truth = evaluator.truth(self.condition.tree)
         batch, self.per_agent = evaluator.batch, truth.per_agent
+        self._is_ever_known |= not np.isnan(truth.data).all()
         is_new, holds = batch.steps > self.loaded_through, truth.data == 1
         counts = (batch.reduce(np.add, holds) if self.per_agent else holds) * is_new
         if self.per_agent and counts.any():

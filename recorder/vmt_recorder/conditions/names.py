@@ -98,9 +98,8 @@ class Names:
         if texts := [key for key, values in self.texts.items() if name in values]:
             advice = f'Put text in quotes, as in {texts[0].split(".", 1)[-1]} == "{name}".'
         elif close := closest_word(name, [*self.of_agents, *self._of_model, "True", "False"]):
-            advice = (
-                f"Did you mean {close if close.replace('.', '').isidentifier() else f'`{close}`'}?"
-            )
+            quote = "" if all(map(str.isidentifier, close.split("."))) else "`"
+            advice = f"Did you mean {quote}{close}{quote}?"
         else:
             own = [n for n, key in self.of_agents.items() if n != key]
             model = [n for n, source in self._of_model.items() if source == "number"]

@@ -79,24 +79,25 @@ class StoredFrames:
 
 
 class _FieldDecoder(TableDecoder):
-    """A decoder of a block's agents that skips the groups of columns which are not wanted."""
+    """A decoder of a block's agents that skips the columns which are not wanted."""
 
     def read(self, fields: Collection[str]) -> tuple[Ints, AgentColumns]:
         """Return the number of agents in each frame, and their `fields` in one table."""
         prefixes = tuple(f"{field}." for field in fields if field in MAPPING_FIELDS)
         plain = set(fields).difference(MAPPING_FIELDS)
-        names = (column[0] for columns, _, _ in self._groups for column in columns)
-        wanted = {name for name in names if name in plain or name.startswith(prefixes)}
-        self._groups = [g for g in self._groups if any(column[0] in wanted for column in g[0])]
-        columns, rows = self.all_frames()
+        groups, self._groups = self._groups, []
+        for columns, first, changes in groups:
+            names = enumerate(column[0] for column in columns)
+            if kept := [n for n, name in names if name in plain or name.startswith(prefixes)]:
+                first, changes = (None if a is None else a.take(kept, 0) for a in (first, changes))
+                self._groups.append(([columns[n] for n in kept], first, changes))
+        decoded, rows = self.all_frames()
         counts = np.array([each.stop - each.start for each in rows], np.int64)
-        return counts, AgentColumns.from_columns(
-            **nest_columns({n: columns[n] for n in sorted(wanted)})
-        )
+        return counts, AgentColumns.from_columns(**nest_columns(dict(sorted(decoded.items()))))
 
 
 def _read_agents(header: RecordHeader, raw_payload: bytes, fields: Collection[str]) -> AgentBlock:
-    """Decode only some fields of a block's agents, which takes half as long as opening it."""
+    """Decode only some fields of a block's agents, and none of its other tables."""
     head = BlockHead(header, payload := decompress_payload(header, raw_payload))
     body, description = BodyReader(payload, head.body_offset), head.parts["agents"]
     pool = read_pool(head.parts["pool"], body)

@@ -41,6 +41,8 @@ export function showSearch(player) {
     if (!search?.page) return;
     const number = Math.floor(index / run.page_frames);
     const found = await search.page(number);
+    // The next page is fetched early, so that the dimming keeps up with playback.
+    search.page(number + 1);
     if (store.state.search !== search || store.state.moment?.frame !== frame) return;
     store.update({ matching: new Set(found[frame.step] ?? []) });
   });
