@@ -1,18 +1,21 @@
 """`open_run`, and the `Run` through which users read a recording."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from vmt_playback import tables
 from vmt_recorder.accounts import Explanation, explain_step
 from vmt_recorder.conditions import Matches
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.hosts import HostAdapter
 from vmt_recorder.model import PlaybackFrame, is_version_1_2_or_later
-from vmt_recorder.run import RedactedRun, RunReader, open_reader
+from vmt_recorder.replay import missing_code_error, model_code
+from vmt_recorder.run import RedactedRun, RunReader, find_agent, open_reader
+from vmt_recorder.why import Explainer, Question
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -24,11 +27,13 @@ class Run:
     Ranges of steps include both ends. In a table, what was not recorded is NaN or None.
     """
 
-    __slots__ = ("_reader", "_redacted")
+    __slots__ = ("_code", "_explainer", "_reader", "_redacted")
 
     def __init__(self, reader: RunReader) -> None:
         self._reader = reader
         self._redacted: RedactedRun | None = None
+        self._explainer: Explainer | None = None
+        self._code: tuple[Any, ...] = ()
 
     def __repr__(self) -> str:
         run = self._reader
@@ -49,7 +54,8 @@ class Run:
         self.close()
 
     def close(self) -> None:
-        """Close the run's files."""
+        """Close the run's files, and end any process in which `explain` has run the model."""
+        self._end_replay()
         self._reader.close()
 
     @property
@@ -77,11 +83,37 @@ class Run:
         self._check_step(step)
         return tables.exact_frame(self._reader, self._reader.frame(step)).to_frame()
 
-    def explain(self, step: int, *, agent: int | str) -> Explanation:
-        """Explain what the agent with this id or label did in a step, as the Agent tab does."""
+    def explain(
+        self,
+        step: int,
+        *,
+        agent: int | str | None = None,
+        value: str | None = None,
+        script: str | Path | None = None,
+        factory: Callable[[], Any] | None = None,
+        adapter: Callable[[Any], HostAdapter] | None = None,
+    ) -> Explanation:
+        """Explain what the agent with this id or label did in a step, as the Agent tab does.
+
+        With the model's `script` or `factory`, that is run again in a child process, which lasts
+        until the run is closed, to show the code that ran. `value` then narrows the answer to one
+        value, or with no agent totals each line's changes to it. `adapter` is as for replay.
+        """
         self._check_step(step)
-        self._redacted = self._redacted or RedactedRun(self._reader.files)
-        return explain_step(self._redacted, int(step), agent)
+        self._redacted = run = self._redacted or RedactedRun(self._reader.files)
+        if (given := (script, factory, adapter)) != self._code:
+            self._end_replay()
+            code = model_code(run, *given)
+            self._code, self._explainer = given, None if code is None else Explainer(run, code)
+        if self._explainer is None and (agent is None or value is not None):
+            raise missing_code_error(run)
+        account = None if agent is None else explain_step(run, int(step), agent)
+        if self._explainer is None:
+            return cast(Explanation, account)
+        agent_id = None if agent is None else find_agent([run], agent, int(step))
+        text = self._explainer.explain(Question(int(step), agent_id, value)).text()
+        what, why = (account.what, account.why) if account else (text.partition("\n")[0], None)
+        return Explanation(what, why, "\n\n".join(filter(None, (text, why))))
 
     def agents(self, first_step: int | None = None, last_step: int | None = None) -> "DataFrame":
         """Return a row for each agent at each step, with its position, attributes and states."""
@@ -147,6 +179,11 @@ class Run:
             )
         return _data_frame(result.rows, columns=list(result.columns))
 
+    def _end_replay(self) -> None:
+        if self._explainer is not None:
+            self._explainer.close()
+        self._code, self._explainer = (), None
+
     def _table(self, build: tables.Builder, first: int | None, last: int | None) -> "DataFrame":
         """Return the columns that `build` makes for a range of steps, as a DataFrame."""
         if first is not None and last is not None and first > last:
@@ -160,13 +197,10 @@ class Run:
 
     def _check_step(self, step: int) -> None:
         """Raise `RecordingError` unless the agents were recorded at `step`."""
-        run = self._reader
         self._require_agents("agents")
         if not isinstance(step, Real):
             raise RecordingError(f"A step is a number, such as 0, and not {step!r}.")
-        run.check_step(step)
-        if step in run.gaps or not run.steps_between(step, step):
-            raise RecordingError(f"Step {step:,} of {run.path} is not recorded.")
+        self._reader.require_frame(step)
 
     def _require_agents(self, what: str) -> None:
         """Raise `RecordingError` if the run holds only per-step totals, and so no `what`."""

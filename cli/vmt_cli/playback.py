@@ -11,6 +11,7 @@ from vmt_cli.terminal import (
     BadInputError,
     ColorByOption,
     PanelOption,
+    ScriptOption,
     SizeByOption,
     ThemeOption,
     WhereOption,
@@ -56,6 +57,7 @@ def playback(
     x: XOption = None,
     y: YOption = None,
     where: WhereOption = None,
+    script: ScriptOption = None,
     scene: Annotated[
         int | None, typer.Option(metavar="N", help="Open a lesson at this scene.")
     ] = None,
@@ -75,13 +77,8 @@ def playback(
     if run is None or lesson:
         given: dict[str, object] = {"--debug": debug, "--step": step, "--agent": agent}
         given |= {"--compare": compare, "--screenshot": screenshot, "--panel": panel}
-        given |= {
-            "--color-by": color_by,
-            "--size-by": size_by,
-            "--x": x,
-            "--y": y,
-            "--where": where,
-        }
+        given |= {"--color-by": color_by, "--size-by": size_by, "--x": x, "--y": y}
+        given |= {"--where": where, "--script": script}
         for option in (option for option, value in given.items() if value is not None):
             raise BadInputError(f"{option} needs a recording: vmt-playback RUN {option} …")
         pixels = pixels and check_size(pixels)
@@ -108,6 +105,7 @@ def playback(
         x=x,
         y=y,
         where=where,
+        script=script,
     )
     if screenshot is None:
         viewer._run_in(_new_viewer_app(allow_outside_files))
@@ -149,11 +147,12 @@ def play_from_start(run: Path) -> None:
     PlaybackViewer(run)._run_in(_new_viewer_app(), playing=True)
 
 
-def play_beside_fork(parent: Path, fork: Path, step: int) -> None:
+def play_beside_fork(parent: Path, fork: Path, step: int, script: str | None) -> None:
     """Open a window that plays a run beside its changed rerun, from the step where they part."""
     from vmt_viewer import PlaybackViewer
 
-    PlaybackViewer(parent, step=step, compare=fork)._run_in(_new_viewer_app(), playing=True)
+    viewer = PlaybackViewer(parent, step=step, compare=fork, script=script)
+    viewer._run_in(_new_viewer_app(), playing=True)
 
 
 def _new_viewer_app(allow_outside_files: bool = False) -> "App":

@@ -47,6 +47,10 @@ XOption = Annotated[
 YOption = Annotated[
     str | None, typer.Option("--y", metavar="NAME", help="Place agents bottom to top by this.")
 ]
+ScriptOption = Annotated[
+    str | None,
+    typer.Option(metavar="FILE", help="The script that made the run, which is then run again."),
+]
 WhereOption = Annotated[
     str | None, typer.Option(metavar="CONDITION", help="Dim the agents that do not match this.")
 ]
@@ -115,16 +119,19 @@ def parse_toml_value(text: str) -> Any:
         return text
 
 
-def parse_settings(given: dict[str, Any], settings: list[str]) -> dict[str, Any]:
+def parse_settings(
+    given: dict[str, Any], settings: list[str], *, keep_case: bool = False
+) -> dict[str, Any]:
     """Parse each KEY=VALUE of `--set`, and return them merged with the overrides in `given`."""
     overrides = dict(given)
     for setting in settings:
         key, _, value = (part.strip() for part in setting.partition("="))
         if not (key and value):
             raise BadInputError(f"--set takes KEY=VALUE, such as tax=40, not {setting!r}.")
-        if key.lower() in overrides:
+        name = key if keep_case else key.lower()
+        if name in overrides:
             raise BadInputError(f"{key} is given twice. Give it once.")
-        overrides[key.lower()] = parse_toml_value(value)
+        overrides[name] = parse_toml_value(value)
     return overrides
 
 

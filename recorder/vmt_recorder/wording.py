@@ -176,12 +176,24 @@ def viewer_command(path: str | Path, step: int, agent_id: int | str | None, *oth
 
 
 def next_commands(
-    path: Path, step: int, agent: str | None, value: str | None, where: str | None = None
+    path: Path,
+    step: int,
+    agent: str | None,
+    value: str | None,
+    script: object,
+    where: str | None = None,
 ) -> list[str]:
-    """Return lines with the commands that show a step, and that explain an agent or a value."""
+    """Return lines with the commands that show a step, and that explain an agent or a value.
+
+    `script` is the file that made the run, if that is known.
+    """
+    code = ["--script", str(script)] if script else []
     stem = strip_run_suffix(path)
-    subject = [*(["--agent", agent] if agent else []), *(["--value", value] if value else [])]
-    why = format_command("vmt", "why", stem, "--step", step, *subject)
+    subject = [
+        *(["--agent", agent] if agent else []),
+        *(["--value", value] if value and script else []),
+    ]
+    why = format_command("vmt", "why", stem, "--step", step, *subject, *code)
     see = viewer_command(stem, step, agent, *(["--where", where] if where else []))
     return [f"See it: {see}", *([f"Ask why: {why}"] if subject and step else [])]
 

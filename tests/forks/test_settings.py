@@ -1,5 +1,6 @@
 """Forking a model of the user's own by setting its values, from its script or a factory."""
 
+import json
 import shutil
 from dataclasses import dataclass
 
@@ -52,7 +53,7 @@ def test_a_fork_can_be_explained_forked_again_and_repeated_with_no_reseed(town, 
         total = run.agents(20).money.sum() + run.steps(20).treasury.item()
     assert total == pytest.approx(60 + 500 - table("run").money[4, 2] + 10 * 6 * 3)
     assert "2 repeats" in result.summary
-    stored = __import__("json").loads(result.path.with_name("c.repeats.json").read_text())
+    stored = json.loads(result.path.with_name("c.repeats.json").read_text())
     first, second = stored["series"]["treasury"][0]
     assert (stored["randomness"], first[-1] != second[-1]) == ("reseeded", True)
 

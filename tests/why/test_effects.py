@@ -1,6 +1,7 @@
 """A script that is run again leaves the disk alone, and one that cannot be is refused clearly."""
 
 import shutil
+import socket
 
 import pytest
 
@@ -42,9 +43,7 @@ def disk(folder):
     return {path: path.is_file() and (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
 
 
-def test_why_and_fork_write_and_delete_nothing_and_print_none_of_the_scripts_output(
-    vmt, tmp_path, capfd
-):
+def test_why_and_fork_write_and_delete_nothing_and_print_none_of_the_scripts_output(vmt, tmp_path):
     (tmp_path / "stale.txt").touch()
     record_script(tmp_path, MESSY)
     (tmp_path / "precious.txt").write_text("Made after the recording.")
@@ -82,7 +81,7 @@ def why_with(town, vmt, tmp_path, monkeypatch):
         (
             "# After each step",
             "town.people[3].money += day == 6",
-            "at step 8:\n  agent 3, attributes.money",
+            "drifts from it at step 8:",
         ),
         ("TAX = 0.25", "TAX = 0.3", "model.py has changed since the run was recorded"),
         ("# Before the loop", "input('How many?')", "tries to ask for input, at model.py:28"),
@@ -107,7 +106,7 @@ def test_a_script_that_cannot_give_the_run_gives_a_message_and_no_explanation(
 
 
 def test_a_connection_is_refused_before_it_is_made(why_with):
-    with __import__("socket").create_server(("127.0.0.1", 0)) as server:
+    with socket.create_server(("127.0.0.1", 0)) as server:
         server.setblocking(False)
         connect = f"import socket; socket.create_connection({server.getsockname()})"
         assert "tries to open a connection" in why_with("# Before the loop", connect)[2]

@@ -120,7 +120,7 @@ def test_a_change_by_another_agent_names_it_and_its_condition(why):
     )
     assert conditions(entry)[-1] == (
         "if other.id > self.id and village.day == 2",
-        "yes: 3 > 2 and 2 == 2",
+        "yes: 3 > 2",
     )
     assert report.agents["agent 2"] == 2
     assert ("None → agent 2", "other.friend = self") in lines(why(2, 2), "(others)")

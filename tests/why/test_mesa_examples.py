@@ -65,10 +65,10 @@ def test_an_infection_names_a_neighbour_and_a_draw_below_the_chance(explained, t
         states = run.agents().pivot(index="step", columns="id", values="state")
         is_new = ((states == "INFECTED") & (states.shift() == "SUSCEPTIBLE")).stack()
         step, agent = is_new[is_new].index[0]
-        edges = {frozenset(each[:2]) for each in run.frame(step).edges}
     report = explainer.explain(Question(int(step), int(agent)))
     entry = section(report, "state").entries[0]
     source = report.agents[entry.remark.removeprefix("run by ")]
-    assert frozenset((source, agent)) in edges
+    infected = next(a for a in build_and_step("VirusOnNetwork")[0].agents if a.unique_id == agent)
+    assert source in {each.unique_id for each in infected.cell.neighborhood.agents}
     draw, chance = conditions(entry)[-1][1].rpartition(" and ")[2].split(" < ")
     assert float(draw) < float(chance) == 0.4

@@ -16,7 +16,7 @@ from vmt_recorder.why.watching import Watcher
 
 
 class Loud:
-    """A number that logs all that is done with it, and whose truth changes each time it is asked."""
+    """A number that logs all that is done with it, and whose truth varies from call to call."""
 
     def __init__(self, log, number):
         vars(self).update(log=log, number=number)
@@ -60,7 +60,8 @@ class Loud:
     __hash__ = None
 
 
-for _name in "add iadd mul floordiv and lt gt eq getitem contains delattr".split():
+OPERATORS = "add iadd mul floordiv and lt gt eq getitem contains delattr"
+for _name in OPERATORS.split():
     setattr(
         Loud, f"__{_name}__", lambda self, other, n=_name: self._note(n, n != "delattr" and other)
     )

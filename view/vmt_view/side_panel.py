@@ -70,6 +70,9 @@ def panel_width(runs: RunSet, view: ViewState, metrics: ScreenMetrics) -> int:
     room = DIAGRAMS[view.panel].room if view.panel in DIAGRAMS else "column"
     if room == "square and words" and view.controls:
         room = "square"
+    elif view.panel == "inspector" and runs.code_source is not None:
+        # Lines of code need more width than sentences.
+        room = "square"
     width, max_percent = _PANEL_WIDTHS[room]
     min_width = min(metrics.px(_MIN_PANEL_WIDTH), picture_width // 2)
     return max(min_width, min(metrics.px(width), picture_width * max_percent // 100))

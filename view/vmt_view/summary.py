@@ -2,11 +2,19 @@
 
 from collections.abc import Hashable
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from vmt_recorder.analysis import differing_agents
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.run import UNCHANGED_NAME, MetricSeries, RunReader, TaxRevenue, open_reader
+from vmt_recorder.run import (
+    UNCHANGED_NAME,
+    MetricSeries,
+    RunReader,
+    TaxRevenue,
+    open_reader,
+    read_forks,
+)
 from vmt_recorder.wording import describe_differing_agents, format_distinctly, format_quantity
 from vmt_view.comparison import RunComparison
 from vmt_view.diagram import NothingToDrawError
@@ -23,6 +31,11 @@ def summarise_fork(comparison: RunComparison, looks: Looks) -> str:
         first, second = (run.frame_or_empty(step) for run in comparison.runs)
     except RecordingError:
         return f"{subject}: step {step:,} cannot be read in both runs, so the outcome is unknown."
+    if _changed_only_its_settings(comparison, (first, second)):
+        return (
+            f"{subject}: nothing else differs at any step. The model may read that value only "
+            "when it is built, or not after that step."
+        )
     outcome = _describe_outcome(comparison, looks.with_encoding(), (first, second))
     return f"{subject}: at step {step:,}, {outcome}."
 
@@ -37,6 +50,19 @@ def summarise_fork_files(parent: Path, fork: Path) -> str:
     """Open a run and its fork from their files, and describe how the fork turned out."""
     with open_reader(parent) as first, open_reader(fork) as second:
         return summary_with_verdict(RunComparison.from_runs(first, second), Looks(first, second))
+
+
+def _changed_only_its_settings(comparison: RunComparison, last: Frames) -> bool:
+    """Return whether a finished fork of the user's model differs only in the values it set."""
+    parent, fork = comparison.runs
+    forks = read_forks(fork.metadata) if comparison.is_direct else []
+    if not (forks and forks[-1].settings and fork.has_agents) or fork.is_live:
+        return False
+    names = [name for key in forks[-1].settings for name in (key, key.partition(".")[2]) if name]
+    steps = forks[-1].step, comparison.last_step
+    pairs = chain([last], zip(parent.frames(*steps), fork.frames(*steps), strict=False))
+    differs = (len(differing_agents(*pair, comparison.runs, exclude=names)) for pair in pairs)
+    return not any(differs) and _describe_series_change(comparison) is None
 
 
 def _describe_outcome(comparison: RunComparison, looks: Looks, frames: Frames) -> str:

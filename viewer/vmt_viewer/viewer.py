@@ -1,10 +1,14 @@
 """`PlaybackViewer`, the viewer's entry point for Python programs."""
 
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from vmt_recorder.errors import print_to_stderr
+from vmt_recorder.replay import model_code
 from vmt_recorder.run import RunFiles, find_agent
 from vmt_view.choices import parse_choice, parse_theme
 from vmt_view.playback.run_set import RunSet
@@ -27,7 +31,9 @@ class PlaybackViewer:
     `agent` selected, and beside the run named by `compare`. `panel` names a diagram or is "none",
     and `theme` is "dark" or "light". `color_by` and `size_by` name anything that agents have, and
     so do `x` and `y`, which make the world a scatter. `where` is a condition to search for, at
-    whose first match the view opens unless it has a `step`. Bad input raises `RecordingError`.
+    whose first match the view opens unless it has a `step`.
+    `script` or `factory` is the model's code, which is run again to explain a step or to fork it.
+    Bad input raises `RecordingError`.
     """
 
     def __init__(
@@ -46,6 +52,8 @@ class PlaybackViewer:
         x: str | None = None,
         y: str | None = None,
         where: str | None = None,
+        script: str | Path | None = None,
+        factory: Callable[[], Any] | None = None,
     ) -> None:
         self._path, self._debug, self._compare = Path(path), debug, compare
         self._step, self._agent = step, agent
@@ -53,6 +61,9 @@ class PlaybackViewer:
         self._panel = None if panel is None else parse_choice("panel", panel, panel_names())
         self._theme, self._encoding = parse_theme(theme), (color_by, size_by)
         self._axes, self._where = (x, y), where
+        self._code = (
+            partial(model_code, script=script, factory=factory) if script or factory else None
+        )
 
     def run(self) -> None:
         """Show the window until it is closed. Raise `RecordingError` if there is no display."""
@@ -85,6 +96,7 @@ class PlaybackViewer:
 
     def _first_view(self, runs: RunSet) -> ViewState:
         """Return the view state to start in, with the step, agent and panel that were given."""
+        runs.use_code(self._code)
         view = runs.with_encoding(ViewState(theme=self._theme), *self._encoding)
         view = runs.with_condition(runs.with_axes(view, *self._axes), self._where)
         matches = runs.main.matches(self._where)

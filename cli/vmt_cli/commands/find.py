@@ -54,6 +54,7 @@ def find(
 
 def _describe(matches: "Matches", found: dict[int, list[int]], every: bool) -> list[str]:
     """Return lines on the first match and its values, the commands to go on with, and the rest."""
+    from vmt_recorder.replay import script_to_name
     from vmt_recorder.wording import format_count, join_words, next_commands
 
     run, (step, ids) = matches.run, next(iter(found.items()))
@@ -67,7 +68,8 @@ def _describe(matches: "Matches", found: dict[int, list[int]], every: bool) -> l
     if len(ids) > len(shown):
         lines.append(f"  and {len(ids) - len(shown):,} more, which --json lists")
     agent_option = run.names.as_option(ids[0] if ids else None)
-    lines += next_commands(run.path, step, agent_option, matches.main_value, matches.condition.text)
+    value, script = matches.main_value, script_to_name(run)
+    lines += next_commands(run.path, step, agent_option, value, script, matches.condition.text)
     if not every:
         return [*lines, "--all lists every match."]
     lines += ["", f"{matches.summary}:"]

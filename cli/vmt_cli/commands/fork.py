@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 import typer
 
-from vmt_cli.commands.why import ScriptOption
 from vmt_cli.terminal import (
     OUTPUT_STEM_OPTION,
     BadInputError,
     ForceOption,
     RunArgument,
+    ScriptOption,
     parse_settings,
     print_message,
     print_result,
@@ -50,7 +50,8 @@ def fork(
     from vmt_recorder.wording import describe_saved_recording, viewer_command
     from vmt_view.summary import summarise_fork_files
 
-    changed, gifts = parse_settings({}, settings or []), [_parse_gift(each) for each in give or []]
+    changed = parse_settings({}, settings or [], keep_case=script is not None)
+    gifts = [_parse_gift(each) for each in give or []]
     with open_reader(run) as parent:
         code = model_code(parent, script)
         recipe = None if code is None else SimulationRecipe(code)
@@ -68,7 +69,7 @@ def fork(
             run_repeats(plan, path, repeats, on_progress=report)
     print_result(summarise_fork_files(run, path))
     if watch:
-        play_beside_fork(run, path, at)
+        play_beside_fork(run, path, at, script)
     else:
         print_message(f"Watch both: {viewer_command(run, at, None, '--compare', str(path))}")
 

@@ -7,19 +7,14 @@ from typing import Annotated
 import typer
 
 from vmt_cli.terminal import (
-    BadInputError,
     JsonOption,
     RunArgument,
+    ScriptOption,
     print_json,
     print_message,
     print_result,
     progress_bar,
 )
-
-ScriptOption = Annotated[
-    str | None,
-    typer.Option(metavar="FILE", help="The script that made the run, which is then run again."),
-]
 
 
 def why(
@@ -35,7 +30,12 @@ def why(
 ) -> None:
     """Explain a step: what an agent did, and which lines of your code changed which values."""
     from vmt_recorder.accounts import explain_step
-    from vmt_recorder.replay import describe_how_to_name_code, model_code
+    from vmt_recorder.replay import (
+        describe_how_to_name_code,
+        missing_code_error,
+        model_code,
+        script_to_name,
+    )
     from vmt_recorder.run import RedactedRun, find_agent, open_reader
     from vmt_recorder.why import Explainer, Question
 
@@ -48,10 +48,11 @@ def why(
                 answer = explainer.explain(question, lambda done: report(done, step))
             print_json(asdict(answer)) if as_json else print_result(answer.text())
             return
-        advice = describe_how_to_name_code(reader)
         if agent is None or value is not None:
-            raise BadInputError(f"That needs the model’s code, which no recording holds. {advice}")
+            raise missing_code_error(reader)
         account = explain_step(RedactedRun(reader.files), step, agent)
         print_json(asdict(account)) if as_json else print_result(account.text)
-        if "engine_version" not in reader.metadata:
-            print_message(f"The code that ran can be shown too. {advice}")
+        if script_to_name(reader):
+            print_message(
+                f"The code that ran can be shown too. {describe_how_to_name_code(reader)}"
+            )

@@ -48,11 +48,11 @@ def collect_run_facts(run: RunReader) -> dict[str, Any]:
     return facts | {"means_over_time": means_over_time(run)}
 
 
-def collect_anomalies(run: RunReader, progress: Progress) -> list[dict[str, Any]]:
+def collect_anomalies(run: RunReader, script: object, progress: Progress) -> list[dict[str, Any]]:
     """Return the run's likely faults as plain data, each with the commands to go on with."""
     found = []
     for step, agent_id, name, _, text in find_anomalies(run, progress) if run.has_frames else ():
-        commands = next_commands(run.path, step, run.names.as_option(agent_id), name)
+        commands = next_commands(run.path, step, run.names.as_option(agent_id), name, script)
         found.append(
             {"step": step, "agent": agent_id, "name": name, "text": text, "next": commands}
         )

@@ -4,6 +4,8 @@ from vmt_recorder.replay.code import (
     ModelCode,
     describe_how_to_name_code,
     find_recorded_script,
+    missing_code_error,
     model_code,
+    script_to_name,
 )
 from vmt_recorder.replay.simulation_replay import SimulationReplay

@@ -60,6 +60,11 @@ class ModelCode(ABC):
     def recorded_script(self) -> Mapping[str, Any]:
         return describe_recorded_script(self.metadata)
 
+    @property
+    def command(self) -> str:
+        """What to tell a user is going to be run: a script's name comes with its arguments."""
+        return "your factory"
+
     @abstractmethod
     def run(self, on_model: ModelListener) -> None:
         """Take over this process and run the code. `on_model` gets the model before it steps."""
@@ -92,7 +97,6 @@ class ScriptCode(ModelCode):
 
     @property
     def command(self) -> str:
-        """The script's name and arguments, as they would be typed."""
         return format_command(self.name, *self.script.arguments)
 
     def run(self, on_model: ModelListener) -> None:
@@ -227,11 +231,22 @@ def find_recorded_script(run: RunReader) -> Path | None:
     return None
 
 
+def script_to_name(run: RunReader) -> str | None:
+    """Return what to suggest after `--script` for a run, or None if it is the bundled economy's."""
+    script = find_recorded_script(run) or describe_recorded_script(run.metadata).get("name")
+    return to_one_line(script) if script else None if "engine_version" in run.metadata else "FILE"
+
+
 def describe_how_to_name_code(run: RunReader) -> str:
     """Return the advice to give where a run's code is needed, and the user has named none."""
-    script = find_recorded_script(run) or describe_recorded_script(run.metadata).get("name")
-    option = format_command("--script", to_one_line(script or "FILE"))
+    option = format_command("--script", script_to_name(run) or "FILE")
     return f"Name the script that runs it with {option} or, in Python, pass script= or factory=."
+
+
+def missing_code_error(run: RunReader) -> RecordingError:
+    """Return the error for a question that only the model's code can answer."""
+    advice = describe_how_to_name_code(run)
+    return RecordingError(f"That needs the model’s code, which no recording holds. {advice}")
 
 
 def _script_code(run: RunReader, given: str | Path) -> ScriptCode:

@@ -56,17 +56,21 @@ def line_of(change: Change) -> Hashable:
 
 
 def balance_changes(changes: Sequence[Change], others: Iterable[Change]) -> Balance:
-    """Match `changes` with each other and then with `others`, such as those to a treasury."""
+    """Match `changes` with each other and then with `others`, such as those to a treasury.
+
+    Another value counts only if most of its changes are matched. The rest are then unbalanced too.
+    """
     finite = [each for each in changes if _is_finite(each)]
     sizes = (abs(v) for each in finite for v in (each.before, each.after) if is_number(v))
-    matcher = _Matcher(max(sizes, default=0) * _ROUNDING)
-    left = matcher.match(finite)
-    calls = {number for each in left for number in each.execution.calls[-2:]}
-    near = (c for c in others if _is_finite(c) and not calls.isdisjoint(c.execution.calls[-2:]))
-    for candidates in group_by(near, lambda each: each.name)[:_MAX_OTHER_VALUES]:
-        own = set(left)
-        left = [each for each in matcher.match([*left, *candidates]) if each in own] if left else []
-    return Balance(matcher.transfers, [each for each in changes if each not in matcher.transfers])
+    tolerance = max(sizes, default=0) * _ROUNDING
+    left, transfers = (matcher := _Matcher(tolerance)).match(finite), matcher.transfers
+    for other in group_by(filter(_is_finite, others), lambda each: each.name)[:_MAX_OTHER_VALUES]:
+        # A line such as `day += 1` only counts, and might cancel a leak by chance.
+        if left and any(each.execution.operands for each in other):
+            rest = (matcher := _Matcher(tolerance)).match([*left, *other])
+            if 2 * sum(each in matcher.transfers for each in other) >= len(other):
+                left, transfers = rest, transfers | matcher.transfers
+    return Balance(transfers, sorted(left, key=lambda each: each.order))
 
 
 def _is_finite(change: Change) -> bool:

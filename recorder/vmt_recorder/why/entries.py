@@ -7,11 +7,10 @@ from functools import cached_property
 
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.why.balance import Balance, amount_of, balance_changes, group_by
-from vmt_recorder.why.phrases import Phrases
+from vmt_recorder.why.phrases import Phrases, format_amount
 from vmt_recorder.why.report import CodeLine, Entry
 from vmt_recorder.why.trace import Change, Evaluation, Execution, StepTrace
 from vmt_recorder.why.values import Members, Opaque, Owner
-from vmt_recorder.wording import format_number
 
 UNSEEN = "in code that could not be seen; this is the nearest line"
 _MAX_CONDITIONS = 6
@@ -133,10 +132,12 @@ class EntryWriter:
             remarks = ["set by the fork"]
         elif execution.site is None:
             remarks.append("no line of yours was seen to do this")
+        if (line := phrases.statement(execution)) and line.values and len(changes) > 1:
+            line = replace(line, values=f"e.g. {line.values}")
         inputs = [*execution.inputs, *(each for c in execution.conditions for each in c.inputs)]
         return Entry(
             self._describe_change(changes, total),
-            phrases.statement(execution),
+            line,
             "; ".join(filter(None, remarks)),
             total,
             tuple(dict.fromkeys(n for each in changes if (n := each.owner.number) is not None)),
@@ -148,7 +149,7 @@ class EntryWriter:
     def _describe_change(self, changes: Sequence[Change], total: float | None) -> str:
         first, last = changes[0], changes[-1]
         if total is not None and (math.isfinite(total) or len(changes) > 1):
-            return format_number(total, signed=True) if first.name else ""
+            return format_amount(total) if first.name else ""
         if len({each.owner for each in changes}) == 1:
             return self.phrases.transition(first.before, last.after, first.name)
         results = {self.phrases.value(each.after, each.name) for each in changes[:50]}

@@ -96,6 +96,10 @@ class Phrases:
         site, result = evaluation.site, evaluation.result
         filled = self._fill(site, evaluation.operands) if site.operands else ""
         if evaluation.is_condition:
+            if not re.search(r" or |[()]", filled):
+                # A part such as "SICK is SICK" says nothing that the code does not.
+                parts = filled.split(" and ")
+                filled = " and ".join(p for p in parts if not re.fullmatch(r"(.+) (is|==) \1", p))
             is_plain = filled in ("", "True", "False", "not True", "not False")
             return self.line(site, ("no", "yes")[result] + ("" if is_plain else f": {filled}"))
         text = self.value(result, site.code.partition(" ")[0])
@@ -131,6 +135,11 @@ class Phrases:
         start = site.template.format(*texts[:used], *repeat("\0", len(texts))).partition("\0")[0]
         start = re.sub(r"(.*) (and|or) .*", r"\1", start)
         return start + ")" * (start.count("(") - start.count(")"))
+
+
+def format_amount(amount: float) -> str:
+    """Format a difference with its sign, and without the rounding error of the subtraction."""
+    return format_number(float(f"{amount:.10g}"), signed=True)
 
 
 def _secret_hint(site: Site) -> str:

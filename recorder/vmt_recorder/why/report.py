@@ -65,8 +65,13 @@ class CodeReport:
     notes: tuple[str, ...] = ()
     agents: Mapping[str, int] = field(default_factory=dict)
 
+    @property
+    def has_changes(self) -> bool:
+        """Whether any section is about a value, whose key is not in brackets as the others' are."""
+        return any(not section.key.startswith("(") for section in self.sections)
+
     def text(self) -> str:
-        """Return the report for a terminal, in which each condition appears once."""
+        """Return the report for a terminal, in which no condition or input appears twice."""
         lines, seen = [f"{self.heading} ({CHECKED})"], set[CodeLine]()
         for section in self.sections:
             width = max((len(each.change) for each in section.entries), default=0)
@@ -91,8 +96,9 @@ def _entry_lines(entry: Entry, width: int, seen: set[CodeLine]) -> Iterator[str]
     new = [each for each in entry.conditions if each not in seen]
     if repeated := [f"line {each.line}" for each in entry.conditions if each in seen]:
         yield f"{indent}because as above, at {', '.join(repeated)}"
-    seen.update(new)
-    for word, lines in {"because": new, "with": entry.inputs, "then": entry.following}.items():
+    inputs = [each for each in entry.inputs if each not in seen]
+    seen.update(new, inputs)
+    for word, lines in {"because": new, "with": inputs, "then": entry.following}.items():
         yield from (f"{indent}{word:7} {each.place}: {_with_values(each)}" for each in lines)
 
 

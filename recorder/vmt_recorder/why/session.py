@@ -163,6 +163,9 @@ class ReplaySession:
         """Return the name under which the code keeps a value. Raise if there is no such value."""
         model = self._replay.live.reader.model_values()
         names = sorted({*step.recorded_names, *model, *(each.name for each in step.changes)})
+        places = [name for name in ("cell", "position", "pos") if name in names]
+        if typed in ("x", "y") and typed not in names:
+            return next(iter(places), typed)
         if typed in names or typed in self._run.series_names():
             return typed.partition("[")[0]
         if len(alike := [name for name in names if name.casefold() == typed.casefold()]) == 1:

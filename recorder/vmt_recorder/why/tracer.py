@@ -283,7 +283,9 @@ class Activation:
             tuple(each._number for each in stack),
             self._by,
         )
-        own._following = execution.following
+        # A payment may be made by a small function, whose caller then fails to pass it on.
+        for each in stack[-2:]:
+            each._following = execution.following
         return execution
 
     def _join(self, tracer: Tracer, *, has_caller: bool = True) -> None:

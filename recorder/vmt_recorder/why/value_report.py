@@ -10,12 +10,14 @@ from vmt_recorder.model.values import is_absent
 from vmt_recorder.why.agent_report import describe_holders, make_section
 from vmt_recorder.why.balance import Balance, amount_of, group_by, line_of
 from vmt_recorder.why.entries import EntryWriter, TracedStep
+from vmt_recorder.why.phrases import format_amount
 from vmt_recorder.why.report import CodeLine, Entry, Section
 from vmt_recorder.why.trace import Change
 from vmt_recorder.why.values import is_number
 from vmt_recorder.wording import format_count, format_distinctly, format_number
 
 _NEW_LINE = "did not run in the step before"
+_OTHER_VALUE = "balanced by"
 _RARE_SHARE = 0.25
 _MAX_LINES_IN_OVERVIEW = 3
 
@@ -58,7 +60,7 @@ def describe_total(step: TracedStep, name: str) -> str | None:
     totals = _recorded_totals(step, name)
     if totals is None:
         return None
-    change = format_number(totals[1] - totals[0], signed=True)
+    change = format_amount(totals[1] - totals[0])
     if math.isclose(*totals, rel_tol=1e-12):
         return f"total {format_number(totals[1])}, unchanged"
     return f"total {' → '.join(format_distinctly(*totals))} ({change})"
@@ -79,9 +81,8 @@ def _amount_sections(writer: EntryWriter, name: str, changes: list[Change]) -> I
     if broken:
         entries = [_entry(writer, line, line[0]) for line in group_by(broken, line_of)]
         yield make_section("(not finite)", "Lines that made it infinite or NaN, in order", entries)
-    left = [each for each in balance.unbalanced if math.isfinite(amount_of(each) or 0)]
-    if left:
-        total = format_number(sum(amount_of(each) or 0 for each in left), signed=True)
+    if left := balance.unbalanced:
+        total = format_amount(sum(amount_of(each) or 0 for each in left))
         entries = _unbalanced_entries(writer, left, changes)
         yield make_section(
             "(unbalanced)", f"Changes that nothing balances: {total} in all", entries
@@ -89,6 +90,7 @@ def _amount_sections(writer: EntryWriter, name: str, changes: list[Change]) -> I
     balanced = [each for each in changes if each in balance.transfers]
     lines = sorted(group_by(balanced, line_of), key=lambda line: not _is_new(writer.step, line))
     entries = [_balanced_entry(writer, line, balance) for line in lines]
+    entries.sort(key=lambda entry: _OTHER_VALUE not in entry.remark)
     yield from [make_section("(balanced)", "Changes that balance", entries)] if entries else ()
 
 
@@ -105,7 +107,10 @@ def _unbalanced_entries(
         )
     )
     for line in lines:
-        count, example = counts[line_of(line[0])], max(line, key=lambda c: abs(amount_of(c) or 0))
+        count, example = (
+            counts.get(line_of(line[0]), 0),
+            max(line, key=lambda c: abs(amount_of(c) or 0)),
+        )
         share = f"{len(line):,} of its {count:,} changes" if count > len(line) else ""
         entry = _entry(writer, line, example, share)
         entries.append(replace(entry, following=tuple(_rare_branches(writer, example))))
@@ -117,7 +122,7 @@ def _balanced_entry(writer: EntryWriter, line: list[Change], balance: Balance) -
     groups = {id(group := balance.transfers[each]): group for each in line}.values()
     name = line[0].name
     outside = [c for group in groups for c in group if c.name != name or c.owner.is_model]
-    remark = f"balanced by {describe_holders(writer, outside, name)}" if outside else ""
+    remark = f"{_OTHER_VALUE} {describe_holders(writer, outside, name)}" if outside else ""
     entry = _entry(writer, line, line[0], remark, is_brief=True)
     return Entry(
         entry.change,
@@ -143,8 +148,11 @@ def _entry(
     is_brief: bool = False,
 ) -> Entry:
     """Return a line's entry, saying whom it changed and which agent the details are of."""
-    step, phrases, owners = writer.step, writer.phrases, {each.owner: None for each in line}
-    remarks = [phrases.agents(owners) if not example.owner.is_model else "", remark]
+    step, phrases, owners = writer.step, writer.phrases, [each.owner for each in line]
+    remarks = [
+        phrases.agents(owners) if not example.owner.is_model else f"the model’s {example.name}",
+        remark,
+    ]
     if example.owner in step.trace.final_values and None in (example.before, example.after):
         is_born = example.owner.number in step.after.id
         remarks.append("born with it" if is_born else "left the model with it")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -10,12 +11,14 @@ from vmt_assets.themes import Theme
 from vmt_recorder.conditions import Matches
 from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.model import Categorical, FrameColumns, metadata_names
+from vmt_recorder.replay import model_code
 from vmt_recorder.run import Overview, RunFiles, RunReader
 from vmt_view.arrangement.arranger import DEFAULT_SIZE, Arranger, AxisNames
 from vmt_view.arrangement.base import Arrangement, Size
 from vmt_view.comparison import RunComparison
 from vmt_view.looks import Looks
 from vmt_view.playback.caches import Moment
+from vmt_view.playback.code_reports import CodeSource
 from vmt_view.playback.searches import Searches
 from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.state.view import ViewState
@@ -83,6 +86,7 @@ class RunSet:
         self.titles.update(zip(self._runs, titles, strict=False))
         self.searches = Searches(*self._runs)
         self.comparison: RunComparison | None = None
+        self.code_source: CodeSource | None = None
         self._summary: tuple[Hashable, str] = None, ""
         self._choose_looks()
         self.reload_comparison()
@@ -135,6 +139,17 @@ class RunSet:
                 self._choose_looks()
             needs_redraw |= changed or run.growing or had_problem
         return needs_redraw
+
+    def use_code(self, source: CodeSource | None) -> None:
+        """Allow the user's code to be run again for these runs. Raises `RecordingError`."""
+        self.code_source = source
+        for run in self if source else ():
+            run.code_reports.use(source and source(run))
+
+    def accept_offered_code(self, run: ViewedRun) -> None:
+        """Allow the code that has been named or else the script, if any, that `run` offers."""
+        script = None if self.code_source else run.code_reports.offered_script
+        self.use_code(partial(model_code, script=script) if script else self.code_source)
 
     def reload_comparison(self) -> None:
         """Rebuild `comparison`, to pick up newly saved results of reruns with other seeds."""

@@ -18,6 +18,7 @@ from vmt_recorder.progress import Job
 from vmt_recorder.run import MAX_TRADES_SHOWN, Overview, RedactedRun, RunFiles
 from vmt_view.playback.accounts import AccountReader
 from vmt_view.playback.caches import Moment, RecentTrades
+from vmt_view.playback.code_reports import CodeReports
 from vmt_view.playback.loader import Loader
 
 T = TypeVar("T")
@@ -38,6 +39,7 @@ class ViewedRun(RedactedRun):
         super().__init__(files)
         self.loader = Loader(background=background)
         self.accounts = AccountReader(self, background=background)
+        self.code_reports = CodeReports(self, background=background)
         self.frame_cache_size = _MIN_CACHE_SIZE
         self._cached_frame = lru_cache(_MIN_CACHE_SIZE)(self._read_frame)
         self.recent_trades = RecentTrades(self)
@@ -80,6 +82,7 @@ class ViewedRun(RedactedRun):
 
     def close(self) -> None:
         self.accounts.close()
+        self.code_reports.close()
         super().close()
 
     @property

@@ -60,4 +60,11 @@ class EditRow:
     direction: Literal[-1, 0, 1] = 0
 
 
-Command = Press | Show | Scrub | Choose | SetEncoding | EditRow
+@dataclass(frozen=True, slots=True)
+class OpenSection:
+    """A command to open one section of the code that ran, by its key. An empty key folds all."""
+
+    key: str
+
+
+Command = Press | Show | Scrub | Choose | SetEncoding | EditRow | OpenSection

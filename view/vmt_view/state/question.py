@@ -1,7 +1,7 @@
 """The state of the "what if?" form: which run to fork, at which step, and with what change."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -10,10 +10,13 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.forks import (
     ForkPlan,
     ForkSetting,
+    SimulationRecipe,
     list_fork_settings,
+    list_model_settings,
     plan_fork,
     scenario_to_fork,
 )
+from vmt_recorder.replay import ModelCode
 from vmt_recorder.run import RunReader
 from vmt_recorder.wording import format_number
 from vmt_view.state.commands import EditRow
@@ -21,7 +24,8 @@ from vmt_view.state.commands import EditRow
 RUN, STEP = "run", "step"
 _GIFT_PREFIX = "give "
 _NO_LIMIT = "none"
-_SWITCH_WORDS = ("open", "closed")
+_SWITCH_WORDS, _OWN_SWITCH_WORDS = ("open", "closed"), ("true", "false")
+_MAX_SETTINGS_SHOWN = 13
 _FOCUS_KEYS = {"↑": -1, "↓": 1, "Shift+Tab": -1, "Tab": 1}
 _STEP_INCREMENT = 10
 _MAX_ANSWER_LENGTH = 16
@@ -44,7 +48,8 @@ class FormRow:
 class WhatIfForm:
     """The "what if?" form. It holds one change, so filling in a row clears any other `answer`.
 
-    Raises `RecordingError` for a run that cannot be forked.
+    `code_of(run)` gives the user's code for a run that is not of the bundled economy. Raises
+    `RecordingError` for a run that cannot be forked.
     """
 
     def __init__(
@@ -53,14 +58,21 @@ class WhatIfForm:
         at: int,
         agent: int | None,
         answer: tuple[str, str] | None = None,
+        code_of: Callable[[RunReader], ModelCode | None] = lambda run: None,
     ) -> None:
-        self._runs, self.agent = dict(runs), agent
+        self._runs, self.agent, self._code_of = dict(runs), agent, code_of
         self._texts = {RUN: runs[0][0], STEP: str(at)}
         self._settings = self._list_settings()
         self.answer = answer if answer and answer[0] in self._settings else None
         self.focus = self.answer[0] if self.answer else next(iter(self._settings))
         self.problem: str | None = None
-        self._is_typing = False
+        self._is_typing, self._first_shown = False, 0
+        self.edit(EditRow(self.focus))
+
+    @property
+    def code(self) -> ModelCode | None:
+        """The user's code, if the fork will run that."""
+        return self._code_of(self.run)
 
     @property
     def run_name(self) -> str:
@@ -86,9 +98,32 @@ class WhatIfForm:
         rows.append(FormRow(STEP, "After step", f"{first:,} to {last:,}", self._texts[STEP]))
         for key, setting in self._settings.items():
             text = self.answer[1] if self.answer and self.answer[0] == key else ""
-            choices = () if setting.increment else _SWITCH_WORDS
-            rows.append(FormRow(key, setting.title, _describe_current(setting), text, choices))
+            words = _OWN_SWITCH_WORDS if self.code else _SWITCH_WORDS
+            now, choices = _describe_current(setting, words), () if setting.increment else words
+            rows.append(FormRow(key, setting.title, now, text, choices))
         return rows
+
+    @property
+    def visible_rows(self) -> list[FormRow]:
+        """The rows that are scrolled into view. The run and the step always are."""
+        rows, start = self.rows, self._first_shown
+        fixed = len(rows) - len(self._settings)
+        return rows[:fixed] + rows[fixed + start : fixed + start + _MAX_SETTINGS_SHOWN]
+
+    @property
+    def scroll_hint(self) -> str | None:
+        """Words on which settings are in view, or None if all are."""
+        first, count = self._first_shown + 1, len(self._settings)
+        last = min(first + _MAX_SETTINGS_SHOWN - 1, count)
+        return (
+            f"{first} to {last} of {count:,}. Scroll for more."
+            if last - first + 1 < count
+            else None
+        )
+
+    def scroll(self, rows: int) -> None:
+        last = max(len(self._settings) - _MAX_SETTINGS_SHOWN, 0)
+        self._first_shown = min(max(self._first_shown + rows, 0), last)
 
     def press(self, key: str) -> None:
         """Handle a key that moves the focus, adjusts the focused row, or deletes a character."""
@@ -103,6 +138,9 @@ class WhatIfForm:
     def edit(self, command: EditRow) -> None:
         """Focus a row. With a direction, also pick its left or right choice, or step its number."""
         self.focus, self._is_typing = command.key, False
+        if self.focus in self._settings:
+            above = [*self._settings].index(self.focus) - self._first_shown
+            self.scroll(min(above, 0) + max(above - _MAX_SETTINGS_SHOWN + 1, 0))
         if not (direction := command.direction):
             return
         row = self._focused_row()
@@ -131,6 +169,10 @@ class WhatIfForm:
             if self.answer is None:
                 raise RecordingError("Change something first: type a value, or press ← or →.")
             key, value = self.answer[0], _parse_value(self.answer[1])
+            if (code := self.code) is not None:
+                return plan_fork(
+                    self.run, self.at, settings={key: value}, recipe=SimulationRecipe(code)
+                )
             if not key.startswith(_GIFT_PREFIX):
                 return plan_fork(self.run, self.at, settings={key: value})
             gift = {"to": self.agent, "good": key.removeprefix(_GIFT_PREFIX), "units": value}
@@ -150,11 +192,17 @@ class WhatIfForm:
         before, self._texts = self._texts, self._texts | {self.focus: text}
         try:
             self._settings = self._list_settings()
+            self.scroll(0)
         except RecordingError as error:
             self._texts, self.problem = before, str(error)
 
     def _list_settings(self) -> dict[str, ForkSetting]:
         """Return what can be changed at the chosen step, by key, including gifts to the agent."""
+        if self.code is not None:
+            self.takes_gifts = False
+            if not (found := list_model_settings(self.run, self.at or 0, self.code, self.agent)):
+                raise RecordingError(f"{self.run.name} holds no number or switch to change.")
+            return {setting.key: setting for setting in found}
         scenario = scenario_to_fork(self.run)
         settings, agent = list_fork_settings(scenario, self.at or 0), self.agent
         self.takes_gifts = scenario.allows_gifts
@@ -165,26 +213,29 @@ class WhatIfForm:
         return {setting.key: setting for setting in settings}
 
 
-def _describe_current(setting: ForkSetting) -> str:
+def _describe_current(setting: ForkSetting, words: tuple[str, str]) -> str:
     """Return a setting's present value as text, with its next scheduled change if any."""
     if setting.key.startswith(_GIFT_PREFIX):
         return ""
+    now = _format_setting(setting.value, words)
     if not setting.next_change:
-        return _format_setting(setting.value)
+        return now
     step, later = setting.next_change
-    return f"{_format_setting(setting.value)}; {_format_setting(later)} from step {step:,}"
+    return f"{now}; {_format_setting(later, words)} from step {step:,}"
 
 
-def _format_setting(value: float | bool | None) -> str:
+def _format_setting(value: float | bool | None, words: tuple[str, str]) -> str:
     if isinstance(value, bool):
-        return _SWITCH_WORDS[not value]
+        return words[not value]
+    if value != value:
+        return "varies"
     return _NO_LIMIT if value is None else format_number(value)
 
 
 def _parse_value(text: str) -> Any:
     """Parse a field's text. Text that is not a number is left for the scenario to reject."""
-    if text in _SWITCH_WORDS:
-        return text == _SWITCH_WORDS[0]
+    if text in (*_SWITCH_WORDS, *_OWN_SWITCH_WORDS):
+        return text in (_SWITCH_WORDS[0], _OWN_SWITCH_WORDS[0])
     for kind in (int, float):
         with suppress(ValueError):
             return kind(text.replace("−", "-"))

@@ -72,6 +72,8 @@ class ViewState:
     scroll: int = 0
     side: int = 0
     attribute: str | None = None
+    code_section: str | None = None
+    """The key of the section of the code that ran which the user has opened."""
     color_by: str | None = None
     size_by: str | None = None
     x: str | None = None

@@ -19,6 +19,7 @@ from vmt_recorder.accounts import (
 )
 from vmt_recorder.economics import describe_preferences
 from vmt_recorder.model import OptionRecord, PlaybackAgentState
+from vmt_recorder.why import CodeReport
 from vmt_recorder.wording import format_number
 from vmt_view.catalogue.inspector import feature_chart, plotted_feature, utility_chart
 from vmt_view.comparison import RunComparison
@@ -28,18 +29,20 @@ from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.actions import ACTIONS
 from vmt_view.state.commands import Press, Show
+from vmt_view.state.view import ViewState
 from vmt_view.world.agents import agent_icons
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.charts import draw_chart
 from vmt_viewer.paint.sprites import icon_image
 from vmt_viewer.paint.widgets import Column, draw_pill
 from vmt_viewer.panels.agent_links import draw_link_lists
+from vmt_viewer.panels.code import draw_code_status, draw_report, find_report
 
 _MAX_ROWS = 24
 
 
 def draw_inspector(
-    column: Column, run: ViewedRun, other: ViewedRun, subject: Subject
+    column: Column, run: ViewedRun, other: ViewedRun, subject: Subject, view: ViewState
 ) -> OptionRecord | None:
     """Draw the selected agent's panel. Return the decision option under the pointer, if any.
 
@@ -50,12 +53,14 @@ def draw_inspector(
         _draw_run_tabs(column, subject, subject.fork_comparison)
     agent = draw_identity(column, subject)
     if agent is None:
+        if _has_just_left(run, frame.step, agent_id):
+            _draw_explanation(column, run, view, frame.step, agent_id, None)
         _draw_utility(column, subject, None)
         _draw_history(column, subject)
         return None
     account = run.accounts.get(frame.step, agent_id) or account_from_frame(run, frame, agent)
     top = column.y
-    _draw_account(column, account)
+    _draw_explanation(column, run, view, frame.step, agent_id, account)
     # Sentences vary in length; what follows them should not jump about during playback.
     column.y = max(column.y, top + column.canvas.px(76))
     if subject.fork_comparison:
@@ -147,6 +152,25 @@ def _draw_step_links(column: Column, links: Sequence[StepLink]) -> None:
         row, canvas = column.row(22), column.canvas
         color = canvas.theme.text if canvas.region(row, Show(link.step)) else canvas.theme.accent
         canvas.text(link.text, row, SMALL, color, bold=True)
+
+
+def _has_just_left(run: ViewedRun, step: int, agent_id: int) -> bool:
+    before = run.frame_at(run.index_of(step) - 1)
+    return before is not None and agent_id in before.agents.id
+
+
+def _draw_explanation(
+    column: Column, run: ViewedRun, view: ViewState, step: int, agent: int, account: Account | None
+) -> None:
+    """Draw the recording's account and the code that ran, which replaces one that adds nothing."""
+    answer = find_report(run, view, step, agent)
+    report = answer if isinstance(answer, CodeReport) else None
+    if account and (account.why or account.details or not (report and report.has_changes)):
+        _draw_account(column, account)
+    if report is not None:
+        draw_report(column, report, view)
+    else:
+        draw_code_status(column, run, view, step, answer if isinstance(answer, str) else None)
 
 
 def _draw_account(column: Column, account: Account) -> None:

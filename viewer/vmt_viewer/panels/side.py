@@ -66,7 +66,7 @@ def _draw_contents(
         _ask_for_selection(column, diagram, subject, view)
     elif diagram.name == "inspector":
         other = next((each for each in runs if each is not run), run)
-        return draw_inspector(column, run, other, subject)
+        return draw_inspector(column, run, other, subject, view)
     elif diagram.name == "economy" and not subject.fork_comparison and is_plain:
         activity.draw_activities(column, run_view)
         _draw_charts(column, diagram, subject, view, activity.room_for_trades(column.canvas, run))

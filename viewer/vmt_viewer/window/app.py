@@ -243,6 +243,8 @@ class App:
             self.popup = None
         elif event.type == pygame.MOUSEWHEEL and self.popup == "looks":
             self._menu.scroll(event.y)
+        elif event.type == pygame.MOUSEWHEEL and self.what_if.question:
+            self.what_if.question.scroll(-2 * event.y)
         elif event.type == pygame.MOUSEBUTTONUP or not self._is_modal:
             self.screen.mouse(event, pointer)
 

@@ -16,9 +16,10 @@ from vmt_recorder.run import find_next_event, no_event_message
 from vmt_view.playback.run_set import RunSet
 from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.side_panel import current_panel, panel_for_selection
-from vmt_view.state.commands import Command, Press, Scrub, SetEncoding, Show
+from vmt_view.state.commands import Command, OpenSection, Press, Scrub, SetEncoding, Show
 from vmt_view.state.view import HEAT_MAPS, OVERLAYS, TEXT_SIZES, Camera, ViewState
 from vmt_viewer.paint.canvas import Canvas
+from vmt_viewer.panels.code import RUN_CODE, STOP_CODE
 from vmt_viewer.panels.notices import all_tabs
 from vmt_viewer.panels.search_bar import END_SEARCH
 from vmt_viewer.picture import Picture, draw
@@ -77,6 +78,8 @@ class Player:
             self.change(**{command.channel: command.name})
             if command.channel in ("x", "y"):
                 self.change(camera=Camera())
+        elif isinstance(command, OpenSection):
+            self.change(code_section=command.key)
         elif isinstance(command, Show):
             if command.step is not None:
                 self.go_to(command.step)
@@ -97,7 +100,7 @@ class Player:
         changed = self._announce_markers()
         self._seconds_since_refresh += seconds
         for run in runs:
-            changed |= run.loader.busy or run.accounts.poll()
+            changed |= run.code_reports.poll() | (run.loader.busy or run.accounts.poll())
             run.loader.work(_LOADING_SECONDS if self.view.clock.playing else 4 * _LOADING_SECONDS)
         if self._seconds_since_refresh >= _REFRESH_SECONDS:
             self._seconds_since_refresh = 0
@@ -124,7 +127,7 @@ class Player:
     def select(self, selection: tuple[int, ...]) -> None:
         """Select agents, and bring up the side panel that suits them."""
         panel = panel_for_selection(self.runs, self.view, selection)
-        self.change(selection=selection, panel=panel, scroll=0)
+        self.change(selection=selection, panel=panel, scroll=0, code_section=None)
 
     def zoom(self, notches: float, fixed: tuple[int, int] | None = None) -> None:
         """Zoom the map in, or out if `notches` is negative, keeping the pixel `fixed` still."""
@@ -202,6 +205,8 @@ class Player:
             "next_agent": partial(self._select_next_agent, 1),
             "previous_agent": partial(self._select_next_agent, -1),
             "deselect": self._deselect,
+            RUN_CODE: self._run_code,
+            STOP_CODE: lambda: self._focused_run.code_reports.stop(),
             "follow": self._toggle_camera_follow,
             "other_side": self._inspect_other_run,
             "zoom_in": partial(self.zoom, 1),
@@ -297,6 +302,18 @@ class Player:
         else:
             searches.start()
             self.run.loader.start("event", seek_when_found())
+
+    @property
+    def _focused_run(self) -> ViewedRun:
+        return self.runs[self.runs.focused_side(self.view)]
+
+    def _run_code(self) -> None:
+        """Run the script that is on offer, or go on after a replay was cancelled."""
+        self.change(clock=self.view.clock.paused())
+        try:
+            self.runs.accept_offered_code(self._focused_run)
+        except RecordingError as error:
+            self.shell.say(str(error))
 
     def _inspect_other_run(self) -> None:
         if self.runs.compared is None:

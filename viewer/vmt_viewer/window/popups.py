@@ -149,12 +149,12 @@ def _draw_dialog(canvas: Canvas, width: int, height: int) -> Column:
 
 
 def draw_what_if_form(canvas: Canvas, question: WhatIfForm) -> None:
-    theme, rows = canvas.theme, question.rows
+    theme, rows = canvas.theme, question.visible_rows
     column = _draw_dialog(canvas, 800, len(rows) * _FORM_ROW_HEIGHT + 153)
     title = column.row(38)
     canvas.text("What if…?", title.midleft, TITLE, bold=True)
-    if question.takes_gifts and question.agent is None:
-        canvas.text(_GIFT_HINT, title.midright, SMALL, theme.muted, anchor="midright")
+    hint = _GIFT_HINT if question.takes_gifts and question.agent is None else question.scroll_hint
+    canvas.text(hint or "", title.midright, SMALL, theme.muted, anchor="midright")
     for row in rows:
         _draw_form_row(canvas, column.row(_FORM_ROW_HEIGHT), row, focused=row.key == question.focus)
         if row.key == STEP:
@@ -168,7 +168,8 @@ def draw_what_if_form(canvas: Canvas, question: WhatIfForm) -> None:
     cancel = Rect(go.left - canvas.px(88), go.top, canvas.px(80), go.height)
     draw_text_button(canvas, cancel, "Cancel", Press("deselect"))
     width = cancel.left - foot.left - canvas.unit
-    lines = canvas.metrics.wrap(question.problem or _FORM_HINT, width, SMALL, 3)
+    warning = f" That runs {question.code.command} again." if question.code else ""
+    lines = canvas.metrics.wrap(question.problem or _FORM_HINT + warning, width, SMALL, 3)
     canvas.lines(lines, foot.midleft, SMALL, theme.warning if question.problem else theme.muted)
 
 

@@ -118,7 +118,14 @@ class WhatIf:
             choices, at = [(UNCHANGED_NAME, shown)], runs.main.step_at(view.clock.frame)
             # Nothing comes after the last step.
             at = at if at < shown.last_step else shown.step_at(shown.last_position // 2)
-        self.question = WhatIfForm(choices, at, view.agent, self._answer if comparison else None)
+        answer = self._answer if comparison else None
+        self.question = WhatIfForm(
+            choices,
+            at,
+            view.agent,
+            answer,
+            lambda run: _viewed_run(player, run).code_reports.code_or_offer,
+        )
         self._spare_process = self._spare_process or start_fork_process()
 
     def _fork(self, player: Player) -> None:
@@ -127,6 +134,8 @@ class WhatIf:
             return
         self.question, self._answer = None, question.answer
         parent = _viewed_run(player, question.run)
+        # The form has named any script that it runs, so this answer allows that.
+        player.runs.accept_offered_code(parent)
         parent.require_in_place("It cannot be forked.")
         lesson, folder = self._window.lesson, plan.parent.parent
         if lesson and parent.path in lesson.lesson.file.recordings.temporary:
@@ -144,7 +153,9 @@ class WhatIf:
         for each in player.runs:
             each.require_in_place("It cannot be repeated.")
         self._cancel()
-        plan = rebuild_fork_plan(*comparison.runs)
+        plan = rebuild_fork_plan(
+            *comparison.runs, _viewed_run(player, comparison.runs[0]).code_reports.code
+        )
         request = RepeatsRequest(plan, comparison.runs[1].path, REPEATS)
         self._task = _Task(self._start_process(request), player, plan)
 
@@ -172,6 +183,7 @@ class WhatIf:
         panel = FIRST_TAB if view.panel == "winners" else view.panel
 
         def first_view(runs: RunSet) -> ViewState:
+            runs.use_code(player.runs.code_source)
             clock = Clock(runs.main.index_of(step), speed=view.clock.speed)
             return replace(view, clock=clock, panel=panel, side=0, scroll=0)
 
@@ -220,6 +232,7 @@ class WhatIf:
             raise
 
         def first_view(runs: RunSet) -> ViewState:
+            runs.use_code(task.player.runs.code_source)
             speed = 1 if task.player is self._window.lesson else view.clock.speed
             clock = Clock(runs.main.index_of(task.plan.at), playing=True, speed=speed)
             panel = view.panel or FIRST_TAB

@@ -172,14 +172,19 @@ class ComparisonRules:
 
 
 def differing_agents(
-    a: FrameColumns, b: FrameColumns, runs: Iterable[RunReader] = (), *, tolerance: float = 0.0
+    a: FrameColumns,
+    b: FrameColumns,
+    runs: Iterable[RunReader] = (),
+    *,
+    tolerance: float = 0.0,
+    exclude: Iterable[str] = (),
 ) -> Ints:
     """Return the sorted ids of the agents that differ between two frames, or are in only one.
 
     `runs` are the frames' two runs, which are needed unless they were recorded in the same way.
     """
     first, second = [run.metadata for run in runs] or ({}, {})
-    return ComparisonRules(first, second).differing_agents(a, b, tolerance)
+    return ComparisonRules(first, second, exclude).differing_agents(a, b, tolerance)
 
 
 def describe_unread(older: object, names: Iterable[str]) -> str:
