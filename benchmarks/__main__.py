@@ -12,6 +12,7 @@ NAMES = (
     "plain_objects",
     "long_runs",
     "conditions",
+    "why",
     "growth",
     "drawing",
     "video",

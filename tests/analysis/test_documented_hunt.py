@@ -22,7 +22,9 @@ def run_commands(vmt, block):
     for entry in block.split("$ ")[1:]:
         command, _, expected = entry.partition("\n")
         program, *arguments = shlex.split(command)
-        output = vmt(*arguments)[1] if program == "vmt" else run_program(program, *arguments).stdout
+        # `vmt record` takes the place of its own process.
+        is_ours = program == "vmt" and arguments[0] != "record"
+        output = vmt(*arguments)[1] if is_ours else run_program(program, *arguments).stdout
         # Windows writes paths with backslashes, and quotes them.
         output = output.replace("\\", "/").replace('"', "")
         assert doctest.OutputChecker().check_output(expected, output, doctest.ELLIPSIS), output

@@ -121,7 +121,7 @@ class _SectionRows:
         beside = line.values
         if entry is not None and entry.change:
             beside = f"{entry.change}  ({line.values})" if line.values else entry.change
-        needed = self.metrics.text_width(f"{line.code}     {beside}", SMALL, bold=True)
+        needed = self.metrics.text_width(f"{line.code}       {beside}", SMALL, bold=True)
         if needed <= self.width:
             yield Row(role, line.code, line.line, beside, outcome)
             return
@@ -129,8 +129,8 @@ class _SectionRows:
         yield from (Row(role, first.text, line.line), *others, *self._wrapped(outcome, beside))
 
     def _wrapped(self, role: Role, text: str) -> list[Row]:
-        # Bold text is a little wider than the regular text that is measured.
-        width = self.width * 94 // 100 if role != "code" else self.width
+        # Bold text, and code that is drawn in pieces, is a little wider than what is measured.
+        width = self.width * (96 if role == "code" else 92) // 100
         return [
             Row(role, each) for each in self.metrics.wrap(text, width, SMALL, _MAX_WRAPPED_LINES)
         ]

@@ -3,6 +3,7 @@
 import ast
 import difflib
 import math
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -20,6 +21,8 @@ from vmt_recorder.wording import format_exact, join_words, plural
 from vmt_sim.engine.what_if import ForkSetting
 
 _MAX_KINDS = 24
+_RECORDERS_OWN = re.compile(r"node$|reported\.")
+"""Matches the attributes that a recording has, but that the agents themselves do not."""
 _INFINITIES = math.inf, -math.inf
 
 
@@ -139,7 +142,7 @@ def _numbers(agents: AgentColumns) -> dict[str, Any]:
     """Return the known values of each good and attribute that any of these agents has."""
     columns = (agents.carrying | agents.attributes).items()
     known = {name: column[~np.isnan(column)] for name, column in columns}
-    return {name: values for name, values in known.items() if len(values)}
+    return {name: v for name, v in known.items() if len(v) and not _RECORDERS_OWN.match(name)}
 
 
 def _names(agents: AgentColumns) -> list[str]:

@@ -86,7 +86,7 @@ def run_repeats(
         repeats = Repeats(
             steps,
             _without_timings(_stack_series(results, len(steps)), parent, plan),
-            _stack_measures(results, "ends", 1),
+            _without_settings(_stack_measures(results, "ends", 1), plan),
             classify_randomness(uses[:count], uses[count:]),
             _without_timings(_stack_measures(results, "means", 1), parent, plan),
         )
@@ -100,6 +100,17 @@ def _without_timings(
     """Leave out the values that differ on every run, which are no effect of the fork's change."""
     leaves_out = ComparisonRules({}, {}, plan.original.exclude).leaves_out_model_value
     return {name: each for name, each in measures.items() if not leaves_out(name, [parent])}
+
+
+def _without_settings(measures: dict[str, Floats], plan: ForkPlan) -> dict[str, Floats]:
+    """Leave out the agents' values that only stay as the fork set them, which is no effect."""
+    keys = plan.changed.forks[-1].settings if plan.changed.forks else ()
+    names = tuple(f" {key.partition('.')[2]}" for key in keys)
+    return {
+        name: table
+        for name, table in measures.items()
+        if not (name.endswith(names) and (table == table[:, :1]).all())
+    }
 
 
 def _make_job(plan: ForkPlan, side: int, seed: int, steps: Ints) -> SweepJob:

@@ -11,7 +11,7 @@ from vmt_recorder.hosts.agentpy import AgentPyCopier
 from vmt_recorder.hosts.interception import Interceptor, Undo
 from vmt_recorder.hosts.mesa.model import MesaCopier, is_mesa_model
 from vmt_recorder.hosts.objects.discovery import find_step_method
-from vmt_recorder.hosts.objects.inspection import inherits_from
+from vmt_recorder.hosts.objects.inspection import inherits_from, stored_values
 from vmt_recorder.hosts.objects.model import ModelCopier, ReadingOptions
 from vmt_recorder.hosts.objects.variables import Variables
 from vmt_recorder.hosts.repeated_ids import REPEATED_ID_OFFSET
@@ -218,6 +218,10 @@ class ObjectReader(AdapterReader):
         agents = self.model.living_agents()[0]
         numbered = ((self.identify(agent), agent) for agent in agents)
         return {number: agent for number, agent in numbered if number is not None}
+
+    def own_state(self) -> Any:
+        values = self.model.stored_values()
+        return self.host if values.keys() == stored_values(self.host).keys() else dict(values)
 
     def skip_frames(self) -> Callable[[], object] | None:
         model = self.model

@@ -146,6 +146,10 @@ class HostReader(ABC):
         found = {self.identify(agent): agent for group in groups for agent in group.agents}
         return {number: agent for number, agent in found.items() if number is not None}
 
+    def own_state(self) -> Any:
+        """Return the host or, if it only stands for the model, a dict of the model's values."""
+        return self.host
+
     def skip_frames(self) -> Callable[[], object] | None:
         """Prepare for steps that will not be read. Return any function to call after each."""
         return None

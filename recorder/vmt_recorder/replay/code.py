@@ -63,7 +63,7 @@ class ModelCode(ABC):
     @property
     def command(self) -> str:
         """What to tell a user is going to be run: a script's name comes with its arguments."""
-        return "your factory"
+        return "the factory"
 
     @abstractmethod
     def run(self, on_model: ModelListener) -> None:
@@ -97,7 +97,7 @@ class ScriptCode(ModelCode):
 
     @property
     def command(self) -> str:
-        return format_command(self.name, *self.script.arguments)
+        return format_command(_shortest(Path(self.script.path)), *self.script.arguments)
 
     def run(self, on_model: ModelListener) -> None:
         fix_chance(self.script.seed)
@@ -227,8 +227,12 @@ def find_recorded_script(run: RunReader) -> Path | None:
     for folder in (*near, *inside):
         is_file = os.path.isfile(file := folder / name) and os.access(file, os.R_OK)  # noqa: PTH113
         if is_file and hash_source(file.read_bytes()) == hashes[name]:
-            return file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
+            return _shortest(file)
     return None
+
+
+def _shortest(file: Path) -> Path:
+    return file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
 
 
 def script_to_name(run: RunReader) -> str | None:

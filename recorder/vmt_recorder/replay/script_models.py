@@ -5,7 +5,7 @@ from functools import partial
 from types import FunctionType
 from typing import Any, cast
 
-from vmt_recorder.capture.destination import OpenFiles
+from vmt_recorder.capture.destination import Destination, OpenFiles
 from vmt_recorder.capture.observer import (
     SimulationObserver,
     create_observer,
@@ -49,6 +49,7 @@ class ScriptModels:
         self._count, self._is_found = 0, False
         self._others: dict[int, SimulationObserver] = {}
         intercept_function(cast(FunctionType, start_recording), self._replace_recording)
+        intercept_function(vars(Destination)["from_stem"].__func__, _ignore_existing_files)
 
     def begin_run(self, model: Any, step_method: str | None) -> None:
         self._count += 1
@@ -90,6 +91,11 @@ class ScriptModels:
             _differences(self._metadata, observer_reader(observer).metadata()), None
         )
         return self.mismatch is None
+
+
+def _ignore_existing_files(from_stem: Any, args: Any, kwargs: Any) -> Any:
+    """Keep a script from refusing to record, because the recorded run is now in its way."""
+    return from_stem(*args[:3], "overwrite")
 
 
 def _record_nothing(model: Any, adapter: AdapterArgument) -> SimulationObserver:

@@ -15,7 +15,6 @@ import numpy as np
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.arrays import ArrayReader
 from vmt_recorder.hosts.objects.inspection import Shape, shape_of
-from vmt_recorder.hosts.objects.variables import Variables
 from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.values import to_text
@@ -60,9 +59,9 @@ def _roots(reader: HostReader, key: str) -> Iterator[tuple[Any, str]]:
         yield from ((cls, path) for cls in set(map(type, chosen)) if cls.__name__ == who)
         return
     owners = [host, *(getattr(host, name, None) for name in _PARAMETER_HOLDERS)]
-    if isinstance(host, Variables):
-        # Its values are copies of the script's variables, but the objects in them are shared.
-        owners = [host.values] if path else []
+    if (state := reader.own_state()) is not host:
+        # Its numbers are copies of the code's variables, but the objects in it are shared.
+        owners = [state] if path else []
     if owner := [each for each in owners if _locate(each, key)]:
         yield owner[0], key
     else:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from vmt_recorder.accounts.value_changes import changes_between
 from vmt_recorder.hosts.objects.spaces import POSITION_NAMES
-from vmt_recorder.why.balance import amount_of, group_by, line_of
+from vmt_recorder.why.balance import amount_of, group_by, line_of, total_of
 from vmt_recorder.why.entries import EntryWriter
 from vmt_recorder.why.report import Entry, Section
 from vmt_recorder.why.trace import Change, Tally
@@ -15,6 +15,7 @@ from vmt_recorder.wording import format_number
 OTHERS, CONDITIONS, TESTED = "(others)", "(conditions)", "(tested)"
 """The keys of the sections that are not about one of the agent's own values."""
 _MAX_ENTRIES = 20
+_NOT_ASSIGNED = "no line of yours assigns this; it may be reported or computed"
 
 
 def agent_sections(writer: EntryWriter, agent: int, value: str | None) -> list[Section]:
@@ -52,12 +53,8 @@ class _AgentReport:
         sections = []
         for changes in sorted(group_by(self._own, lambda each: each.name), key=self._rank):
             name, before, after = changes[0].name, changes[0].before, changes[-1].after
-            is_back = are_same(before, after)
-            outcome = (
-                "changed, and changed back"
-                if is_back
-                else self._phrases.transition(before, after, name)
-            )
+            outcome = self._phrases.transition(before, after, name)
+            outcome = "changed, and changed back" if are_same(before, after) else outcome
             lines = group_by(changes, self._line_and_author) if fold else [[c] for c in changes]
             entries = [self._own_entry(each) for each in lines[: _MAX_ENTRIES + 1]]
             if len(entries) == 1 and entries[0].amount is None:
@@ -76,22 +73,18 @@ class _AgentReport:
 
     def condition_sections(self, earlier: Sequence[Section]) -> Iterator[Section]:
         """Yield the conditions that led to none of the `earlier` sections' changes."""
-        lines = (
-            line for section in earlier for each in section.entries for line in each.conditions
-        )
-        shown, trace = {(line.place, line.values) for line in lines}, self._step.trace
-        titles = "Its other conditions", "Conditions on it in others’ code"
+        trace, entries = self._step.trace, [e for section in earlier for e in section.entries]
+        shown = {line for each in entries for line in each.conditions}
+        titles = f"Its {'other ' if entries else ''}conditions", "Conditions on it in others’ code"
         sources = trace.decisions, trace.decisions_about
         for key, title, tallies in zip((CONDITIONS, TESTED), titles, sources, strict=True):
             pairs = (pair for by_owner in tallies.values() for pair in by_owner.items())
             own = (tally for owner, tally in pairs if owner and owner.number == self._agent)
-            entries = [self._tally_entry(each, names_actor=key == TESTED) for each in own]
-            new = [
-                e
-                for e in entries
-                if e.line and (e.remark or (e.line.place, e.line.values) not in shown)
-            ]
-            yield make_section(key, title, new)
+            found = [self._tally_entry(each, names_actor=key == TESTED) for each in own]
+            # The conditions of a function such as `chance(0.3)` are shown where it is called.
+            inner = {line.place for each in found for line in each.inputs}
+            new = [each for each in found if each.line and each.line.place not in inner]
+            yield make_section(key, title, [e for e in new if e.remark or e.line not in shown])
 
     def _tally_entry(self, tally: Tally, *, names_actor: bool) -> Entry:
         """Return a condition's outcome or, if it ran several times, their counts and the rarer."""
@@ -119,7 +112,7 @@ class _AgentReport:
         return line_of(change), by is not None and by.number == self._agent
 
     def _own_entry(self, changes: list[Change]) -> Entry:
-        times = f"{len(changes):,} times" if len(changes) > 1 else ""
+        times = f"{len(changes):,} times, one shown" if len(changes) > 1 else ""
         remarks = times, self._describe_author(changes), self._describe_counterpart(changes)
         return self._writer.entry(changes, remarks)
 
@@ -132,17 +125,15 @@ class _AgentReport:
         name = changes[0].name
         if amount_of(changes[0]) is None or not self._is_transferred(name):
             return ""
-        transfers, total = (
-            self._step.balance(name).transfers,
-            sum(amount_of(c) or 0 for c in changes),
-        )
+        transfers, total = self._step.balance(name).transfers, total_of(changes)
         verb = "gained" if total < 0 else "lost"
         groups = {id(transfers[each]): transfers[each] for each in changes if each in transfers}
+        if not groups:
+            return f"nobody {verb} exactly that"
+        if left := total_of(each for each in changes if each not in transfers):
+            return f"nobody {verb} {format_number(abs(left))} of it"
         others = [c for group in groups.values() for c in group if (amount_of(c) or 0) * total < 0]
         others = [each for each in others if each.owner.number != self._agent]
-        if left := sum(amount_of(each) or 0 for each in changes if each not in transfers):
-            part = "it" if not groups else f"{format_number(abs(left))} of it"
-            return f"nobody {verb} {'exactly that' if part == 'it' else part}"
         return f"{describe_holders(self._writer, others, name)} {verb} it" if others else ""
 
     def _is_transferred(self, name: str) -> bool:
@@ -159,15 +150,9 @@ class _AgentReport:
         for change in changes_between(was, now) if was and now else ():
             if not any(change.name.startswith(name) for name in traced):
                 site = step.trace.computed.get(change.name)
-                remark = (
-                    "computed from other values"
-                    if site
-                    else "no line of yours assigns this; it may be reported or computed"
-                )
-                entry = Entry("", self._phrases.line(site) if site else None, remark)
-                yield Section(
-                    change.name, f"{change.name}: {' → '.join(change.formatted)}", (entry,)
-                )
+                line, outcome = self._phrases.line(site) if site else None, change.formatted
+                entry = Entry("", line, "computed from other values" if site else _NOT_ASSIGNED)
+                yield Section(change.name, f"{change.name}: {' → '.join(outcome)}", (entry,))
 
 
 def describe_holders(writer: EntryWriter, changes: Sequence[Change], name: str) -> str:

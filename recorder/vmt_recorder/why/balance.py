@@ -9,6 +9,7 @@ from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import combinations
 from typing import TypeVar
 
@@ -66,7 +67,9 @@ def balance_changes(changes: Sequence[Change], others: Iterable[Change]) -> Bala
     left, transfers = (matcher := _Matcher(tolerance)).match(finite), matcher.transfers
     for other in group_by(filter(_is_finite, others), lambda each: each.name)[:_MAX_OTHER_VALUES]:
         # A line such as `day += 1` only counts, and might cancel a leak by chance.
-        if left and any(each.execution.operands for each in other):
+        if left and any(
+            each.execution.operands or abs(amount_of(each) or 0) != 1 for each in other
+        ):
             rest = (matcher := _Matcher(tolerance)).match([*left, *other])
             if 2 * sum(each in matcher.transfers for each in other) >= len(other):
                 left, transfers = rest, transfers | matcher.transfers
@@ -77,8 +80,12 @@ def _is_finite(change: Change) -> bool:
     return (amount := amount_of(change)) is not None and math.isfinite(amount)
 
 
-def _total(changes: Iterable[Change]) -> float:
-    return math.fsum(amount_of(each) or 0 for each in changes)
+def total_of(changes: Iterable[Change]) -> float:
+    return sum(amount_of(each) or 0 for each in changes)
+
+
+def _outer_calls(depth: int, change: Change) -> Hashable:
+    return change.execution.calls[:depth]
 
 
 def _is_round(amount: float | None) -> bool:
@@ -113,7 +120,7 @@ class _Matcher:
         self._match_whole_lines(lines)
         left = [change for line in lines for change in line]
         for depth in range(max((len(each.execution.calls) for each in left), default=0), -1, -1):
-            calls = group_by(left, lambda each, depth=depth: each.execution.calls[:depth])  # type: ignore[misc]
+            calls = group_by(left, partial(_outer_calls, depth))
             left = [change for call in calls for change in self._match_in_order(call)]
         lines = group_by(left, line_of)
         self._match_whole_lines(lines)
@@ -121,7 +128,7 @@ class _Matcher:
 
     def _match_whole_lines(self, lines: list[list[Change]]) -> None:
         """Remove from `lines` any one, two or three whose totals cancel, noting their transfers."""
-        totals = {id(line): _total(line) for line in lines}
+        totals = {id(line): total_of(line) for line in lines}
         for size in (1, 2, 3):
             for chosen in combinations(lines[:_MAX_LINES_COMBINED], size):
                 if all(id(line) in totals for line in chosen) and self._cancel(chosen, totals):

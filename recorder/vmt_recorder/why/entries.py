@@ -70,7 +70,8 @@ class TracedStep:
             changes = self.changes_of(name)
             kinds = {each.owner.kind for each in changes}
             others = (c for c in self.changes if c.owner.is_model or c.owner.kind not in kinds)
-            self._balances[name] = balance_changes(changes, others)
+            exact = (each for each in others if each.execution.is_exact)
+            self._balances[name] = balance_changes(changes, exact)
         return self._balances[name]
 
     def birth_of(self, owner: Owner) -> Change:
@@ -104,7 +105,7 @@ class TracedStep:
             return False
         if name in self.recorded_names or name in ("cell", "pos", "position"):
             return True
-        if any(isinstance(each, Opaque) for each in copies) or name.startswith("__"):
+        if any(isinstance(each, Opaque) for each in copies) or name.startswith("__") or name == "_":
             return False
         if any(isinstance(each, Members | tuple) for each in copies):
             is_vector = any(f"{name}[{index}]" in self.recorded_names for index in (0, 1))

@@ -165,6 +165,9 @@ class _BodyRewriter:
             yield ast.Expr(hook("touch", ast.Name(variable.id, ast.Load())))
         for name, value in ast.iter_fields(node):
             setattr(node, name, self._rewrite_field(node, name, value, expressions, guards))
+        if isinstance(node, ast.For) and getattr(node.target, "id", None) in self._globals:
+            # The loop's own line then assigns its variable.
+            node.body += [ast.Expr(hook("line", index)), ast.Expr(hook("store_global"))]
         site.guards += tuple(expressions.choices[:is_choice])
         yield node
         if variable is not None and variable.id in self._variables:

@@ -90,7 +90,8 @@ class ReplaySession:
             sections = value_sections(writer, name)
         else:
             sections = [*overview_sections(writer)]
-        notes = [] if sections else [f"No line changed {name or 'anything'} in this step."]
+        subject = "anything" if question.agent is None else "it"
+        notes = [] if sections else [f"No line changed {name or subject} in this step."]
         if changed := self._code.changed_files():
             notes.append(
                 f"Changed since the recording, but giving the same steps: {join_words(changed)}."

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from vmt_recorder.hosts.objects.variables import Variables
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.replay.simulation_replay import SimulationReplay
 from vmt_recorder.sweeps.user_code import user_namespaces
@@ -27,7 +26,7 @@ def trace_step(replay: SimulationReplay, step: int) -> StepTrace:
     classes, has_objects = set(map(type, agents.values())), bool(agents)
     recorded = frozenset([*before.attributes, *before.states, *before.carrying, *before.links])
     watcher = Watcher(
-        host.values if isinstance(host, Variables) else host,
+        reader.own_state(),
         agents,
         user_namespaces({type(host), *classes}),
         reader.identify,

@@ -45,6 +45,12 @@ class CodeRewriter:
     def rewrite_module(self, tree: ast.Module, path: str) -> None:
         is_script, self._has_seen_script = not self._has_seen_script, True
 
+        if any(
+            getattr(each, "attr", getattr(each, "id", "")) == "record_frames"
+            for each in ast.walk(tree)
+        ):
+            self._step_calls = {*self._step_calls, "add"}
+
         def is_driver(function: FunctionNode) -> bool:
             # A model's step has such a loop too, over its agents.
             is_step = function.name in self._step_calls or _is_suspendable(function)
@@ -101,6 +107,10 @@ def _is_user_path(code: CodeType) -> bool:
 def _is_user_source(path: str) -> bool:
     # Thousands of files are asked about, and resolving each path would take a noticeable time.
     if f"-packages{os.sep}" in path or path.startswith(_STANDARD_LIBRARY):
+        return False
+    # `pip install --target` puts libraries in a folder of any name.
+    folders = (each for each in Path(path).parents[1:4] if str(each) != sys.path[0])
+    if any(str(each) in sys.path and any(each.glob("*.dist-info")) for each in folders):
         return False
     is_ours = any(part.startswith("vmt_") for part in Path(path).parts[-4:-1])
     return not is_ours and is_user_file("", path) and bool(linecache.getlines(path))

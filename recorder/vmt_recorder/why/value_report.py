@@ -8,7 +8,7 @@ import numpy as np
 
 from vmt_recorder.model.values import is_absent
 from vmt_recorder.why.agent_report import describe_holders, make_section
-from vmt_recorder.why.balance import Balance, amount_of, group_by, line_of
+from vmt_recorder.why.balance import Balance, amount_of, group_by, line_of, total_of
 from vmt_recorder.why.entries import EntryWriter, TracedStep
 from vmt_recorder.why.phrases import format_amount
 from vmt_recorder.why.report import CodeLine, Entry, Section
@@ -82,7 +82,7 @@ def _amount_sections(writer: EntryWriter, name: str, changes: list[Change]) -> I
         entries = [_entry(writer, line, line[0]) for line in group_by(broken, line_of)]
         yield make_section("(not finite)", "Lines that made it infinite or NaN, in order", entries)
     if left := balance.unbalanced:
-        total = format_amount(sum(amount_of(each) or 0 for each in left))
+        total = format_amount(total_of(left))
         entries = _unbalanced_entries(writer, left, changes)
         yield make_section(
             "(unbalanced)", f"Changes that nothing balances: {total} in all", entries
@@ -103,7 +103,7 @@ def _unbalanced_entries(
     lines.sort(
         key=lambda line: (
             not _is_new(writer.step, line),
-            -abs(sum(amount_of(c) or 0 for c in line)),
+            -abs(total_of(line)),
         )
     )
     for line in lines:

@@ -90,7 +90,7 @@ class Watcher:
         self._recorded, self._row_count = recorded, row_count
         self._properties: dict[type, tuple[str, ...]] = {}
         self._classes = set(map(type, agents.values())) - {dict, SimpleNamespace}
-        self._hold(model, _DEPTH, [(self.model, "")])
+        self._hold(model, _DEPTH, [(self.model, "")], is_named=True)
         self.root = self.holders[id(model)]
         for namespace in namespaces:
             self._hold(namespace, 0, [(self.model, "")], is_named=True)

@@ -1,5 +1,6 @@
 """The part of the Agent tab that shows which lines of the user's code ran, and with what values."""
 
+import re
 from collections.abc import Mapping
 
 from pygame import Rect
@@ -37,7 +38,7 @@ def draw_code_status(
     elif reports.code is None or reports.is_stopped:
         if code := reports.code_or_offer:
             column.button("Show the code that ran", Press(RUN_CODE))
-            column.footnote(f"This runs {code.command} again. Your files stay as they are.")
+            column.footnote(f"This runs “{code.command}” again. Run only code that you trust.")
     elif view.clock.playing:
         column.footnote("Pause to see the code that ran.")
     else:
@@ -96,7 +97,12 @@ def _draw_code_row(canvas: Canvas, rect: Rect, row: Row, agents: Mapping[str, in
         beside = Rect(area.right - width - 1, area.top, width + 1, area.height)
         _draw_linked(canvas, beside, row.beside, agents, colors.get(row.beside_role, theme.text))
     if row.role in ("code", "change", "file"):
-        canvas.text(row.text, area, SMALL, colors.get(row.role), bold=row.role == "change")
+        # Drawn in one piece, the font would tuck the dot of `self.value` under the `f`.
+        for part in re.split(r"(?<=\.)|(?=\.)", row.text):
+            color, is_bold = colors.get(row.role), row.role == "change"
+            area.left = (
+                canvas.text(part, area, SMALL, color, bold=is_bold).right if part else area.left
+            )
     elif row.text:
         color = colors.get(row.role, theme.text)
         _draw_linked(canvas, area, row.text, agents, color, bold=row.role != "remark")

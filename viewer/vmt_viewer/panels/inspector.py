@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from pygame import Rect
@@ -166,7 +167,8 @@ def _draw_explanation(
     answer = find_report(run, view, step, agent)
     report = answer if isinstance(answer, CodeReport) else None
     if account and (account.why or account.details or not (report and report.has_changes)):
-        _draw_account(column, account)
+        # The notes on a missing reason no longer apply.
+        _draw_account(column, replace(account, footnotes=[]) if report else account)
     if report is not None:
         draw_report(column, report, view)
     else:

@@ -168,7 +168,7 @@ def draw_what_if_form(canvas: Canvas, question: WhatIfForm) -> None:
     cancel = Rect(go.left - canvas.px(88), go.top, canvas.px(80), go.height)
     draw_text_button(canvas, cancel, "Cancel", Press("deselect"))
     width = cancel.left - foot.left - canvas.unit
-    warning = f" That runs {question.code.command} again." if question.code else ""
+    warning = f" That runs “{question.code.command}” again." if question.code else ""
     lines = canvas.metrics.wrap(question.problem or _FORM_HINT + warning, width, SMALL, 3)
     canvas.lines(lines, foot.midleft, SMALL, theme.warning if question.problem else theme.muted)
 

@@ -23,7 +23,9 @@ def ring_hovered_agent(canvas: Canvas, world_box: Box, panel: Box, layout: Agent
         hovered = canvas.region_at(pointer)
         ids = [_agent_of(region) or 0 for region in regions if region is hovered]
     for region in (each for each in regions if _agent_of(each) in ids):
-        _draw_ring(canvas, region.rect.center, canvas.px(18))
+        # A ring would hide an agent's name in the panel's text.
+        if any(rect.colliderect(region.rect) for _, rect in canvas.charts):
+            _draw_ring(canvas, region.rect.center, canvas.px(18))
         if (row := layout.visible_row(ids[0])) is not None:
             _draw_ring(canvas, layout.position(row), round(layout.token_size) + canvas.px(16))
 
