@@ -1,7 +1,7 @@
 """`open_run`, and the `Run` through which users read a recording."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from numbers import Real
 from pathlib import Path
@@ -92,16 +92,18 @@ class Run:
         script: str | Path | None = None,
         factory: Callable[[], Any] | None = None,
         adapter: Callable[[Any], HostAdapter] | None = None,
+        exclude: Iterable[str] = (),
     ) -> Explanation:
         """Explain what the agent with this id or label did in a step, as the Agent tab does.
 
         With the model's `script` or `factory`, that is run again in a child process, which lasts
         until the run is closed, to show the code that ran. `value` then narrows the answer to one
-        value, or with no agent totals each line's changes to it. `adapter` is as for replay.
+        value, or with no agent totals each line's changes to it. `adapter` and `exclude` are as for
+        replay.
         """
         self._check_step(step)
         self._redacted = run = self._redacted or RedactedRun(self._reader.files)
-        if (given := (script, factory, adapter)) != self._code:
+        if (given := (script, factory, adapter, exclude)) != self._code:
             self._end_replay()
             code = model_code(run, *given)
             self._code, self._explainer = given, None if code is None else Explainer(run, code)

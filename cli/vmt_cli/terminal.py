@@ -47,6 +47,10 @@ XOption = Annotated[
 YOption = Annotated[
     str | None, typer.Option("--y", metavar="NAME", help="Place agents bottom to top by this.")
 ]
+ExcludeOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Do not compare this value, as it differs on every run."),
+]
 ScriptOption = Annotated[
     str | None,
     typer.Option(metavar="FILE", help="The script that made the run, which is then run again."),

@@ -143,6 +143,17 @@ def test_a_script_that_does_not_repeat_is_named_with_its_first_different_step(vm
     assert "does not repeat, although its code is unchanged" in error
 
 
+def test_random_identifiers_and_an_excluded_value_do_not_stop_an_explanation(vmt, tmp_path):
+    edit = (
+        "import os, uuid; town.people[0].loan = f'L-{uuid.uuid4()}'; town.host = str(os.getpid())"
+    )
+    record_script(tmp_path, TOWN.replace("# After each step", edit))
+    question = "why", "run", "--step", 15, "--agent", 2, "--script", "model.py"
+    assert "add --exclude host" in vmt(*question)[2]
+    status, said, _ = vmt(*question, "--exclude", "host")
+    assert (status, "random UUIDs, which are not compared: loan." in said) == (0, True)
+
+
 def test_no_code_runs_unless_it_is_named(why_with, vmt):
     status, said, advice = vmt("why", "run", "--step", 15, "--agent", 2)
     assert (status, "Its money went from" in said, "model.py" in said) == (0, True, False)

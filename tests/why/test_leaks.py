@@ -14,7 +14,14 @@ class Person:
     def pay(self, amount):
         self.money -= amount
 
+    def hire(self, wage):
+        self.wage = wage
+
     def act(self, world):
+        mean = float("nan" if world.day == 9 and self.id == 6 else self.id)
+        offer = 2 * mean
+        self.hire(offer)
+        self.mood = self.wage
         other = world.people[(self.id + random.randint(1, 7)) % 8]
         if world.day == 4 and self.id == 2:
             self.coins -= 1
@@ -88,7 +95,26 @@ def test_the_line_that_first_makes_a_nan_comes_first_with_where_its_operands_cam
     entry = report.sections[0].entries[0]
     assert (report.sections[0].key, entry.agents[0]) == ("(not finite)", 3)
     assert entry.line.values.endswith("* ∞ * 0")
-    assert [each.code.split()[0] for each in entry.inputs] == ["other", "sales"]
+    assert [each.code.split()[0] for each in entry.inputs][:2] == ["other", "sales"]
+
+
+def test_a_nan_is_followed_through_an_argument_to_the_line_that_computed_it(why):
+    first, *later = why(9, 6, "mood").sections[0].entries
+    assert [each.line.code for each in (first, *later)][-2:] == [
+        "self.wage = wage",
+        "self.mood = self.wage",
+    ]
+    wage = next(each for each in (first, *later) if each.line.code == "self.wage = wage")
+    assert [each.code.split()[0] for each in wage.inputs[:3]] == [
+        "self.hire(offer)",
+        "offer",
+        "mean",
+    ]
+
+
+def test_a_local_variable_has_its_assignments(why):
+    (entry,) = section(why(9, 1, "sales"), "sales").entries
+    assert (entry.line.code.split()[0], entry.line.values) == ("sales", "2")
 
 
 def test_a_value_of_the_model_has_its_lines_too(why):

@@ -8,6 +8,7 @@ import typer
 
 from vmt_cli.terminal import (
     EXIT_FINDING,
+    ExcludeOption,
     JsonOption,
     print_json,
     print_message,
@@ -33,10 +34,7 @@ def diff(
             metavar="ID", help="Also list the first differences of the agent with this id or label."
         ),
     ] = None,
-    exclude: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Leave this value out of the comparison. Repeatable."),
-    ] = None,
+    exclude: ExcludeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find the first step at which two runs differ. Exits 1 if they differ or have gaps."""

@@ -9,6 +9,7 @@ import typer
 from vmt_cli.terminal import (
     OUTPUT_STEM_OPTION,
     BadInputError,
+    ExcludeOption,
     ForceOption,
     RunArgument,
     ScriptOption,
@@ -32,6 +33,7 @@ def fork(
     ] = None,
     give: Annotated[list[str] | None, typer.Option(metavar="WHO:GOOD=N", help=_GIVE_HELP)] = None,
     script: ScriptOption = None,
+    exclude: ExcludeOption = None,
     repeats: Annotated[int | None, typer.Option(metavar="N", help=_REPEATS_HELP)] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Then play both runs.")] = False,
     force: ForceOption = False,
@@ -54,7 +56,7 @@ def fork(
     gifts = [_parse_gift(each) for each in give or []]
     with open_reader(run) as parent:
         code = model_code(parent, script)
-        recipe = None if code is None else SimulationRecipe(code)
+        recipe = None if code is None else SimulationRecipe(code, exclude=(*(exclude or ()),))
         plan = plan_fork(parent, at, settings=changed, gifts=gifts, recipe=recipe)
     if repeats is not None:
         validate_repeats(plan, repeats)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from vmt_cli.terminal import (
+    ExcludeOption,
     JsonOption,
     RunArgument,
     ScriptOption,
@@ -26,6 +27,7 @@ def why(
         typer.Option(metavar="NAME", help="Show the lines that changed this value, such as money."),
     ] = None,
     script: ScriptOption = None,
+    exclude: ExcludeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Explain a step: what an agent did, and which lines of your code changed which values."""
@@ -41,7 +43,7 @@ def why(
 
     with open_reader(run) as reader:
         reader.require_frame(step)
-        if (code := model_code(reader, script)) is not None:
+        if (code := model_code(reader, script, exclude=exclude or ())) is not None:
             agent_id = None if agent is None else find_agent([reader], agent, step)
             with closing(Explainer(reader, code)) as explainer, progress_bar(code.name) as report:
                 question = Question(step, agent_id, value)

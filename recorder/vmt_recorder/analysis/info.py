@@ -21,6 +21,7 @@ _METADATA_KEYS = ("run_id", "scenario_name", "title", "seed", "host", "created",
 _WORLD_KEYS = ("grid_width", "grid_height", "num_agents", "goods", "parameters")
 _ACTIVITY_KEYS = ("first_step", "last_step", "trades", "active_share")
 _DEBUG_FILE_KEYS = ("level", "host_seconds", "recorder_seconds")
+_MAX_LISTED = 24
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -42,6 +43,9 @@ def collect_run_facts(run: RunReader) -> dict[str, Any]:
         facts |= {"first_step": run.first_step, "last_step": run.last_step, **_activity_facts(run)}
         facts["phases"] = [{"step": step, "name": phase.name} for step, phase in run.phases]
         facts["changes"] = [{"step": change.step, "name": change.name} for change in run.changes]
+    samples = (each.agents for each in run.sample_frames()) if run.has_frames else ()
+    names = (name for each in samples for name in (*each.attributes, *each.states, *each.links))
+    facts["agent_values"] = sorted(set(names))
     if clock := run.clock:
         first, last = (clock.format_time(time) for time in clock.times[[0, -1]].tolist())
         facts["clock"] = {"name": clock.name, "first": first, "last": last}
@@ -93,10 +97,11 @@ def _fact_lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
     if facts["grid_width"] and facts["grid_height"]:
         yield "World", f"{facts['grid_width']} x {facts['grid_height']}"
     yield "Agents", facts["num_agents"]
+    yield "Values", ", ".join(facts["agent_values"])
     if isinstance(facts["goods"], list):
         yield "Goods", ", ".join(map(str, facts["goods"]))
     if isinstance(parameters := facts["parameters"], dict):
-        yield "Parameters", ", ".join(f"{name} = {value}" for name, value in parameters.items())
+        yield "Parameters", _shorten([f"{name} = {value}" for name, value in parameters.items()])
     if facts["last_step"] is not None:
         yield "Steps", f"{facts['first_step']:,} to {facts['last_step']:,}"
     if clock := facts["clock"]:
@@ -111,13 +116,18 @@ def _fact_lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
     forks = reversed(facts["forks"])
     parents = (f"{fork['parent_name']}, after step {fork['step']:,}" for fork in forks)
     yield "Fork of", "; itself of ".join(parents)
-    yield "Metrics", ", ".join(facts["metrics"])
-    for index, (name, mean) in enumerate(facts["means_over_time"].items()):
+    yield "Metrics", _shorten(facts["metrics"])
+    for index, (name, mean) in enumerate([*facts["means_over_time"].items()][:_MAX_LISTED]):
         yield "" if index else "Means", f"{name}: {mean:.6g} over time"
     yield from _recording_lines(facts)
     for anomaly in facts.get("anomalies", ()):
         yield "Warning", anomaly["text"]
         yield from (("", line) for line in anomaly["next"])
+
+
+def _shorten(items: list[str]) -> str:
+    more = f", and {len(items) - _MAX_LISTED:,} more in --json" if items[_MAX_LISTED:] else ""
+    return ", ".join(items[:_MAX_LISTED]) + more
 
 
 def _recording_lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:

@@ -3,18 +3,22 @@
 Both are plain data until `run` is called, which happens only in a `ReplayProcess`.
 """
 
+import io
 import linecache
+import marshal
 import os
 import pickle
 import shlex
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
+from types import CodeType
 from typing import Any, Protocol
 
+from vmt_recorder.analysis.comparison.rules import as_names
 from vmt_recorder.capture.observer import unwrap_host
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.reader_factory import AdapterArgument, create_reader
@@ -54,6 +58,8 @@ class ModelCode(ABC):
     """That of the recording."""
     folder: Path = field(default_factory=Path.cwd)
     """The working folder to run it in."""
+    exclude: tuple[str, ...] = ()
+    """The names of values that differ on every run, and are not checked."""
     rewriter: Rewriter | None = None
 
     @property
@@ -186,18 +192,17 @@ def model_code(
     script: str | Path | None = None,
     factory: Factory | None = None,
     adapter: AdapterArgument = None,
+    exclude: Iterable[str] = (),
 ) -> ModelCode | None:
     """Return the code that the user has named for a run, or None if they have named none."""
     if script is not None and (factory or adapter):
         raise RecordingError("script= cannot be combined with factory= or adapter=.")
     if script is not None:
-        return _script_code(run, script)
+        return replace(_script_code(run, script), exclude=as_names(exclude))
     if factory is None:
         return None
-    import cloudpickle
-
     try:
-        pickled = cloudpickle.dumps((factory, adapter))
+        pickled = _pickle_with_file_names((factory, adapter))
     except Exception as error:
         raise RecordingError(
             f"The factory cannot be sent to another process ({type(error).__name__}: {error}). "
@@ -206,8 +211,27 @@ def model_code(
     cells = {k: v for k, v in linecache.cache.items() if len(v) > 1 and v[1] is None}
     paths = [str(Path(each).absolute()) for each in sys.path]
     return FactoryCode(
-        name="The factory", metadata=run.metadata, pickled=pickled, import_paths=paths, cells=cells
+        name="The factory",
+        metadata=run.metadata,
+        pickled=pickled,
+        exclude=as_names(exclude),
+        import_paths=paths,
+        cells=cells,
     )
+
+
+def _pickle_with_file_names(value: object) -> bytes:
+    """Pickle as cloudpickle does, but keep the file of each function, which leads to its source."""
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, each: object) -> Any:
+            if isinstance(each, CodeType):
+                return marshal.loads, (marshal.dumps(each),)
+            return super().reducer_override(each)
+
+    Pickler(buffer := io.BytesIO()).dump(value)
+    return buffer.getvalue()
 
 
 def describe_recorded_script(metadata: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice, pairwise
+from itertools import chain, filterfalse, islice, pairwise
 from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -32,6 +32,7 @@ from vmt_recorder.analysis.comparison.scans import (
 )
 from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.hosts.mesa.model import is_mesa_model
+from vmt_recorder.hosts.objects.identities import UUID
 from vmt_recorder.hosts.reader_factory import AdapterArgument
 from vmt_recorder.model.capture import Conventions
 from vmt_recorder.model.changing_values import ChangingValues
@@ -219,6 +220,8 @@ class SimulationReplay:
             sentences.append(
                 f"Only the replay or {run.path} reads these, which are not compared: {names}."
             )
+        if names := join_words(sorted(self._uuid_fields)):
+            sentences.append(f"These hold random UUIDs, which are not compared: {names}.")
         if self._rules.timings:
             sentences.append(describe_timings(self._rules.timings))
         for sentence in sentences:
@@ -232,6 +235,7 @@ class SimulationReplay:
         self.simulation, reader = self.live.simulation, self.live.reader
         self.next_step_to_check, self._has_drifted = self.step, False
         self._previous_series, self._first_comparable = {}, 0
+        self._uuid_fields: set[str] = set()
         self._series, self._capture = reader.series(), reader.read(self.step)
         self._live_metadata = {**reader.metadata(), MINOR_VERSION_KEY: MINOR_VERSION}
         self._priced_goods = PricedGoods(self._live_metadata)
@@ -285,6 +289,7 @@ class SimulationReplay:
             found = chain(found, self._series_differences(run, step, series))
         in_model = self._values.differences(run, step, self._capture.model_values or {})
         found = chain(filter(self._rules.is_real, found), in_model)
+        found = filterfalse(self._is_only_in_uuids, found)
         # A recording does not know what led to its first frame, or to one after a gap.
         if step == run.first_step or step in run.steps_after_gaps:
             found = only_state_differences(found)
@@ -294,8 +299,20 @@ class SimulationReplay:
             if step == run.first_step and differences[0].field == "alive":
                 advice = _AGENTS_ADVICE
             cause = " ".join(filter(None, [self._describe_likely_cause(run, step), advice]))
-            cause = self.live.describe_drift() or cause
+            if (known := self.live.describe_drift()) is not None:
+                name = differences[0].field.partition(".")[2]
+                is_text = name and isinstance(differences[0].a, str)
+                advice = f" If {name} affects nothing else, add --exclude {name}."
+                cause = known + advice if is_text or value_name(differences[0]) else known
             raise drift_error(run, differences, cause)
+
+    def _is_only_in_uuids(self, difference: Difference) -> bool:
+        """Return whether two texts differ only in random identifiers, and note the field if so."""
+        texts = difference.a, difference.b
+        masked = {UUID.sub("", each) for each in texts if isinstance(each, str)}
+        is_alike = len(masked) == 1 and all(UUID.search(str(each)) for each in texts)
+        self._uuid_fields.update([difference.field.partition(".")[2]] if is_alike else ())
+        return is_alike
 
     def _series_differences(
         self, run: RunReader, step: int, series: Mapping[str, float]

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from vmt_recorder.accounts.value_changes import changes_between
+from vmt_recorder.hosts.objects.discovery import MONEY_NAME
 from vmt_recorder.hosts.objects.spaces import POSITION_NAMES
-from vmt_recorder.why.balance import amount_of, group_by, line_of, total_of
+from vmt_recorder.why.balance import amount_of, group_by, is_direct_payment, line_of, total_of
 from vmt_recorder.why.entries import EntryWriter
 from vmt_recorder.why.report import Entry, Section
 from vmt_recorder.why.trace import Change, Tally
@@ -104,7 +105,7 @@ class _AgentReport:
         is_recorded = first.name in self._step.recorded_names or first.name in ("cell", "pos")
         is_amount = amount_of(last) is not None
         is_list = isinstance(last.after, Members | bool)
-        is_minor = is_amount and not self._is_transferred(first.name)
+        is_minor = is_amount and not MONEY_NAME.search(first.name)
         return not is_recorded, are_same(first.before, last.after), is_minor, is_amount, is_list
 
     def _line_and_author(self, change: Change) -> object:
@@ -132,16 +133,17 @@ class _AgentReport:
             return f"nobody {verb} exactly that"
         if left := total_of(each for each in changes if each not in transfers):
             return f"nobody {verb} {format_number(abs(left))} of it"
+        if not all(map(is_direct_payment, groups.values())):
+            return ""
         others = [c for group in groups.values() for c in group if (amount_of(c) or 0) * total < 0]
-        others = [each for each in others if each.owner.number != self._agent]
+        others = [each for each in others if each.owner.number != self._agent or each.name != name]
+        if not MONEY_NAME.search(name):
+            # A count of what has been sold mirrors a stock, but does not receive it.
+            others = [each for each in others if each.name == name or each.owner.is_model]
         return f"{describe_holders(self._writer, others, name)} {verb} it" if others else ""
 
     def _is_transferred(self, name: str) -> bool:
-        """Return whether most changes to a value in this step move it between owners."""
-        balance = self._step.balance(name)
-        groups = {id(group): group for group in balance.transfers.values()}.values()
-        moved = sum(len(group) for group in groups if len({each.owner for each in group}) > 1)
-        return moved > len(balance.unbalanced) and name not in POSITION_NAMES
+        return name not in POSITION_NAMES and self._step.balance(name).is_passed_on
 
     def _untraced_sections(self, traced: set[str]) -> Iterator[Section]:
         """Yield the recorded values that changed, although no line assigned them."""

@@ -21,7 +21,8 @@ T = TypeVar("T")
 _ROUNDING = 1e-12
 """The share of the largest balance that an amount may be out by, for each change in it."""
 _MAX_LINES_COMBINED = 24
-_MAX_OTHER_VALUES = 40
+_MAX_SAMPLED = 500
+_CHANGES_BETWEEN_PARTS = 6
 
 
 @dataclass(slots=True)
@@ -31,6 +32,11 @@ class Balance:
     transfers: dict[Change, Sequence[Change]] = field(default_factory=dict)
     """For each balanced change, all the changes that sum to zero with it, and itself."""
     unbalanced: list[Change] = field(default_factory=list)
+
+    @property
+    def is_passed_on(self) -> bool:
+        """Whether so many changes balance that the value is one that owners pass to each other."""
+        return len(self.transfers) >= len(self.unbalanced)
 
 
 def amount_of(change: Change) -> float | None:
@@ -65,15 +71,42 @@ def balance_changes(changes: Sequence[Change], others: Iterable[Change]) -> Bala
     sizes = (abs(v) for each in finite for v in (each.before, each.after) if is_number(v))
     tolerance = max(sizes, default=0) * _ROUNDING
     left, transfers = (matcher := _Matcher(tolerance)).match(finite), matcher.transfers
-    for other in group_by(filter(_is_finite, others), lambda each: each.name)[:_MAX_OTHER_VALUES]:
-        # A line such as `day += 1` only counts, and might cancel a leak by chance.
-        if left and any(
-            each.execution.operands or abs(amount_of(each) or 0) != 1 for each in other
-        ):
+    for other in group_by(filter(_is_finite, others), _value_of):
+        if left and _may_balance(other, left, tolerance):
             rest = (matcher := _Matcher(tolerance)).match([*left, *other])
-            if 2 * sum(each in matcher.transfers for each in other) >= len(other):
+            matched = sum(each in matcher.transfers for each in other)
+            # Two values of the agents cancel now and then by chance, as they change so often.
+            most_left = len(left) - 1 if other[0].owner.is_model else len(left) * 2 // 3
+            if 2 * matched >= len(other) and len(rest) <= most_left:
                 left, transfers = rest, transfers | matcher.transfers
     return Balance(transfers, sorted(left, key=lambda each: each.order))
+
+
+def is_direct_payment(transfer: Sequence[Change]) -> bool:
+    """Return whether a transfer is between few and made at once, and not two totals that agree."""
+    payers = sum((amount_of(each) or 0) < 0 for each in transfer)
+    orders = [each.order for each in transfer]
+    is_at_once = max(orders) - min(orders) <= _CHANGES_BETWEEN_PARTS * len(transfer)
+    is_one_act = len(transfer) <= 3 or len({each.execution.by for each in transfer}) == 1
+    return (
+        len(transfer) > 1 and min(payers, len(transfer) - payers) <= 2 and is_at_once and is_one_act
+    )
+
+
+def _value_of(change: Change) -> Hashable:
+    return change.name, change.owner.is_model
+
+
+def _may_balance(other: Sequence[Change], left: Sequence[Change], tolerance: float) -> bool:
+    """Return whether another value's changes are worth matching, which takes much longer."""
+    if not any(each.execution.operands or abs(amount_of(each) or 0) != 1 for each in other):
+        # A line such as `day += 1` only counts, and might cancel a leak by chance.
+        return False
+    if other[0].owner.is_model or abs(total_of([*other, *left])) <= tolerance * len(left):
+        return True
+    wanted = {round(-(amount_of(each) or 0), 6) for each in left[:_MAX_SAMPLED]}
+    sample = other[: _MAX_SAMPLED // 10]
+    return 4 * sum(round(amount_of(each) or 0, 6) in wanted for each in sample) >= len(sample)
 
 
 def _is_finite(change: Change) -> bool:
@@ -100,8 +133,10 @@ def _is_transfer(changes: Sequence[Change]) -> bool:
     several agents in turn.
     """
     executions = list(dict.fromkeys(each.execution for each in changes))
-    if len(executions) == 1 or not all(_is_round(amount_of(each)) for each in changes):
+    if len(changes) == 1 or not any(_is_round(amount_of(each)) for each in changes):
         return True
+    if len({(each.owner, each.name) for each in changes}) == 1 or len(executions) == 1:
+        return len(executions) == 1
     depth = sum(len(set(calls)) == 1 for calls in zip(*(e.calls for e in executions), strict=False))
     statements = {(*each.callers, each.site)[depth - 1 : depth] for each in executions}
     return len(statements) > 1 and (len(changes) <= 3 or len({e.by for e in executions}) == 1)

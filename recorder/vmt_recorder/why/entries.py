@@ -1,7 +1,7 @@
 """Folding the changes of a step into the entries of a report, one for each line."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -25,6 +25,8 @@ class TracedStep:
     before: AgentColumns
     after: AgentColumns
     previous: StepTrace | None
+    model_names: Collection[str]
+    """The names of the model's own recorded values."""
     _balances: dict[str, Balance] = field(default_factory=dict)
 
     @cached_property
@@ -65,11 +67,10 @@ class TracedStep:
         return changes
 
     def balance(self, name: str) -> Balance:
-        """Match the changes to a value with each other, the model's, and those of other kinds."""
+        """Match the changes to a value with each other, and then with those to other values."""
         if name not in self._balances:
             changes = self.changes_of(name)
-            kinds = {each.owner.kind for each in changes}
-            others = (c for c in self.changes if c.owner.is_model or c.owner.kind not in kinds)
+            others = (each for each in self.changes if each.owner.is_model or each.name != name)
             exact = (each for each in others if each.execution.is_exact)
             self._balances[name] = balance_changes(changes, exact)
         return self._balances[name]
@@ -101,6 +102,9 @@ class TracedStep:
 
     def _is_state(self, change: Change) -> bool:
         name, copies = change.name, (change.before, change.after)
+        if change.owner.is_model and not change.execution.is_exact:
+            # This leaves out what a framework counts, such as Mesa's steps.
+            return name in self.model_names
         if name == "pos" and "position" in self._traced_names:
             return False
         if name in self.recorded_names or name in ("cell", "pos", "position"):
@@ -124,7 +128,7 @@ class EntryWriter:
         self, changes: Sequence[Change], remarks: Sequence[str], example: Change | None = None
     ) -> Entry:
         """Return the entry for changes that one line made, with the details of one `example`."""
-        example = example or max(changes, key=_size)
+        example = example or max(changes, key=size_of)
         execution, phrases = example.execution, self.phrases
         amounts = [amount_of(each) for each in changes]
         total = None if None in amounts else sum(each or 0 for each in amounts)
@@ -135,7 +139,7 @@ class EntryWriter:
             remarks.append("no line of yours was seen to do this")
         if (line := phrases.statement(execution)) and line.values and len(changes) > 1:
             line = replace(line, values=f"e.g. {line.values}")
-        inputs = [*execution.inputs, *(each for c in execution.conditions for each in c.inputs)]
+        tested = [each for c in reversed(execution.conditions) for each in c.inputs]
         return Entry(
             self._describe_change(changes, total),
             line,
@@ -144,7 +148,7 @@ class EntryWriter:
             tuple(dict.fromkeys(n for each in changes if (n := each.owner.number) is not None)),
             self._caller(execution),
             tuple(self._conditions(execution.conditions[-_MAX_CONDITIONS:])),
-            tuple(phrases.inputs(inputs, 8) if self._is_detailed else ()),
+            tuple(phrases.inputs(execution.inputs, tested) if self._is_detailed else ()),
         )
 
     def _describe_change(self, changes: Sequence[Change], total: float | None) -> str:
@@ -203,6 +207,6 @@ class EntryWriter:
         return None
 
 
-def _size(change: Change) -> float:
+def size_of(change: Change) -> float:
     amount = abs(amount_of(change) or 0)
     return math.inf if math.isnan(amount) else amount

@@ -20,6 +20,7 @@ _PURE_FUNCTIONS = _ARITHMETIC_FUNCTIONS | {
     *("all", "any", "bool", "enumerate", "getattr", "hasattr", "isinstance", "len", "list"),
     *("print", "range", "set", "sorted", "str", "sum", "super", "tuple", "type", "zip"),
 }
+_NUMBER_TESTS = ("isclose", "isfinite", "isinf", "isnan")
 _REMOVAL = re.compile(r"(remove|discard|delete|kill|die|deregister)(_|$)")
 _PLACEHOLDER = "__operand__"
 _keys = count()
@@ -172,6 +173,8 @@ def _is_logic(node: ast.AST) -> bool:
             return True
         case ast.UnaryOp(ast.USub(), ast.Constant()):
             return True
+        case ast.Call(ast.Name(name) | ast.Attribute(ast.Name(), name), arguments):
+            return name in _NUMBER_TESTS and not any(isinstance(a, ast.Starred) for a in arguments)
         case ast.BinOp(left, ast.BitAnd() | ast.BitOr(), right):
             return _is_logic(left) or _is_logic(right)
     return False

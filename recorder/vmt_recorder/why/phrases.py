@@ -1,8 +1,9 @@
 """Putting a trace's values, lines and conditions into words."""
 
+import math
 import os
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum
 from itertools import repeat
@@ -18,7 +19,7 @@ from vmt_recorder.wording import format_count, format_distinctly, format_number
 
 _MAX_NAMES = 4
 _MAX_TEXT_LENGTH = 40
-_MAX_INPUTS = 5
+_MAX_INPUTS = 8
 
 
 class Phrases:
@@ -60,6 +61,8 @@ class Phrases:
                 return f'"{text[:_MAX_TEXT_LENGTH]}{"…" if text[_MAX_TEXT_LENGTH:] else ""}"'
             case Owner():
                 return self.agent(copy)
+            case (only,):
+                return self.value(only, name)
             case tuple():
                 return f"({', '.join(self.value(each, name) for each in copy)})"
             case Members(size, _, last):
@@ -94,6 +97,8 @@ class Phrases:
     def evaluation(self, evaluation: Evaluation) -> CodeLine:
         """Return a condition with its outcome, or an assignment with its result."""
         site, result = evaluation.site, evaluation.result
+        if result is NOT_EVALUATED:
+            return self.line(site)
         filled = self._fill(site, evaluation.operands) if site.operands else ""
         if evaluation.is_condition:
             if not re.search(r" or |[()]", filled):
@@ -110,18 +115,22 @@ class Phrases:
     def decided_in_calls(self, condition: Evaluation) -> list[CodeLine]:
         """Return the last comparison, if any, in the functions that a condition called."""
         inner = [each for each in condition.inputs if each.site.function != condition.site.function]
+        inner = [each for each in inner if each.result is not NOT_EVALUATED]
         return [self.evaluation(each) for each in inner[-1:] if each.site.template != "{}"]
 
-    def inputs(self, direct: Sequence[Evaluation], limit: int = _MAX_INPUTS) -> list[CodeLine]:
-        """Return the nearest of the lines that a statement's values came from, earliest first."""
+    def inputs(self, *groups: Sequence[Evaluation]) -> list[CodeLine]:
+        """Return the lines that values came from, the nearest first, and those of one group first.
+
+        A value that is not finite is followed all the way back.
+        """
         found: dict[Site, Evaluation] = {}
-        level = list(direct)
-        while level and len(found) < limit:
-            fresh = [each for each in level if each.site not in found and _is_telling(each)]
-            found |= {each.site: each for each in fresh[: limit - len(found)]}
-            level = [inner for each in fresh for inner in each.inputs]
-        ordered = sorted(found.values(), key=lambda each: (each.site.path, each.site.line))
-        return list(map(self.evaluation, ordered))
+        for direct in groups:
+            found |= {each.site: each for each in _path_to_non_finite(direct)}
+            queue = deque(direct)
+            while queue and len(found) < _MAX_INPUTS:
+                if found.setdefault((each := queue.popleft()).site, each) is each:
+                    queue.extend(each.inputs)
+        return [self.evaluation(each) for each in found.values() if _is_telling(each)]
 
     def _fill(self, site: Site, operands: Sequence[Any]) -> str:
         """Return a site's expression with the operands' values, in enough digits to tell apart."""
@@ -158,4 +167,17 @@ def _alike_numbers(operands: Sequence[Any], texts: Sequence[str]) -> Iterator[tu
 
 def _is_telling(evaluation: Evaluation) -> bool:
     """Return whether a line says more than its code does, which `total = 0` does not."""
+    if evaluation.result is NOT_EVALUATED:
+        return any(map(_is_telling, evaluation.inputs))
     return bool(evaluation.site.operands) and not isinstance(evaluation.result, Opaque)
+
+
+def _path_to_non_finite(inputs: Sequence[Evaluation], depth: int = 12) -> list[Evaluation]:
+    """Return a chain of inputs that ends where a number first became infinite or NaN, if any."""
+    for each in inputs if depth else ():
+        is_broken = isinstance(each.result, float) and not math.isfinite(each.result)
+        if is_broken or each.result is NOT_EVALUATED:
+            rest = _path_to_non_finite(each.inputs, depth - 1)
+            if is_broken or rest:
+                return [each, *rest]
+    return []

@@ -107,6 +107,10 @@ class _BodyRewriter:
         self._is_setter = name == "__setattr__" or any(
             getattr(each, "attr", None) == "setter" for each in decorators
         )
+        arguments = ast.walk(scope.args) if isinstance(scope, FunctionNode) else ()
+        self._parameters = {each.arg for each in arguments if isinstance(each, ast.arg)} - {
+            own_name
+        }
         stores = {n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
         simple = stores & set(map(_assigned_variable, nodes))
         declared = (each for each in nodes if isinstance(each, ast.Global | ast.Nonlocal))
@@ -211,12 +215,13 @@ class _BodyRewriter:
     def _new_site(self, node: Any, keyword: str, guards: Guards) -> tuple[int, Site]:
         """Register a statement, or the expression after a `keyword`, and return its index too."""
         is_compound = hasattr(node, "body") and not isinstance(node, ast.expr)
-        read = () if is_compound else (n.id for n in ast.walk(node) if isinstance(n, ast.Name))
+        read = () if is_compound else [n.id for n in ast.walk(node) if isinstance(n, ast.Name)]
         variables = tuple(dict.fromkeys(name for name in read if name in self._variables))
         code = redact_known_formats(self._source_of(node, keyword))[:_MAX_CODE_LENGTH]
         site = Site(
             self._file.path, node.lineno, self._name, code, guards=guards, variables=variables
         )
+        site.reads_parameter = not self._parameters.isdisjoint(read)
         site.is_setter, site.is_driver = self._is_setter, self._file.has_drivers
         site.is_measurement = "collector.collect(" in code.casefold()
         SITES.append(site)

@@ -16,11 +16,17 @@ from vmt_recorder.run.reader import open_reader
 from vmt_recorder.why.agent_report import agent_sections
 from vmt_recorder.why.entries import EntryWriter, TracedStep
 from vmt_recorder.why.phrases import Phrases
-from vmt_recorder.why.report import CodeReport
+from vmt_recorder.why.report import CodeReport, Section
 from vmt_recorder.why.sites import SITES
 from vmt_recorder.why.stepping import trace_step
 from vmt_recorder.why.swapping import CodeRewriter
-from vmt_recorder.why.value_report import describe_total, overview_sections, value_sections
+from vmt_recorder.why.value_report import (
+    describe_total,
+    non_finite_sections,
+    overview_sections,
+    value_sections,
+    variable_sections,
+)
 from vmt_recorder.wording import join_words
 
 KEPT_STEPS = 4
@@ -47,6 +53,17 @@ class Question:
     value: str | None = None
 
 
+def _sections(writer: EntryWriter, agent: int | None, name: str | None) -> list[Section]:
+    """Return the sections of the report on an agent, a value, both or neither."""
+    if name is None:
+        return (
+            [*overview_sections(writer)] if agent is None else agent_sections(writer, agent, None)
+        )
+    found = value_sections(writer, name) if agent is None else agent_sections(writer, agent, name)
+    found = found or [*variable_sections(writer, name, agent)]
+    return [*non_finite_sections(writer, name, agent), *found]
+
+
 class ReplaySession:
     """Runs the user's code forwards through a recording, tracing the steps that are asked about.
 
@@ -61,7 +78,7 @@ class ReplaySession:
         self._run = open_reader(path)
         self._rewriter = CodeRewriter(code.script.every if isinstance(code, ScriptCode) else None)
         self._code = replace(code, rewriter=self._rewriter)
-        self._replay = SimulationReplay(path, self._code, None)
+        self._replay = SimulationReplay(path, self._code, None, exclude=code.exclude)
         self._checks_every_step, self._has_skipped = checks_every_step, False
         self._traced: deque[TracedStep] = deque(maxlen=KEPT_STEPS)
 
@@ -74,31 +91,21 @@ class ReplaySession:
         return cls.current.answer(question)
 
     def answer(self, question: Question) -> CodeReport:
-        step = self._traced_step(question)
-        phrases = Phrases(
-            self._run.names, self._replay.live.reader.redactor.redact_text, step.trace.sites_run
+        step, agent, reader = self._traced_step(question), question.agent, self._replay.live.reader
+        phrases = Phrases(self._run.names, reader.redactor.redact_text, step.trace.sites_run)
+        name = None if question.value is None else self._match_value(step, question.value)
+        sections = _sections(EntryWriter(step, phrases, is_detailed=name is not None), agent, name)
+        subject = name if agent is None else agent_heading(self._run, agent)
+        heading = f"{subject}, step {step.step:,}" if subject else f"Step {step.step:,}"
+        if agent is None and name is not None and (total := describe_total(step, name)):
+            heading = f"{heading}: {total}"
+        notes = (
+            [] if sections else [f"No line changed {name or subject or 'anything'} in this step."]
         )
-        name = question.value and self._match_value(step, question.value)
-        writer = EntryWriter(step, phrases, is_detailed=name is not None)
-        heading, total = f"Step {step.step:,}", None
-        if question.agent is not None:
-            heading = f"{agent_heading(self._run, question.agent)}, step {step.step:,}"
-            sections = agent_sections(writer, question.agent, name)
-        elif name is not None:
-            total = describe_total(step, name)
-            heading = ": ".join(filter(None, (f"{name}, step {step.step:,}", total)))
-            sections = value_sections(writer, name)
-        else:
-            sections = [*overview_sections(writer)]
-        subject = "anything" if question.agent is None else "it"
-        notes = [] if sections else [f"No line changed {name or subject} in this step."]
-        if changed := self._code.changed_files():
-            notes.append(
-                f"Changed since the recording, but giving the same steps: {join_words(changed)}."
-            )
-        return CodeReport(
-            step.step, heading, (*sections,), (*notes, *self._replay.unchecked), phrases.mentioned
-        )
+        if changed := join_words(self._code.changed_files()):
+            notes.append(f"Changed since the recording, but giving the same steps: {changed}.")
+        notes += self._replay.unchecked
+        return CodeReport(step.step, heading, (*sections,), (*notes,), phrases.mentioned)
 
     def _traced_step(self, question: Question) -> TracedStep:
         """Return the trace of the step, taking it and any needed before it if they are to come."""
@@ -145,8 +152,8 @@ class ReplaySession:
         for step in steps:
             follows = self._traced and self._traced[-1].step == replay.step
             previous, before = self._traced[-1].trace if follows else None, replay.agents
-            trace = trace_step(replay, step)
-            self._traced.append(TracedStep(step, trace, before, replay.agents, previous))
+            trace, names = trace_step(replay, step), {*replay.live.reader.model_values()}
+            self._traced.append(TracedStep(step, trace, before, replay.agents, previous, names))
 
     def _model_classes(self) -> set[type]:
         live = self._replay.live
@@ -162,8 +169,8 @@ class ReplaySession:
 
     def _match_value(self, step: TracedStep, typed: str) -> str:
         """Return the name under which the code keeps a value. Raise if there is no such value."""
-        model = self._replay.live.reader.model_values()
-        names = sorted({*step.recorded_names, *model, *(each.name for each in step.changes)})
+        names = sorted({*step.recorded_names, *step.model_names, *(c.name for c in step.changes)})
+        names += sorted({name for name, _ in step.trace.assignments}.difference(names))
         places = [name for name in ("cell", "position", "pos") if name in names]
         if typed in ("x", "y") and typed not in names:
             return next(iter(places), typed)

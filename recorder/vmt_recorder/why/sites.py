@@ -23,6 +23,7 @@ class Site:
     """The conditions in the same function that decide whether this is reached, outermost first."""
     variables: tuple[str, ...] = ()
     """The local variables that it reads."""
+    reads_parameter: bool = False
     attribute: str | None = None
     """The attribute that it assigns, if any."""
     has_effects: bool = False

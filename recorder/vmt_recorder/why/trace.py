@@ -15,7 +15,8 @@ NOT_EVALUATED = object()
 class Evaluation:
     """One evaluation of a condition, or of a value that is assigned to a variable or returned.
 
-    `inputs` are the assignments of the variables that it read, and what its calls decided.
+    `inputs` are the assignments of the variables that it read, the call that gave it any
+    parameter, and what its own calls decided. A call has no `result`.
     """
 
     site: Site
@@ -90,6 +91,10 @@ class StepTrace:
     """By the agent whose code has the condition, or None for the model's."""
     decisions_about: Tallies = field(default_factory=_new_tallies)
     """By the agent whose value was tested in another's code."""
+    assignments: dict[tuple[str, Owner | None], list[Evaluation]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
+    """The first few assignments to each local variable, in each agent's code or the model's."""
     sites_run: set[Site] = field(default_factory=set)
     births: dict[Owner, Change] = field(default_factory=dict)
     """Where each agent that was unknown when the step began was first seen."""

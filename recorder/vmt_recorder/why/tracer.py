@@ -21,6 +21,7 @@ T = TypeVar("T")
 _MAX_OBJECTS_SWEPT = 300_000
 _MAX_FOLLOWING = 6
 _MAX_INNER = 3
+_MAX_ASSIGNMENTS = 13
 _NEVER_EVALUATED = repeat(NOT_EVALUATED)
 _call_numbers = count()
 _tracer: "Tracer | None" = None
@@ -101,22 +102,6 @@ class Tracer:
 class Activation:
     """One call of a rewritten function. Its hooks do nothing while no tracer is listening."""
 
-    __slots__ = (
-        *(
-            "_actor",
-            "_by",
-            "_first",
-            "_following",
-            "_inner",
-            "_is_method",
-            "_is_muted",
-            "_latest",
-            "_number",
-        ),
-        *("_operands", "_parent", "_running", "_site", "_stored", "_touched", "_tracer"),
-        "_variables",
-    )
-
     def __init__(self, first: Any, is_method: bool) -> None:
         """`first` is the function's first argument, which may be the agent that it acts for."""
         self._first, self._is_method, self._number = id(first), is_method, next(_call_numbers)
@@ -132,6 +117,7 @@ class Activation:
         self._inner: list[Evaluation] = []
         self._following: list[Evaluation] | None = None
         self._stored: Holder | None = None
+        self._call: Evaluation | None = None
         if _tracer is not None:
             _tracer.watcher.find_owner(first)
             self._join(_tracer)
@@ -194,7 +180,7 @@ class Activation:
         # This runs many times for each neighbour of each agent, so it calls as little as it can.
         trace, actor, take = tracer.trace, self._actor, self._operands.pop
         operands = tuple(map(take, site.operands, _NEVER_EVALUATED))
-        inputs = self._inputs(site) if site.variables or self._inner else ()
+        inputs = self._inputs(site) if site.variables or site.reads_parameter or self._inner else ()
         decision = Evaluation(site, operands, outcome, inputs, True, actor, len(trace.changes))
         self._latest[site], tally = decision, trace.decisions[site][actor]
         tally.counts[outcome] += 1
@@ -217,7 +203,10 @@ class Activation:
         else:
             self._end_statement(_tracer)
             copy = copy_value(value, _tracer.watcher.find_owner)
-            self._variables[name] = self._evaluation(SITES[index], copy)
+            assigned = self._variables[name] = self._evaluation(SITES[index], copy)
+            assigned.actor = self._actor if self._tracer else None
+            if len(kept := _tracer.trace.assignments[name, assigned.actor]) < _MAX_ASSIGNMENTS:
+                kept.append(assigned)
 
     def result(self, value: T) -> T:
         """Tell the caller how a number or a truth value that is returned to it came about."""
@@ -338,7 +327,14 @@ class Activation:
         return Evaluation(site, operands, result, self._inputs(site))
 
     def _inputs(self, site: Site) -> tuple[Evaluation, ...]:
-        return (*filter(None, map(self._variables.get, site.variables)), *self._inner)
+        call = self._calling_statement() if site.reads_parameter else None
+        return (*filter(None, (*map(self._variables.get, site.variables), call)), *self._inner)
+
+    def _calling_statement(self) -> Evaluation | None:
+        """Return the line that gave this function its arguments, with where those came from."""
+        if self._call is None and (parent := self._parent) and (site := parent._site):
+            self._call = Evaluation(site, (), NOT_EVALUATED, parent._inputs(site))
+        return self._call
 
 
 vars(builtins)[ENTER_FUNCTION] = Activation

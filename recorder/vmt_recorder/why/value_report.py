@@ -9,7 +9,7 @@ import numpy as np
 from vmt_recorder.model.values import is_absent
 from vmt_recorder.why.agent_report import describe_holders, make_section
 from vmt_recorder.why.balance import Balance, amount_of, group_by, line_of, total_of
-from vmt_recorder.why.entries import EntryWriter, TracedStep
+from vmt_recorder.why.entries import EntryWriter, TracedStep, size_of
 from vmt_recorder.why.phrases import format_amount
 from vmt_recorder.why.report import CodeLine, Entry, Section
 from vmt_recorder.why.trace import Change
@@ -18,6 +18,7 @@ from vmt_recorder.wording import format_count, format_distinctly, format_number
 
 _NEW_LINE = "did not run in the step before"
 _OTHER_VALUE = "balanced by"
+_MAX_ASSIGNMENTS = 12
 _RARE_SHARE = 0.25
 _MAX_LINES_IN_OVERVIEW = 3
 
@@ -43,16 +44,39 @@ def value_sections(writer: EntryWriter, name: str) -> list[Section]:
     return sections
 
 
+def non_finite_sections(writer: EntryWriter, name: str, agent: int | None) -> Iterator[Section]:
+    """If a value became infinite or NaN, yield the lines at which any did, the earliest first."""
+    broken = [c for c in writer.step.changes if _is_finite(c.before) and not _is_finite(c.after)]
+    own = [c for c in broken if c.name == name and agent in (None, c.owner.number)]
+    if own:
+        lines = group_by((each for each in broken if each.order <= own[0].order), line_of)
+        entries = [_entry(writer, each[:1], each[0], f"its {each[0].name}") for each in lines]
+        title = "Lines that made a number infinite or NaN, in order"
+        yield make_section("(not finite)", title, entries)
+
+
 def overview_sections(writer: EntryWriter) -> Iterator[Section]:
     """Yield a short section for each value that changed, with the lines that changed it most."""
     for changes in group_by(writer.step.changes, lambda each: (each.owner.is_model, each.name)):
         name, whose = changes[0].name, writer.phrases.agents(each.owner for each in changes)
-        entries = [
-            Entry(e.change, e.line and replace(e.line, values=""), amount=e.amount)
-            for e in _plain_entries(writer, changes)
-        ]
+        lines = sorted(group_by(changes, line_of), key=len, reverse=True)
+        entries = [_without_details(writer.entry(line, ())) for line in lines]
         shown, rest = entries[:_MAX_LINES_IN_OVERVIEW], entries[_MAX_LINES_IN_OVERVIEW:]
         yield Section(name, f"{name}, of {whose}", tuple(shown), len(rest))
+
+
+def variable_sections(writer: EntryWriter, name: str, agent: int | None) -> Iterator[Section]:
+    """Yield the first assignments to a local variable, in one agent's code or in anyone's."""
+    phrases, entries = writer.phrases, list[Entry]()
+    for (variable, actor), assignments in writer.step.trace.assignments.items():
+        if variable == name and (agent is None or (actor and actor.number == agent)):
+            remark = f"run by {phrases.agent(actor)}" if actor and agent is None else ""
+            for each in assignments if len(entries) <= _MAX_ASSIGNMENTS else ():
+                inputs = tuple(phrases.inputs(each.inputs))
+                entries.append(Entry("", phrases.evaluation(each), remark, inputs=inputs))
+    if entries:
+        title = f"The local variable {name}" + (", at first" if entries[_MAX_ASSIGNMENTS:] else "")
+        yield Section(name, title, tuple(entries[:_MAX_ASSIGNMENTS]))
 
 
 def describe_total(step: TracedStep, name: str) -> str | None:
@@ -75,18 +99,15 @@ def _recorded_totals(step: TracedStep, name: str) -> tuple[float, float] | None:
 
 
 def _amount_sections(writer: EntryWriter, name: str, changes: list[Change]) -> Iterator[Section]:
-    """Yield the lines that broke a number, those that nothing balances, and then the others."""
+    """Yield the lines that nothing balances, and then the others."""
     balance = writer.step.balance(name)
-    broken = [c for c in changes if _is_finite(c.before) and not _is_finite(c.after)]
-    if broken:
-        entries = [_entry(writer, line, line[0]) for line in group_by(broken, line_of)]
-        yield make_section("(not finite)", "Lines that made it infinite or NaN, in order", entries)
+    if not balance.is_passed_on:
+        entries = _unbalanced_entries(writer, changes, changes)
+        yield make_section("(lines)", "Changes by line, few of which balance each other", entries)
+        return
     if left := balance.unbalanced:
-        total = format_amount(total_of(left))
-        entries = _unbalanced_entries(writer, left, changes)
-        yield make_section(
-            "(unbalanced)", f"Changes that nothing balances: {total} in all", entries
-        )
+        title = f"Changes that nothing balances: {format_amount(total_of(left))} in all"
+        yield make_section("(unbalanced)", title, _unbalanced_entries(writer, left, changes))
     balanced = [each for each in changes if each in balance.transfers]
     lines = sorted(group_by(balanced, line_of), key=lambda line: not _is_new(writer.step, line))
     entries = [_balanced_entry(writer, line, balance) for line in lines]
@@ -100,18 +121,12 @@ def _unbalanced_entries(
     """Return an entry for each line, with new lines first and then the largest amounts."""
     counts = {line_of(line[0]): len(line) for line in group_by(every, line_of)}
     lines, entries = group_by(left, line_of), []
-    lines.sort(
-        key=lambda line: (
-            not _is_new(writer.step, line),
-            -abs(total_of(line)),
-        )
-    )
+    lines.sort(key=lambda line: (not _is_new(writer.step, line), -abs(total_of(line))))
     for line in lines:
-        count, example = (
-            counts.get(line_of(line[0]), 0),
-            max(line, key=lambda c: abs(amount_of(c) or 0)),
-        )
+        count, example = counts.get(line_of(line[0]), 0), max(line, key=size_of)
         share = f"{len(line):,} of its {count:,} changes" if count > len(line) else ""
+        if not (count or example.owner.is_model):
+            share = f"a change to {example.name}"
         entry = _entry(writer, line, example, share)
         entries.append(replace(entry, following=tuple(_rare_branches(writer, example))))
     return entries
@@ -123,15 +138,12 @@ def _balanced_entry(writer: EntryWriter, line: list[Change], balance: Balance) -
     name = line[0].name
     outside = [c for group in groups for c in group if c.name != name or c.owner.is_model]
     remark = f"{_OTHER_VALUE} {describe_holders(writer, outside, name)}" if outside else ""
-    entry = _entry(writer, line, line[0], remark, is_brief=True)
-    return Entry(
-        entry.change,
-        entry.line and replace(entry.line, values=""),
-        entry.remark,
-        entry.amount,
-        entry.agents,
-        entry.caller,
-    )
+    return _without_details(_entry(writer, line, line[0], remark, is_brief=True))
+
+
+def _without_details(entry: Entry) -> Entry:
+    line = entry.line and replace(entry.line, values="")
+    return replace(entry, line=line, conditions=(), inputs=())
 
 
 def _plain_entries(writer: EntryWriter, changes: list[Change]) -> list[Entry]:

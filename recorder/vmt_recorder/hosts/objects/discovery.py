@@ -44,7 +44,7 @@ MAX_PART_DEPTH = 3
 ID_NAMES = ("unique_id", "id", "uid", "agent_id")
 _DATE_NAMES = ("step", "t", "time", "tick", "day", "period")
 _MAX_SEARCHED_ITEMS = 1_000_000
-_MONEY_NAME = re.compile(r"money|cash|wealth|balance|deposits?|reserves?|funds|savings|liquidity")
+MONEY_NAME = re.compile(r"money|cash|wealth|balance|deposits?|reserves?|funds|savings|liquidity")
 _LOG_WORDS = (
     "ask bid blotter config event hist history journal ledger log message metric observation offer "
     "option order param parameter payment quote record report result row setting snapshot stat "
@@ -244,7 +244,7 @@ def _is_named_after(name: str, cls: type) -> bool:
 
 
 def _money_names(instance: Any) -> Iterator[str]:
-    return (name for name in stored_values(instance) if _MONEY_NAME.fullmatch(str(name)))
+    return (name for name in stored_values(instance) if MONEY_NAME.fullmatch(str(name)))
 
 
 @lru_cache(maxsize=1024)

@@ -21,7 +21,7 @@ from vmt_recorder.hosts.repeated_ids import REPEATED_ID_OFFSET, IdAllocator
 from vmt_recorder.model.values import pack_ids, to_text
 from vmt_recorder.wording import capitalize_first
 
-_UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
+UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 """An id of this form is no label: it tells a person nothing, and differs between equal runs."""
 _MAX_DEPARTED_KEPT = 10_000
 """How many departed agents are kept, for links to them, if they cannot be referred to weakly."""
@@ -235,7 +235,7 @@ def _describe(agent: Any, key: Any, group: AgentGroup) -> Identity:
     own_id, *other_ids = map(_plain_id, own_ids(agent) or [key])
     texts = [each for each in (own_id, *other_ids) if isinstance(each, str)]
     label = values.get("name") if isinstance(values.get("name"), str) else None
-    if texts and not _UUID.fullmatch(texts[0]):
+    if texts and not UUID.fullmatch(texts[0]):
         label = texts[0]
     elif label is None and own_id is None and group.is_single:
         label = capitalize_first(attribute.replace("_", " "))
