@@ -104,7 +104,7 @@ def test_a_run_that_cannot_be_forked_says_why_and_what_would_work(open_window, t
     window = open_window(write_run(tmp_path / "other.vmtplay", map(walker, range(5))))
     window.press("W")
     assert "not a run of the bundled economy" in window.app.message
-    assert "vmt_playback.fork" in window.app.message
+    assert "--script FILE" in window.app.message
     assert not children
 
 

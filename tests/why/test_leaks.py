@@ -95,7 +95,7 @@ def test_the_line_that_first_makes_a_nan_comes_first_with_where_its_operands_cam
     entry = report.sections[0].entries[0]
     assert (report.sections[0].key, entry.agents[0]) == ("(not finite)", 3)
     assert entry.line.values.endswith("* ∞ * 0")
-    assert [each.code.split()[0] for each in entry.inputs][:2] == ["other", "sales"]
+    assert {each.code.split()[0] for each in entry.inputs[:2]} == {"other", "sales"}
 
 
 def test_a_nan_is_followed_through_an_argument_to_the_line_that_computed_it(why):

@@ -70,5 +70,5 @@ def test_an_infection_names_a_neighbour_and_a_draw_below_the_chance(explained, t
     source = report.agents[entry.remark.removeprefix("run by ")]
     infected = next(a for a in build_and_step("VirusOnNetwork")[0].agents if a.unique_id == agent)
     assert source in {each.unique_id for each in infected.cell.neighborhood.agents}
-    draw, chance = conditions(entry)[-1][1].rpartition(" and ")[2].split(" < ")
+    draw, chance = conditions(entry)[-1][1].removeprefix("yes: ").split(" < ")
     assert float(draw) < float(chance) == 0.4

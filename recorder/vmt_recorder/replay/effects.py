@@ -17,7 +17,6 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _START_PROGRAM, _CONNECT = "start another process", "open a connection"
@@ -144,6 +143,9 @@ class EffectGuard:
     def _connect(self, original: Any, database: Any, *args: Any, **kwargs: Any) -> Any:
         name, query = os.fsdecode(database), ""
         if kwargs.get("uri") and name.startswith("file:"):
+            # This takes long to import.
+            from urllib.request import url2pathname
+
             parts = urlsplit(name)
             name, query = url2pathname(parts.path), parts.query
         if name in ("", ":memory:") or "mode=memory" in query:
