@@ -1,5 +1,6 @@
 """Benchmark explanations by the code that ran, against running the script to the same step."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -10,6 +11,8 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+import vmt_cli
+import vmt_recorder
 from benchmarks.measuring import print_table, spread
 from vmt_playback import open_run
 from vmt_recorder.replay import model_code
@@ -97,5 +100,8 @@ def rows(folder: Path) -> Iterator[list[str]]:
 
 if __name__ == "__main__":
     os.environ["SDL_VIDEODRIVER"] = "dummy"
+    # An installed copy has its bytecode, which a clone may have been told not to write.
+    for package in (vmt_cli, vmt_recorder):
+        compileall.compile_dir(package.__path__[0], quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         print_table("The code that ran", HEADINGS, rows(Path(folder)))

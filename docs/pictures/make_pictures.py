@@ -17,7 +17,7 @@ from vmt_cli.live import BundledScenarios
 from vmt_cli.recording import record_scenario, scenario_destination
 from vmt_lessons.course import shipped_lessons
 from vmt_lessons.lesson import open_lesson
-from vmt_playback import fork
+from vmt_playback import fork, open_run
 from vmt_sim import load_scenario
 from vmt_view.playback.run_set import RunSet
 from vmt_view.playback.viewed_run import ViewedRun
@@ -113,11 +113,14 @@ def a_lesson_on_a_phone(folder: Path) -> pygame.Surface:
     return sheet
 
 
-def the_example_economy(folder: Path) -> pygame.Surface:
+def a_worker_being_let_go(folder: Path) -> pygame.Surface:
     script = Path(__file__).parents[2] / "examples" / "economy.py"
     command = [Path(sys.executable).with_name("vmt"), "record", script, "--seed", "1"]
     subprocess.run([*command, "-o", folder / "economy"], check=True)
-    PlaybackViewer(folder / "economy", step=110, size=(1600, 900)).screenshot(folder / "e.png")
+    with open_run(folder / "economy") as run:
+        step, agent = run.find("step > 100 and change(employer) and employer is None").iloc[0]
+    shown = {"step": int(step), "agent": int(agent), "script": script}
+    PlaybackViewer(folder / "economy", size=(1600, 900), **shown).screenshot(folder / "e.png")
     return pygame.image.load(folder / "e.png")
 
 
@@ -137,7 +140,7 @@ if __name__ == "__main__":
         pictures["what-if.png"] = a_quota_in_time(Path(folder))
         pictures["lesson.png"] = the_loss_from_a_tax()
         pictures["phone.png"] = a_lesson_on_a_phone(Path(folder))
-        pictures["economy.png"] = the_example_economy(Path(folder))
+        pictures["why.png"] = a_worker_being_let_go(Path(folder))
         pictures["mesa.png"] = sheet_of_examples(Path(folder))
     for name, surface in pictures.items():
         save_png(surface, Path(__file__).with_name(name))

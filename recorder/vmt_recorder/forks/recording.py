@@ -14,6 +14,7 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.forks.control import control_steps_from_copy, run_control
 from vmt_recorder.forks.plan import ForkPlan
 from vmt_recorder.formats.file_writer import WriteMode
+from vmt_recorder.hosts.objects.layout import AutoLayout
 from vmt_recorder.model.omissions import EARLY_SERIES_KEY
 from vmt_recorder.model.world import metadata_names
 from vmt_recorder.progress import Progress
@@ -79,7 +80,7 @@ def _record(plan: ForkPlan, destination: Destination, on_step: Progress) -> None
         fork, metadata = plan.replay(plan.changed), plan.extra_metadata
         # The control run has already said what the parent lacks.
         fork.is_quiet = not _can_interleave_control(plan)
-        reader = fork.live.recording_reader()
+        reader, AutoLayout.uses_forces = fork.live.recording_reader(), True
         observer = start_recording(
             fork.live.host, lambda _: destination, reader, about=metadata, quiet=True
         )

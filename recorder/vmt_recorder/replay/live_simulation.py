@@ -50,7 +50,7 @@ class LiveSimulation:
     """Gives the context in which the model's own code runs, but not the reading of its state."""
 
     def __init__(
-        self, factory: Factory, adapter: AdapterArgument, forks: Iterable[Fork] = ()
+        self, factory: Factory, adapter: AdapterArgument | HostReader, forks: Iterable[Fork] = ()
     ) -> None:
         built = factory()
         self.simulation, self.step_function = built if isinstance(built, tuple) else (built, None)
@@ -72,9 +72,13 @@ class LiveSimulation:
         """Do what comes between the last step and the next. A second call does nothing."""
         self.apply_fork_settings()
 
+    @property
+    def has_settings_due(self) -> bool:
+        """Whether a fork leaves its parent after the latest step, and is still to be applied."""
+        return bool(self._forks) and self._forks[0].step <= self.step
+
     def apply_fork_settings(self) -> None:
-        """Apply the settings of any fork that leaves its parent after the latest step."""
-        while self._forks and self._forks[0].step <= self.step:
+        while self.has_settings_due:
             apply_settings(self.reader, self._forks.pop(0).settings)
 
     def take_step(self) -> None:

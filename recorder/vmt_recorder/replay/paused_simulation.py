@@ -40,13 +40,14 @@ class PausedSimulation(LiveSimulation):
         self._stepping_thread: int | None = None
         self._recorder: Interceptor = lambda method, args, kwargs: method()
         host, adapter = self._thread.start()
-        pacing_reader = create_reader(host, adapter)
-        pacing_reader.finds_early_series = False
-        pacing_reader.attach(self._intercept_step, RecordingLevel.SUMMARY)
-        pacing_reader.read_agents(None)
-        if pacing_reader.awaits_agents:
+        reader = create_reader(host, adapter)
+        # Watching a framework's collectors would slow down the steps that are skipped.
+        reader.finds_early_series = False
+        reader.attach(self._intercept_step, RecordingLevel.SUMMARY)
+        if reader.awaits_agents:
             self._run_to_next_step()
-        super().__init__(lambda: (host, None), adapter, forks)
+        super().__init__(lambda: (host, None), reader, forks)
+        self.adapter = adapter
 
     def recording_reader(self) -> HostReader:
         reader = super().recording_reader()
@@ -77,7 +78,7 @@ class PausedSimulation(LiveSimulation):
             self._count_step()
             if follow_agents is not None:
                 follow_agents()
-            return self.step >= step or bool(self._forks and self._forks[0].step <= self.step)
+            return self.step >= step or self.has_settings_due
 
         while self.step < step:
             self.apply_fork_settings()

@@ -14,6 +14,7 @@ from typing import Any, BinaryIO, Self, TypeVar, cast
 
 from vmt_recorder.child_process import ChildProcess, hide_standard_streams, report_to_parent
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.hosts.objects.layout import AutoLayout
 from vmt_recorder.replay.code import ModelCode
 from vmt_recorder.replay.effects import EffectGuard
 from vmt_recorder.replay.live_simulation import LiveSimulation
@@ -168,6 +169,7 @@ def _run_tasks(requests: SimpleQueue[Any]) -> None:
     setup: tuple[Path, Path] = requests.get() or os._exit(0)
     os.chdir(setup[1])
     EffectGuard(setup[0]).install()
+    AutoLayout.uses_forces = False
     for key, task in iter(requests.get, None):
         try:
             result = pickle.loads(task)()

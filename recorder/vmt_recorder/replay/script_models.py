@@ -46,7 +46,7 @@ class ScriptModels:
         self.mismatch: str | None = None
         """How the latest model that was passed over differs from the recorded one."""
         self._metadata, self._on_model, self._number = metadata, on_model, number
-        self._count, self._is_found = 0, False
+        self._count = 0
         self._others: dict[int, SimulationObserver] = {}
         intercept_function(cast(FunctionType, start_recording), self._replace_recording)
         intercept_function(vars(Destination)["from_stem"].__func__, _ignore_existing_files)
@@ -58,10 +58,12 @@ class ScriptModels:
         )
         if self._number is None:
             adapter = adapter or recorded_adapter(self._metadata)
+        if self._count == self._number:
+            self._hand_on(model, adapter)
+            return
         # As under `vmt record`, a recording marks the steps inside which no model is looked for.
         other = self._others[id(model)] = _record_nothing(model, adapter)
-        is_wanted = self._count == self._number
-        if is_wanted or (self._number is None and self._matches(other)):
+        if self._number is None and self._matches(other):
             self.end_run(model)
             self._hand_on(model, adapter)
 
@@ -76,13 +78,13 @@ class ScriptModels:
         self.finder.ignore(model := unwrap_host(args[0]))
         self.end_run(model)
         (observer := _record_nothing(model, given)).recording_close()
-        if self._number is None and not self._is_found and self._matches(observer):
+        if self._number is None and self._matches(observer):
             self._hand_on(model, given)
         return observer
 
     def _hand_on(self, model: Any, adapter: AdapterArgument) -> None:
-        self._is_found = True
         self.finder.ignore(model)
+        # No later model has this number.
         self._number = 0
         self._on_model(model, adapter)
 

@@ -1,6 +1,7 @@
 """The part of an explanation that runs in the replay's own process, and lasts between questions."""
 
 import difflib
+import gc
 from collections import deque
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -31,7 +32,7 @@ from vmt_recorder.wording import join_words
 
 KEPT_STEPS = 4
 """How many of the latest traces are kept, so that going back to them needs no new replay."""
-_OPENING_STEPS_CHECKED = 2
+_OPENING_STEPS_CHECKED = 1
 _STEPS_BEFORE_TRACE = 3
 """How many steps are read after a skip, since a frame's check needs the frames before it."""
 
@@ -68,7 +69,7 @@ class ReplaySession:
     """Runs the user's code forwards through a recording, tracing the steps that are asked about.
 
     Unless `checks_every_step`, the steps on the way run unread at the code's own speed, and only
-    the first few and those around the question are checked.
+    the first and those around the question are checked.
     """
 
     current: "ReplaySession"
@@ -152,6 +153,8 @@ class ReplaySession:
         for step in steps:
             follows = self._traced and self._traced[-1].step == replay.step
             previous, before = self._traced[-1].trace if follows else None, replay.agents
+            # Otherwise the garbage collector would go through the whole model as the trace grows.
+            gc.freeze()
             trace, names = trace_step(replay, step), {*replay.live.reader.model_values()}
             self._traced.append(TracedStep(step, trace, before, replay.agents, previous, names))
 

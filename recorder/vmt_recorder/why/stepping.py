@@ -37,8 +37,9 @@ def trace_step(replay: SimulationReplay, step: int) -> StepTrace:
     del agents
     columns = _find_columns(watcher.flatten("", watcher.root), before)
     tracer = Tracer(watcher)
-    live.apply_fork_settings()
-    tracer.note_fork_settings()
+    if live.has_settings_due:
+        live.apply_fork_settings()
+        tracer.note_fork_settings()
     live.around_model_code = tracer.listening
     try:
         replay.step_to(step)

@@ -76,8 +76,9 @@ class CodeRewriter:
 
     def uninstall(self) -> None:
         """Let the functions that `install` rewrote run at their own speed again."""
+        was_installed = self._installed_folders is not None
         originals, self._originals, self._installed_folders = self._originals, {}, None
-        for function in _live_functions() if originals else ():
+        for function in _live_functions() if was_installed else ():
             if ENTER_FUNCTION in function.__code__.co_names:
                 function.__code__ = originals.get(function.__code__, function.__code__)
 
@@ -128,6 +129,8 @@ def _package_folders(cls: type) -> Iterator[str]:
 
 
 def _live_functions() -> list[FunctionType]:
+    # This also lets the objects that a trace has frozen be collected again.
+    gc.unfreeze()
     return [each for each in gc.get_objects() if type(each) is FunctionType]
 
 

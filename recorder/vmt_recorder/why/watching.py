@@ -20,6 +20,7 @@ from vmt_recorder.hosts.objects.inspection import (
     cache_by_class,
     is_user_class,
     shape_of,
+    slot_names,
     stored_values,
 )
 from vmt_recorder.hosts.objects.spaces import POSITION_NAMES
@@ -50,6 +51,8 @@ class Holder:
 
     get: Callable[[], Any]
     depth: int
+    read: Callable[[Any], Mapping[Any, Any]]
+    """Returns what the object stores, by name."""
     is_whole: bool = False
     """Whether the object is one value, such as a list, and not several with names."""
     properties: tuple[str, ...] = ()
@@ -177,7 +180,13 @@ class Watcher:
         self, live: Any, depth: int, places: list[tuple[Owner, str]], *, is_named: bool = False
     ) -> Holder:
         is_whole = not is_named and isinstance(live, SEQUENCE_TYPES) and not _is_record(live)
-        holder = Holder(lambda: live, depth, is_whole, self._settable_properties(type(live)))
+        holder = Holder(
+            lambda: live,
+            depth,
+            _reader_for(type(live)),
+            is_whole,
+            self._settable_properties(type(live)),
+        )
         holder.signature, holder.places = self._signature(holder, live), places
         if places:
             self.holders[id(live)] = holder
@@ -189,7 +198,7 @@ class Watcher:
 
     def _signature(self, holder: Holder, live: Any) -> Any:
         if not holder.is_whole:
-            stored = live if isinstance(live, dict) else stored_values(live)
+            stored = holder.read(live)
             addresses = tuple(map(id, stored.values()))
             return (
                 (addresses, repr(self._read_properties(holder, live)))
@@ -209,7 +218,7 @@ class Watcher:
             is_column = self._is_column(live)
             return {_WHOLE: np.array(live) if is_column else copy_collection(live, self.find_owner)}
         values, cls = {}, type(live)
-        for key, value in [*(live if isinstance(live, dict) else stored_values(live)).items()]:
+        for key, value in [*holder.read(live).items()]:
             name = key if type(key) is str else to_text(key)
             name = _public_name(cls, name) if name[:1] == "_" else name
             if type(value) in OWN_COPY_TYPES:
@@ -273,6 +282,14 @@ def _public_name(cls: type, name: str) -> str:
         return name[1:]
     members = (item for base in cls.__mro__ for item in vars(base).items())
     return next((public for public, each in members if _names_read(each) == (name,)), name)
+
+
+@cache_by_class
+def _reader_for(cls: type) -> Callable[[Any], Mapping[Any, Any]]:
+    """Return the quickest function that gives the values which an object of this class stores."""
+    if issubclass(cls, dict):
+        return lambda live: live
+    return vars if cls.__dictoffset__ and not slot_names(cls) else stored_values
 
 
 def _names_read(member: object) -> tuple[str, ...]:

@@ -21,7 +21,11 @@ _MAX_JITTER = 0.22
 class AutoLayout:
     """Assigns each node its own grid cell, which it keeps for as long as it exists."""
 
+    uses_forces = True
+    """Whether new layouts put linked nodes together. That is slow, and a replay has no need."""
+
     def __init__(self) -> None:
+        self._uses_forces = self.uses_forces
         self.positions: dict[Hashable, Point] = {}
         self.ignores_links = False
         """Whether the network was too large for linked nodes to be placed near each other."""
@@ -57,7 +61,7 @@ class AutoLayout:
         width = math.ceil(1.4 * height)
         self._center = width / 2, height / 2
         self.ignores_links = bool(links) and len(nodes) > MAX_FORCE_LAYOUT_NODES
-        if not links or self.ignores_links:
+        if not (links and self._uses_forces) or self.ignores_links:
             gap = 2
             across = math.ceil(width / gap)
             return {node: (n % across * gap, n // across * gap) for n, node in enumerate(nodes)}
