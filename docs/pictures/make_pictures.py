@@ -113,15 +113,19 @@ def a_lesson_on_a_phone(folder: Path) -> pygame.Surface:
     return sheet
 
 
-def a_worker_being_let_go(folder: Path) -> pygame.Surface:
+def the_example_economy(folder: Path) -> dict[str, pygame.Surface]:
+    """Return the economy in its slump, and with the code by which a worker was let go."""
     script = Path(__file__).parents[2] / "examples" / "economy.py"
     command = [Path(sys.executable).with_name("vmt"), "record", script, "--seed", "1"]
     subprocess.run([*command, "-o", folder / "economy"], check=True)
     with open_run(folder / "economy") as run:
         step, agent = run.find("step > 100 and change(employer) and employer is None").iloc[0]
     shown = {"step": int(step), "agent": int(agent), "script": script}
-    PlaybackViewer(folder / "economy", size=(1600, 900), **shown).screenshot(folder / "e.png")
-    return pygame.image.load(folder / "e.png")
+    pictures = {}
+    for name, options in (("economy.png", {"step": 110}), ("why.png", shown)):
+        PlaybackViewer(folder / "economy", size=(1600, 900), **options).screenshot(folder / name)
+        pictures[name] = pygame.image.load(folder / name)
+    return pictures
 
 
 def sheet_of_examples(folder: Path) -> pygame.Surface:
@@ -140,7 +144,7 @@ if __name__ == "__main__":
         pictures["what-if.png"] = a_quota_in_time(Path(folder))
         pictures["lesson.png"] = the_loss_from_a_tax()
         pictures["phone.png"] = a_lesson_on_a_phone(Path(folder))
-        pictures["why.png"] = a_worker_being_let_go(Path(folder))
+        pictures |= the_example_economy(Path(folder))
         pictures["mesa.png"] = sheet_of_examples(Path(folder))
     for name, surface in pictures.items():
         save_png(surface, Path(__file__).with_name(name))

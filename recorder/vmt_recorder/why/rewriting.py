@@ -143,7 +143,8 @@ class _BodyRewriter:
             node.body = self.block(node.body, guards)
             return ()
         if not isinstance(node.test, ast.Constant):
-            keyword = "while" if isinstance(node, ast.While) else "if"
+            is_elif = linecache.getline(self._file.path, node.lineno).lstrip().startswith("elif")
+            keyword = "while" if isinstance(node, ast.While) else "elif" if is_elif else "if"
             index, site = self._new_site(node.test, keyword, guards)
             test: Any = self._expressions(site).condition(node.test, index, site)
             test.test = ast.BoolOp(ast.Or(), [hook("line", index), test.test])

@@ -24,6 +24,7 @@ from vmt_recorder.why.rewriting import (
 
 _SUSPENDABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _STANDARD_LIBRARY = f"{Path(os.__file__).parent}{os.sep}"
+_OWN_PACKAGES = frozenset(("vmt_cli", "vmt_playback", "vmt_recorder", "vmt_sim", "vmt_view"))
 _STEP_CALLS = {*STEP_METHOD_NAMES, "run_for", "run_until", "sim_step"}
 
 CodeKey = tuple[int, str, tuple[str, ...]]
@@ -113,7 +114,7 @@ def _is_user_source(path: str) -> bool:
     folders = (each for each in Path(path).parents[1:4] if str(each) != sys.path[0])
     if any(str(each) in sys.path and any(each.glob("*.dist-info")) for each in folders):
         return False
-    is_ours = any(part.startswith("vmt_") for part in Path(path).parts[-4:-1])
+    is_ours = not _OWN_PACKAGES.isdisjoint(Path(path).parts)
     return not is_ours and is_user_file("", path) and bool(linecache.getlines(path))
 
 
