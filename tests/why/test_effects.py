@@ -11,7 +11,7 @@ MESSY = TOWN.replace(
     "# Before the loop",
     """
 import os, pathlib, shutil, sqlite3, tempfile
-import matplotlib
+import matplotlib; matplotlib.use('agg')
 import matplotlib.pyplot as plt
 os.remove("stale.txt")
 shutil.rmtree("plots", ignore_errors=True)

@@ -1,6 +1,8 @@
 """Asking a replay of the user's code why something happened."""
 
+import weakref
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 
 from vmt_recorder.errors import RecordingError
@@ -21,6 +23,9 @@ class Explainer:
         self.code, self._run = code, run
         self._process: ReplayProcess | None = None
         self._checks_every_step = False
+        self._cleanup = ExitStack()
+        # A notebook seldom closes a run.
+        weakref.finalize(self, self._cleanup.close)
 
     def explain(self, question: Question, on_step: Callable[[int], object] = bool) -> CodeReport:
         """Return the report, or raise `RecordingError`. `on_step` gets progress, and may cancel."""
@@ -32,7 +37,7 @@ class Explainer:
             try:
                 if self._process is None:
                     path = run.path.absolute()
-                    self._process = ReplayProcess(self.code, path)
+                    self._process = self._cleanup.enter_context(ReplayProcess(self.code, path))
                     start = partial(ReplaySession.start, path, self.code, self._checks_every_step)
                     self._process.call(start, on_step)
                 return self._process.call(partial(ReplaySession.ask, question), on_step)
@@ -44,6 +49,5 @@ class Explainer:
                 raise
 
     def close(self) -> None:
-        process, self._process = self._process, None
-        if process is not None:
-            process.close()
+        self._process = None
+        self._cleanup.close()
