@@ -96,6 +96,22 @@ def test_a_bad_setting_is_named_and_leaves_no_file(town, vmt, tmp_path, setting,
     assert (status, message in error, list(tmp_path.glob("b.*"))) == (2, True, [])
 
 
+def test_a_fork_that_ends_the_script_sooner_is_kept_and_says_so(tmp_path, in_empty_folder):
+    record_script(tmp_path, TOWN.replace("# After each step", "if town.treasury > 99: break"))
+    assert (
+        "The fork ends there"
+        in fork("run", "b", at=4, set={"grant": 1000}, script="model.py").summary
+    )
+    assert table("b").index.get_level_values("step").max() == 5
+
+
+def test_a_value_in_an_object_that_agents_share_is_not_set_for_one(tmp_path, in_empty_folder):
+    shared = "import types\nrules = types.SimpleNamespace(wage=1)\nfor each in town.people:\n"
+    record_script(tmp_path, TOWN.replace("# Before the loop", f"{shared}    each.rules = rules"))
+    with pytest.raises(RecordingError, match="other agents share"):
+        fork("run", "b", at=4, set={"1.rules.wage": 5}, script="model.py")
+
+
 def test_a_factory_is_forked_elsewhere_and_its_fork_replays_here(tmp_path, in_empty_folder):
     @dataclass
     class Saver:

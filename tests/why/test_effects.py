@@ -6,11 +6,13 @@ import socket
 import pytest
 
 from tests.why.scripts import TOWN, record_script
+from vmt_recorder.replay.compiled_writers import has_write_restriction
 
 MESSY = TOWN.replace(
     "# Before the loop",
     """
-import os, pathlib, shutil, sqlite3, tempfile
+import glob, os, pathlib, shutil, sqlite3, tempfile
+import numpy, pandas
 import matplotlib; matplotlib.use('agg')
 import matplotlib.pyplot as plt
 os.remove("stale.txt")
@@ -19,6 +21,11 @@ os.mkdir("plots")
 pathlib.Path("settings.tmp").write_text("0.25")
 os.replace("settings.tmp", "settings.txt")
 town.grant = float(open("settings.txt").read())
+for number in range(2):
+    pathlib.Path(f"plots/{number}.part").touch()
+town.treasury += len(parts := glob.glob("plots/*.part"))
+for part in parts:
+    os.remove(part)
 with tempfile.NamedTemporaryFile() as spare:
     spare.write(b"spare")
 plt.plot([1, 2])
@@ -33,6 +40,8 @@ print("Starting")
         file.write(f"{day},{town.treasury}\\n")
     database.execute("INSERT INTO days VALUES (?)", [town.treasury])
     database.commit()
+    numpy.savetxt("money.txt", [person.money for person in town.people])
+    pandas.DataFrame({"day": [day]}).to_parquet("days.parquet")
     pathlib.Path("precious.txt").unlink(missing_ok=True)
 """,
 )
@@ -48,7 +57,7 @@ def test_why_and_fork_write_and_delete_nothing_and_print_none_of_the_scripts_out
     record_script(tmp_path, MESSY)
     (tmp_path / "precious.txt").write_text("Made after the recording.")
     before = disk(tmp_path)
-    assert {"results.csv", "first.png", "results.db"} <= {path.name for path in before}
+    assert {".csv", ".png", ".db", ".parquet"} <= {path.suffix for path in before}
     status, said, _ = vmt("why", "run", "--step", 15, "--agent", 2, "--script", "model.py")
     assert (status, "person.money += self.grant" in said, "Starting" in said) == (0, True, False)
     assert (
@@ -102,6 +111,13 @@ def test_a_script_that_cannot_give_the_run_gives_a_message_and_no_explanation(
     status, said, error = why_with(old, new)
     assert (status, said, "Traceback" in error) == (2, "", False)
     assert message in error
+    assert not (tmp_path / "made").exists()
+
+
+@pytest.mark.skipif(not has_write_restriction(), reason="needs Linux with Landlock")
+def test_a_write_by_unknown_compiled_code_is_refused(why_with, tmp_path):
+    write = "import ctypes; assert ctypes.CDLL(None).creat(b'made', 0o644) == -1"
+    assert why_with("# Before the loop", write)[0] == 0
     assert not (tmp_path / "made").exists()
 
 

@@ -101,7 +101,7 @@ def why(explainer_of):
         ("skills", "", "self.skills[1] += 0.5"),
         ("account.balance", "+6", "person.account.balance += amount * rate"),
         ("luck", "+7", "self.people[0].luck += 7"),
-        ("worth", "", 'return self.account.balance + self.stock["corn"]'),
+        ("worth", "+8", 'return self.account.balance + self.stock["corn"]'),
     ],
 )
 def test_each_kind_of_change_is_put_down_to_its_line(why, value, change, code):

@@ -34,10 +34,10 @@ def summarise_fork(comparison: RunComparison, looks: Looks) -> str:
     if _changed_only_its_settings(comparison, (first, second)):
         return (
             f"{subject}: nothing else differs at any step. The model may read that value only "
-            "when it is built, or not after that step."
+            "when it is built, or set it again."
         )
     outcome = _describe_outcome(comparison, looks.with_encoding(), (first, second))
-    return f"{subject}: at step {step:,}, {outcome}."
+    return f"{subject}: at step {step:,}, {outcome}.{_describe_unequal_ends(comparison)}"
 
 
 def summary_with_verdict(comparison: RunComparison, looks: Looks) -> str:
@@ -50,6 +50,17 @@ def summarise_fork_files(parent: Path, fork: Path) -> str:
     """Open a run and its fork from their files, and describe how the fork turned out."""
     with open_reader(parent) as first, open_reader(fork) as second:
         return summary_with_verdict(RunComparison.from_runs(first, second), Looks(first, second))
+
+
+def _describe_unequal_ends(comparison: RunComparison) -> str:
+    """Return a sentence if the last step of both runs is not the same moment, or not their end."""
+    (parent, fork), step = comparison.runs, comparison.last_step
+    times = [run.clock.describe(step) if run.clock else None for run in comparison.runs]
+    if None not in times and times[0] != times[1]:
+        return f" That step is {times[1]}, and was {times[0]}."
+    is_shorter = fork.last_step < parent.last_step and not fork.is_live
+    has_settings = any(each.settings for each in read_forks(fork.metadata))
+    return " The fork ends there." if is_shorter and has_settings else ""
 
 
 def _changed_only_its_settings(comparison: RunComparison, last: Frames) -> bool:

@@ -100,8 +100,8 @@ def _match_agent_key(
         if (known := _match_key(name, names)) is not None:
             return f"{agent_id}.{known}", f"{title}’s {known}"
         keys = [f"{who}.{each}" for each in names]
-    elif typed.isupper() and typed.isidentifier():
-        # A constant of a module is in no recording, and only the running model can tell.
+    elif (name or typed.isupper()) and not difflib.get_close_matches(typed, keys, cutoff=0.85):
+        # A module's constant or `args.tax` is in no recording, and only the running model can tell.
         return typed, typed
     near = [
         key for key in keys if key.partition(".")[2] == typed and key != f"{ALL_AGENTS}.{typed}"

@@ -23,6 +23,7 @@ import numpy as np
 from vmt_recorder.analysis.repeat_results import Randomness
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.replay.live_simulation import LiveSimulation
+from vmt_recorder.replay.model_thread import ModelEndedError
 from vmt_recorder.sweeps.user_code import closure_variables, global_variables, is_user_code
 
 _MAX_OBJECTS_SEARCHED = 5_000
@@ -58,7 +59,8 @@ def run_reseeded(
     if change is not None:
         change(live.host)
         first = _hash_generator_states(streams := _find_streams(live))
-    live.run_to(last_step)
+    with suppress(ModelEndedError):
+        live.run_to(last_step)
     last = _hash_generator_states(streams)
     drawn = [name for name in last if not reseeded.get(name) == first[name] == last[name]]
     return StreamUse(

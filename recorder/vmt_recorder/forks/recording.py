@@ -1,5 +1,6 @@
 """Recording a fork (a run redone with a change), while checking it against the original run."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,7 @@ from vmt_recorder.model.omissions import EARLY_SERIES_KEY
 from vmt_recorder.model.world import metadata_names
 from vmt_recorder.progress import Progress
 from vmt_recorder.replay.live_simulation import LiveSimulation
+from vmt_recorder.replay.model_thread import ModelEndedError
 from vmt_recorder.replay.process import ReplayProcess, raise_if_cancelled
 from vmt_recorder.run.files import RunFiles
 from vmt_recorder.run.reader import open_reader
@@ -89,7 +91,9 @@ def _record(plan: ForkPlan, destination: Destination, on_step: Progress) -> None
                 observer.register_metric(name, metric)
             for step in fork.checked_steps(plan.at):
                 on_step(step, plan.last_step)
-            _take_changed_steps(plan, fork.live, observer_output(observer), on_step)
+            # The change may end a script's loop sooner, as when it runs until a bankruptcy.
+            with suppress(ModelEndedError):
+                _take_changed_steps(plan, fork.live, observer_output(observer), on_step)
         finally:
             observer.recording_close()
     except ScenarioError as error:
@@ -136,7 +140,7 @@ def _check_complete(destination: Destination, saved: list[Path], at: int, last_s
     """Raise `RecordingError` unless the files are complete. A writer that fails does not raise."""
     if last_step <= at:
         raise RecordingError(
-            f"The run has taken no step after step {at:,} yet. Fork it at an earlier step."
+            f"The run has taken no step after step {at:,}. Fork it at an earlier step."
         )
     with open_reader(destination.paths[-1]) as run:
         # Recording also stops, with both files saved, if the simulation cannot be read.

@@ -98,6 +98,7 @@ class ScriptCode(ModelCode):
     """A script, with the arguments and the seed of the recorded run."""
 
     script: Script
+    run_name: str
     _loader: SourceLoader | None = None
     _models: ScriptModels | None = None
 
@@ -108,7 +109,7 @@ class ScriptCode(ModelCode):
     def run(self, on_model: ModelListener) -> None:
         fix_chance(self.script.seed)
         number = self.recorded_script.get("run_number")
-        self._models = ScriptModels(self.metadata, on_model, self.script, number)
+        self._models = ScriptModels(self.metadata, on_model, self.script, number, self.run_name)
         rewrite = self.rewriter.rewrite_module if self.rewriter else None
         self._loader = SourceLoader(self._models.finder, rewrite)
         sys.meta_path.insert(0, self._loader)
@@ -299,4 +300,6 @@ def _script_code(run: RunReader, given: str | Path) -> ScriptCode:
     script = Script(str(path.absolute()), arguments, seed, every if type(every) is str else None)
     folders = dict(enumerate(path.absolute().parents))
     folder = folders.get(up, Path.cwd()) if isinstance(up, int) else Path.cwd()
-    return ScriptCode(name=path.name, metadata=run.metadata, folder=folder, script=script)
+    return ScriptCode(
+        name=path.name, metadata=run.metadata, folder=folder, script=script, run_name=run.name
+    )

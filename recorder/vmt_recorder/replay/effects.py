@@ -1,24 +1,24 @@
 """Keeping a model that is run again from changing the user's files or reaching other programs.
 
 Writes go to a scratch folder, where the model can read them back. Whatever cannot be redirected is
-refused. This guards against accidents, and is no sandbox: compiled code can write unseen.
+refused. This guards against accidents, and is no sandbox.
 """
 
-import builtins
-import io
+import gc
 import os
 import shutil
 import sqlite3
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
-_WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+from vmt_recorder.replay.compiled_writers import WriterRedirector
+from vmt_recorder.replay.scratch_files import WRITE_FLAGS, ScratchFiles
+
+_IMPORT_SYSTEM_MODULES = ("posix", "nt", "_io")
 _START_PROGRAM, _CONNECT = "start another process", "open a connection"
 _REFUSED_EVENTS = {
     "builtins.input": "ask for input",
@@ -36,6 +36,7 @@ _FILE_EVENTS = {
 """The audit events that change files, each with the arguments that name those files."""
 _MULTIPROCESSING_MODULES = ("multiprocessing.popen_spawn_posix", "multiprocessing.popen_forkserver")
 """These start processes without any audit event but their own import."""
+_AUDITED = frozenset(("open", "import", *_REFUSED_EVENTS, *_FILE_EVENTS))
 
 
 class RefusedEffectError(PermissionError):
@@ -46,34 +47,34 @@ class EffectGuard:
     """Redirects or refuses the effects of every thread but the one that installs it, for good."""
 
     def __init__(self, scratch: Path) -> None:
-        self._scratch, self._own_thread = scratch.resolve(), threading.get_ident()
-        self._moved: set[Path] = set()
-        """The files and folders for which the scratch folder now has the only true version."""
+        self._files, self._own_thread = ScratchFiles(scratch.resolve()), threading.get_ident()
         self._inside = threading.local()
 
     def install(self) -> None:
-        sys.dont_write_bytecode = True
-        for name in ("stat", "lstat", "listdir", "scandir", "access", "chdir"):
-            self._patch([os], name, self._read)
-        for name in ("chmod", "utime", "truncate"):
-            self._patch([os], name, self._modify)
-        for name in ("remove", "unlink", "rmdir"):
-            self._patch([os], name, self._delete)
-        for name in ("rename", "replace"):
-            self._patch([os], name, self._rename)
-        self._patch([shutil], "rmtree", self._delete)
-        self._patch([os], "mkdir", self._make_folder)
-        self._patch([os], "open", self._open_descriptor)
-        self._patch([builtins, io], "open", self._open)
-        self._patch([sqlite3, sqlite3.dbapi2], "connect", self._connect)
+        files, sys.dont_write_bytecode = self._files, True
+        redirections: dict[Callable[..., Any], tuple[Any, ...]] = {
+            files.read: (os.stat, os.lstat, os.access, os.chdir),
+            files.list_folder: (os.listdir, os.scandir),
+            files.modify: (os.chmod, os.utime, os.truncate),
+            files.delete: (os.remove, os.unlink, os.rmdir, shutil.rmtree),
+            files.rename: (os.rename, os.replace),
+            files.link: (os.link, os.symlink),
+            files.make_folder: (os.mkdir,),
+            files.open_descriptor: (os.open,),
+            files.open: (open,),
+            files.connect: (sqlite3.connect,),
+        }
+        pairs = ((each, redirect) for redirect, all_of in redirections.items() for each in all_of)
+        _replace_everywhere([(each, self._redirected(each, redirect)) for each, redirect in pairs])
+        writable = self._redirected(_path_as_text, files.modify)
+        sys.meta_path.insert(0, WriterRedirector(writable))
         sys.addaudithook(self._audit)
 
-    def _patch(self, modules: list[Any], name: str, redirect: Callable[..., Any]) -> None:
-        """Have `redirect(original, path, …)` take the calls that name a path outside scratch."""
-        original = getattr(modules[0], name)
+    def _redirected(self, original: Any, redirect: Callable[..., Any]) -> Callable[..., Any]:
+        """Return a function that gives `redirect` the calls of `original` which name a path."""
 
         @wraps(original)
-        def patched(*args: Any, **kwargs: Any) -> Any:
+        def redirected(*args: Any, **kwargs: Any) -> Any:
             is_exempt = threading.get_ident() == self._own_thread or vars(self._inside)
             is_path = args and isinstance(args[0], str | bytes | os.PathLike)
             # With these options, the path alone does not say which file is meant.
@@ -88,92 +89,8 @@ class EffectGuard:
 
         # The standard library asks these sets what a function supports.
         for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
-            supported.update([patched] if original in supported else [])
-        for module in modules:
-            setattr(module, name, patched)
-
-    def _is_harmless(self, path: Any) -> bool:
-        """Return whether writing to `path` leaves the user's files alone."""
-        file = _absolute(path)
-        return file.is_relative_to(self._scratch) or os.fsdecode(path) == os.devnull
-
-    def _copy_of(self, path: Any) -> Path:
-        file = _absolute(path)
-        return self._scratch.joinpath("files", file.drive.strip("\\:"), *file.parts[1:])
-
-    def _current(self, path: Any) -> Any:
-        """Return where to read `path`: its copy if the model has changed it, or else itself."""
-        file = _absolute(path)
-        return path if self._moved.isdisjoint((file, *file.parents)) else self._copy_of(path)
-
-    def _writable(self, path: Any, *, keep_contents: bool) -> Any:
-        """Return where to write `path`, which from now on is also where it is read."""
-        if self._is_harmless(path):
-            return path
-        copy = self._copy_of(path)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        if keep_contents and self._current(path) is path:
-            with suppress(FileNotFoundError):
-                is_folder = _absolute(path).is_dir()
-                copy.mkdir(exist_ok=True) if is_folder else shutil.copyfile(path, copy)
-        if not copy.is_dir():
-            self._moved.add(_absolute(path))
-        return copy
-
-    def _read(self, original: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
-        return original(self._current(path) if self._moved else path, *args, **kwargs)
-
-    def _modify(self, original: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
-        return original(self._writable(path, keep_contents=True), *args, **kwargs)
-
-    def _open(self, original: Any, path: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
-        if set(mode).isdisjoint("wax+"):
-            return self._read(original, path, mode, *args, **kwargs)
-        keep_contents = set(mode).isdisjoint("wx")
-        return original(self._writable(path, keep_contents=keep_contents), mode, *args, **kwargs)
-
-    def _open_descriptor(
-        self, original: Any, path: Any, flags: int, *args: Any, **kwargs: Any
-    ) -> Any:
-        if not flags & _WRITE_FLAGS:
-            return self._read(original, path, flags, *args, **kwargs)
-        keep_contents = not flags & (os.O_TRUNC | os.O_EXCL)
-        return original(self._writable(path, keep_contents=keep_contents), flags, *args, **kwargs)
-
-    def _connect(self, original: Any, database: Any, *args: Any, **kwargs: Any) -> Any:
-        name, query = os.fsdecode(database), ""
-        if kwargs.get("uri") and name.startswith("file:"):
-            # This takes long to import.
-            from urllib.request import url2pathname
-
-            parts = urlsplit(name)
-            name, query = url2pathname(parts.path), parts.query
-        if name in ("", ":memory:") or "mode=memory" in query:
-            return original(database, *args, **kwargs)
-        is_read_only = "mode=ro" in query
-        file = self._current(name) if is_read_only else self._writable(name, keep_contents=True)
-        return original(f"{_absolute(file).as_uri()}?{query}", *args, **kwargs | {"uri": True})
-
-    def _delete(self, original: Any, path: Any, *args: Any, **kwargs: Any) -> None:
-        # The recorded run may have deleted the file already, which must not fail this one.
-        target = path if self._is_harmless(path) else self._copy_of(path)
-        self._moved.update([] if target is path else [_absolute(path)])
-        if os.path.lexists(target):
-            original(target, *args, **kwargs)
-
-    def _make_folder(self, original: Any, path: Any, *args: Any, **kwargs: Any) -> None:
-        # Likewise, the recorded run may have left the folder behind.
-        if self._is_harmless(path):
-            original(path, *args, **kwargs)
-        elif not Path(os.fsdecode(self._current(path))).is_dir():
-            self._moved.add(_absolute(path))
-            self._copy_of(path).mkdir(parents=True, exist_ok=True)
-
-    def _rename(self, original: Any, source: Any, target: Any, **kwargs: Any) -> None:
-        copy = Path(os.fsdecode(self._writable(source, keep_contents=True)))
-        if copy.exists():
-            copy.replace(self._writable(target, keep_contents=False))
-        self._moved.update(_absolute(p) for p in (source, target) if not self._is_harmless(p))
+            supported.update([redirected] if original in supported else [])
+        return redirected
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         """Refuse an effect that has not been redirected. This is a Python audit hook."""
@@ -185,20 +102,27 @@ class EffectGuard:
             _prepare_for_import(arguments[0])
             return
         if event == "open":
-            paths = arguments[:1] if arguments[2] & _WRITE_FLAGS else ()
+            paths = arguments[:1] if arguments[2] & WRITE_FLAGS else ()
         else:
             paths = arguments[_FILE_EVENTS[event]]
         # Inside a redirection, `shutil.rmtree` names files relative to a folder in scratch.
         for path in () if vars(self._inside) else paths:
-            if not (isinstance(path, int) or self._is_harmless(path)):
+            if not (isinstance(path, int) or self._files.is_harmless(path)):
                 raise RefusedEffectError(f"change the file {os.fsdecode(path)}")
 
 
-_AUDITED = frozenset(("open", "import", *_REFUSED_EVENTS, *_FILE_EVENTS))
+def _path_as_text(target: Any) -> Any:
+    return os.fspath(target) if isinstance(target, os.PathLike) else target
 
 
-def _absolute(path: Any) -> Path:
-    return Path(os.path.abspath(os.fsdecode(path)))  # noqa: PTH100
+def _replace_everywhere(pairs: list[tuple[Any, Any]]) -> None:
+    """Put each new function in place of the old one, even where a module has kept that."""
+    new = {id(old): replacement for old, replacement in pairs}
+    for holder in gc.get_referrers(*(old for old, _ in pairs)):
+        # In a class or a wrapper, a Python function would not behave as the built-in one does.
+        is_plain = type(holder) is dict and "__module__" not in holder
+        if is_plain and holder.get("__name__") not in _IMPORT_SYSTEM_MODULES:
+            holder.update({k: new[id(v)] for k, v in holder.items() if id(v) in new})
 
 
 def _prepare_for_import(module: str) -> None:

@@ -25,13 +25,17 @@ class ModelFailedError(RecordingError):
     """The user's code raised an exception, or ended, before the step that was asked for."""
 
 
+class ModelEndedError(ModelFailedError):
+    """The user's code came to its normal end before the step that was asked for."""
+
+
 class ModelThread:
     """The replay calls `start` and `resume`, which return when the user's code calls `pause`."""
 
     def __init__(self, code: ModelCode) -> None:
         self._code = code
         self._model: tuple[Any, AdapterArgument] | None = None
-        self._failure: str | None = None
+        self._failure: ModelFailedError | None = None
         self._paused: SimpleQueue[None] = SimpleQueue()
         self._resumed: SimpleQueue[None] = SimpleQueue()
 
@@ -48,7 +52,7 @@ class ModelThread:
             self._resumed.put(None)
             self._paused.get()
         if self._failure is not None:
-            raise ModelFailedError(self._failure)
+            raise self._failure
 
     def pause(self) -> None:
         self._paused.put(None)
@@ -62,16 +66,16 @@ class ModelThread:
         self._resumed.get()
         try:
             self._code.run(on_model)
-            self._failure = self._code.describe_end(LiveSimulation.latest_step)
         except BaseException as error:
-            self._failure = self._describe_failure(error)
+            if not isinstance(error, SystemExit) or error.code:
+                self._failure = ModelFailedError(self._describe_failure(error))
+        ending = self._code.describe_end(LiveSimulation.latest_step)
+        self._failure = self._failure or ModelEndedError(ending)
         self._paused.put(None)
 
     def _describe_failure(self, error: BaseException) -> str:
         name, step = self._code.name, LiveSimulation.latest_step
         place = describe_place(traceback.walk_tb(error.__traceback__))
-        if isinstance(error, SystemExit) and not error.code:
-            return self._code.describe_end(step)
         if (refused := _find_refusal(error)) is not None:
             return (
                 f"{name} tries to {refused}{place}, which a replay does not allow. Take that out, "
@@ -98,7 +102,8 @@ def _find_refusal(error: BaseException | None) -> RefusedEffectError | None:
 def describe_place(stack: Iterable[tuple[FrameType, int]]) -> str:
     """Return ", at model.py:12" for the last of these frames that is the user's, or else ""."""
     files = ((f.f_code.co_filename, line) for f, line in stack if not is_own_frame(f))
-    places = [(file, line) for file, line in files if file[0] != "<" and is_user_file("", file)]
+    # Compiled libraries name their own sources by relative paths.
+    places = [(f, line) for f, line in files if Path(f).is_file() and is_user_file("", f)]
     return f", at {Path(places[-1][0]).name}:{places[-1][1]}" if places else ""
 
 

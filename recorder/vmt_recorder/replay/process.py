@@ -16,6 +16,7 @@ from vmt_recorder.child_process import ChildProcess, hide_standard_streams, repo
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.objects.layout import AutoLayout
 from vmt_recorder.replay.code import ModelCode
+from vmt_recorder.replay.compiled_writers import forbid_writes_outside
 from vmt_recorder.replay.effects import EffectGuard
 from vmt_recorder.replay.live_simulation import LiveSimulation
 from vmt_recorder.replay.model_thread import describe_running_code, main_thread_jobs
@@ -169,6 +170,7 @@ def _run_tasks(requests: SimpleQueue[Any]) -> None:
     setup: tuple[Path, Path] = requests.get() or os._exit(0)
     os.chdir(setup[1])
     EffectGuard(setup[0]).install()
+    main_thread_jobs.put(partial(forbid_writes_outside, setup[0]))
     AutoLayout.uses_forces = False
     for key, task in iter(requests.get, None):
         try:

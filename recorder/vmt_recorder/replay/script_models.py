@@ -1,6 +1,7 @@
 """Picking out the recorded run's model among those that a script builds when it is run again."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from types import FunctionType
 from typing import Any, cast
@@ -16,11 +17,14 @@ from vmt_recorder.capture.outputs import FileOutput
 from vmt_recorder.capture.session import RecordingSession
 from vmt_recorder.capture.step_copier import StepCopier
 from vmt_recorder.enabling import start_recording
+from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.object_adapter import ObjectAdapter
 from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.hosts.reader_factory import AdapterArgument, create_reader
 from vmt_recorder.hosts.saved_methods import intercept_function
 from vmt_recorder.replay.live_simulation import recorded_adapter
+from vmt_recorder.run.lineage import read_forks
+from vmt_recorder.run.reader import open_reader
 from vmt_recorder.scripts.recording import create_finder
 from vmt_recorder.scripts.script import Script
 
@@ -32,7 +36,8 @@ class ScriptModels:
     """Hears of each model that a script steps or records, and hands on the recorded run's.
 
     That is the run with this `number`, if `vmt record` counted it. Otherwise it is the first model
-    with the recorded seed and parameters. The script's own recordings write nothing.
+    with the recorded seed and parameters that it does not record as another run than `name`.
+    The script's own recordings write nothing.
     """
 
     def __init__(
@@ -41,12 +46,13 @@ class ScriptModels:
         on_model: ModelListener,
         script: Script | None = None,
         number: int | None = None,
+        name: str = "",
     ) -> None:
         self.finder = create_finder(script or Script("", (), 0), self)
         self.mismatch: str | None = None
         """How the latest model that was passed over differs from the recorded one."""
         self._metadata, self._on_model, self._number = metadata, on_model, number
-        self._count = 0
+        self._count, self._name = 0, name
         self._others: dict[int, SimulationObserver] = {}
         intercept_function(cast(FunctionType, start_recording), self._replace_recording)
         intercept_function(vars(Destination)["from_stem"].__func__, _ignore_existing_files)
@@ -78,7 +84,8 @@ class ScriptModels:
         self.finder.ignore(model := unwrap_host(args[0]))
         self.end_run(model)
         (observer := _record_nothing(model, given)).recording_close()
-        if self._number is None and self._matches(observer):
+        is_wanted = self._number is None and not self._is_another_run(args[1], observer)
+        if is_wanted and self._matches(observer):
             self._hand_on(model, given)
         return observer
 
@@ -87,6 +94,17 @@ class ScriptModels:
         # No later model has this number.
         self._number = 0
         self._on_model(model, adapter)
+
+    def _is_another_run(self, destination: Any, observer: SimulationObserver) -> bool:
+        """Return whether the script is about to record a run that exists apart from ours."""
+        forks = read_forks(self._metadata)
+        ours = forks[0].parent_id if forks else self._metadata.get("run_id")
+        with suppress(RecordingError, OSError):
+            path = destination(observer_reader(observer).metadata()).paths[-1]
+            with open_reader(path) as run:
+                self.mismatch = f"it records {run.name}, which is now another run"
+                return bool(run.metadata.get("run_id") != ours and run.name != self._name)
+        return False
 
     def _matches(self, observer: SimulationObserver) -> bool:
         self.mismatch = next(

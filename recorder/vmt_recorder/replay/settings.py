@@ -33,6 +33,11 @@ def apply_settings(reader: HostReader, settings: Mapping[str, Any]) -> None:
     """Set each value in the model that `reader` reads. Raise `RecordingError` if one cannot be."""
     for key, value in settings.items():
         places = [*filter(None, (_locate(root, path) for root, path in _roots(reader, key)))]
+        if places and _is_shared(reader, key, places[0][0]):
+            raise RecordingError(
+                f"{key} is in an object that other agents share. Set it for all of them, as in "
+                f"{ALL_AGENTS}.{key.partition('.')[2]}."
+            )
         for place in places:
             _assign(*place, key, value)
         if not places:
@@ -40,6 +45,13 @@ def apply_settings(reader: HostReader, settings: Mapping[str, Any]) -> None:
                 f"{key} cannot be set: the model does not keep it in an attribute, a dictionary or "
                 "a global variable. It may be computed from other values, or be a local variable."
             )
+
+
+def _is_shared(reader: HostReader, key: str, holder: Any) -> bool:
+    """Return whether a key names one agent, but its value's `holder` belongs to others too."""
+    who, _, path = key.partition(".")
+    agents = reader.agent_objects().values() if who.isdigit() and "." in path else ()
+    return sum(place[0] is holder for agent in agents if (place := _locate(agent, path))) > 1
 
 
 def _roots(reader: HostReader, key: str) -> Iterator[tuple[Any, str]]:
@@ -51,8 +63,10 @@ def _roots(reader: HostReader, key: str) -> Iterator[tuple[Any, str]]:
     is_chosen |= who == ALL_AGENTS
     if path and is_chosen.any():
         if isinstance(reader, ArrayReader):
-            arrays = reader.get_arrays()
-            yield from ((arrays, f"{path}[{row}]") for row in np.flatnonzero(is_chosen))
+            arrays, again = reader.get_arrays(), reader.get_arrays()
+            # An array that the adapter makes afresh is no part of the model.
+            if path in arrays and np.shares_memory(arrays[path], again[path]):
+                yield from ((arrays, f"{path}[{row}]") for row in np.flatnonzero(is_chosen))
         chosen = [objects[each] for each in agents.id[is_chosen].tolist() if each in objects]
         yield from ((agent, path) for agent in chosen)
         # Agents that are born later get a default of their class.

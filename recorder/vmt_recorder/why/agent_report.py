@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from vmt_recorder.accounts.value_changes import changes_between
 from vmt_recorder.hosts.objects.discovery import MONEY_NAME
 from vmt_recorder.hosts.objects.spaces import POSITION_NAMES
 from vmt_recorder.why.balance import amount_of, group_by, is_direct_payment, line_of, total_of
@@ -16,7 +15,6 @@ from vmt_recorder.wording import format_number
 OTHERS, CONDITIONS, TESTED = "(others)", "(conditions)", "(tested)"
 """The keys of the sections that are not about one of the agent's own values."""
 _MAX_ENTRIES = 20
-_NOT_ASSIGNED = "no line of yours assigns this; it may be reported or computed"
 
 
 def agent_sections(writer: EntryWriter, agent: int, value: str | None) -> list[Section]:
@@ -62,7 +60,7 @@ class _AgentReport:
                 entries = [replace(entries[0], change="")]
             section = make_section(name, f"{name}: {outcome}", entries)
             sections.append(replace(section, omitted=len(lines[_MAX_ENTRIES:])))
-        return [*sections, *self._untraced_sections({each.name for each in self._own})]
+        return sections
 
     def others_section(self) -> Section:
         made = self._step.changes_by_author.get(self._agent, [])
@@ -106,7 +104,8 @@ class _AgentReport:
         is_amount = amount_of(last) is not None
         is_list = isinstance(last.after, Members | bool)
         is_minor = is_amount and not MONEY_NAME.search(first.name)
-        return not is_recorded, are_same(first.before, last.after), is_minor, is_amount, is_list
+        is_unexplained = not (is_recorded and last.execution.calls)
+        return is_unexplained, are_same(first.before, last.after), is_minor, is_amount, is_list
 
     def _line_and_author(self, change: Change) -> object:
         by = change.execution.by
@@ -144,17 +143,6 @@ class _AgentReport:
 
     def _is_transferred(self, name: str) -> bool:
         return name not in POSITION_NAMES and self._step.balance(name).is_passed_on
-
-    def _untraced_sections(self, traced: set[str]) -> Iterator[Section]:
-        """Yield the recorded values that changed, although no line assigned them."""
-        step = self._step
-        was, now = (side.state_of(self._agent) for side in (step.before, step.after))
-        for change in changes_between(was, now) if was and now else ():
-            if not any(change.name.startswith(name) for name in traced):
-                site = step.trace.computed.get(change.name)
-                line, outcome = self._phrases.line(site) if site else None, change.formatted
-                entry = Entry("", line, "computed from other values" if site else _NOT_ASSIGNED)
-                yield Section(change.name, f"{change.name}: {' → '.join(outcome)}", (entry,))
 
 
 def describe_holders(writer: EntryWriter, changes: Sequence[Change], name: str) -> str:

@@ -10,10 +10,11 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import combinations
+from itertools import combinations, product
+from operator import eq
 from typing import TypeVar
 
-from vmt_recorder.why.trace import Change
+from vmt_recorder.why.trace import Change, Execution
 from vmt_recorder.why.values import is_number
 
 T = TypeVar("T")
@@ -22,7 +23,6 @@ _ROUNDING = 1e-12
 """The share of the largest balance that an amount may be out by, for each change in it."""
 _MAX_LINES_COMBINED = 24
 _MAX_SAMPLED = 500
-_CHANGES_BETWEEN_PARTS = 6
 
 
 @dataclass(slots=True)
@@ -83,14 +83,34 @@ def balance_changes(changes: Sequence[Change], others: Iterable[Change]) -> Bala
 
 
 def is_direct_payment(transfer: Sequence[Change]) -> bool:
-    """Return whether a transfer is between few and made at once, and not two totals that agree."""
-    payers = sum((amount_of(each) or 0) < 0 for each in transfer)
-    orders = [each.order for each in transfer]
-    is_at_once = max(orders) - min(orders) <= _CHANGES_BETWEEN_PARTS * len(transfer)
-    is_one_act = len(transfer) <= 3 or len({each.execution.by for each in transfer}) == 1
-    return (
-        len(transfer) > 1 and min(payers, len(transfer) - payers) <= 2 and is_at_once and is_one_act
-    )
+    """Return whether a transfer's losses and gains were made together, and do not merely agree.
+
+    They must come from one round of a loop, or one side from a loop and the other from around it.
+    """
+    sides = [[each for each in transfer if ((amount_of(each) or 0) < 0) == side] for side in (0, 1)]
+    few, many = sorted(sides, key=len)
+    executions = [each.execution for each in transfer]
+    depth = _common_depth(executions)
+    if not (0 < len(few) <= 2 and depth):
+        return False
+
+    def loops_and_round(change: Change) -> tuple[tuple[int, ...], int]:
+        execution = change.execution
+        site = (*execution.callers, execution.site)[:depth][-1]
+        return site.loops if site else (), execution.rounds[depth - 1]
+
+    for (loops, turn), (others, other_turn) in product(
+        *(map(loops_and_round, s) for s in (few, many))
+    ):
+        is_nested = loops != others and all(map(eq, loops, others))
+        if not (is_nested or (loops, turn) == (others, other_turn)):
+            return False
+    return len(transfer) <= 3 or len({each.by for each in executions}) == 1
+
+
+def _common_depth(executions: Sequence[Execution]) -> int:
+    """Return how many function calls all of these executions are inside together."""
+    return sum(len(set(calls)) == 1 for calls in zip(*(e.calls for e in executions), strict=False))
 
 
 def _value_of(change: Change) -> Hashable:
@@ -137,7 +157,7 @@ def _is_transfer(changes: Sequence[Change]) -> bool:
         return True
     if len({(each.owner, each.name) for each in changes}) == 1 or len(executions) == 1:
         return len(executions) == 1
-    depth = sum(len(set(calls)) == 1 for calls in zip(*(e.calls for e in executions), strict=False))
+    depth = _common_depth(executions)
     statements = {(*each.callers, each.site)[depth - 1 : depth] for each in executions}
     return len(statements) > 1 and (len(changes) <= 3 or len({e.by for e in executions}) == 1)
 

@@ -56,6 +56,8 @@ class TracedStep:
     def changes_of(self, name: str) -> list[Change]:
         """Return the agents' changes to a value, including those by births and deaths."""
         changes = [each for each in self.changes if each.name == name and not each.owner.is_model]
+        # The entries of a dict, such as a bank's ledger, count as one value.
+        changes += (each for each in self.changes if each.name.startswith(f"{name}."))
         first = {change.owner: change for change in reversed(changes)}
         for owner, values in self.trace.final_values.items():
             if owner.number in self.after.id:
@@ -70,7 +72,8 @@ class TracedStep:
         """Match the changes to a value with each other, and then with those to other values."""
         if name not in self._balances:
             changes = self.changes_of(name)
-            others = (each for each in self.changes if each.owner.is_model or each.name != name)
+            own = set(changes)
+            others = (each for each in self.changes if each not in own)
             exact = (each for each in others if each.execution.is_exact)
             self._balances[name] = balance_changes(changes, exact)
         return self._balances[name]
@@ -104,7 +107,7 @@ class TracedStep:
         name, copies = change.name, (change.before, change.after)
         if change.owner.is_model and not change.execution.is_exact:
             # This leaves out what a framework counts, such as Mesa's steps.
-            return name in self.model_names
+            return name in self.model_names or f"{name}[0]" in self.model_names
         if name == "pos" and "position" in self._traced_names:
             return False
         if name in self.recorded_names or name in ("cell", "pos", "position"):
@@ -133,8 +136,8 @@ class EntryWriter:
         amounts = [amount_of(each) for each in changes]
         total = None if None in amounts else sum(each or 0 for each in amounts)
         remarks = [*remarks, "" if execution.is_exact or execution.site is None else UNSEEN]
-        if execution.is_fork:
-            remarks = ["set by the fork"]
+        if execution.remark:
+            remarks = [execution.remark]
         elif execution.site is None:
             remarks.append("no line of yours was seen to do this")
         if (line := phrases.statement(execution)) and line.values and len(changes) > 1:

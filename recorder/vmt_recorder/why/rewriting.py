@@ -111,6 +111,8 @@ class _BodyRewriter:
         self._parameters = {each.arg for each in arguments if isinstance(each, ast.arg)} - {
             own_name
         }
+        loops = (each for each in nodes if isinstance(each, ast.For | ast.While))
+        self._loops = [(each.lineno, each.end_lineno or each.lineno) for each in loops]
         stores = {n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
         simple = stores & set(map(_assigned_variable, nodes))
         declared = (each for each in nodes if isinstance(each, ast.Global | ast.Nonlocal))
@@ -223,6 +225,7 @@ class _BodyRewriter:
             self._file.path, node.lineno, self._name, code, guards=guards, variables=variables
         )
         site.reads_parameter = not self._parameters.isdisjoint(read)
+        site.loops = tuple(first for first, last in self._loops if first <= node.lineno <= last)
         site.is_setter, site.is_driver = self._is_setter, self._file.has_drivers
         site.is_measurement = "collector.collect(" in code.casefold()
         SITES.append(site)

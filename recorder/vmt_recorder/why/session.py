@@ -177,7 +177,8 @@ class ReplaySession:
         places = [name for name in ("cell", "position", "pos") if name in names]
         if typed in ("x", "y") and typed not in names:
             return next(iter(places), typed)
-        if typed in names or typed in self._run.series_names():
+        is_dict = any(name.startswith(f"{typed}.") for name in names)
+        if typed in names or is_dict or typed in self._run.series_names():
             return typed.partition("[")[0]
         if len(alike := [name for name in names if name.casefold() == typed.casefold()]) == 1:
             return alike[0]

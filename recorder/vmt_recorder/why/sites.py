@@ -21,6 +21,8 @@ class Site:
     """The operands that are attributes of `self`, by their place in the template."""
     guards: tuple["Site", ...] = ()
     """The conditions in the same function that decide whether this is reached, outermost first."""
+    loops: tuple[int, ...] = ()
+    """The lines of the loops that it is inside, in the same function, outermost first."""
     variables: tuple[str, ...] = ()
     """The local variables that it reads."""
     reads_parameter: bool = False

@@ -9,13 +9,17 @@ from typing import Any
 import numpy as np
 
 from vmt_recorder.model.columns import AgentColumns
+from vmt_recorder.model.values import Categorical, column_values
 from vmt_recorder.replay.simulation_replay import SimulationReplay
 from vmt_recorder.sweeps.user_code import user_namespaces
 from vmt_recorder.why.sites import Site
-from vmt_recorder.why.trace import Change, StepTrace
+from vmt_recorder.why.trace import Change, Execution, StepTrace
 from vmt_recorder.why.tracer import Tracer
 from vmt_recorder.why.values import Owner, are_same
 from vmt_recorder.why.watching import Watcher
+
+_COMPUTED = "computed from other values, which can be asked about"
+_NOT_SEEN = "no line of yours was seen to assign this; it may be reported or computed"
 
 
 def trace_step(replay: SimulationReplay, step: int) -> StepTrace:
@@ -47,11 +51,12 @@ def trace_step(replay: SimulationReplay, step: int) -> StepTrace:
         del live.around_model_code
     trace = tracer.finish()
     _note_arrivals_and_departures(trace, watcher, reader.agent_objects(), before, replay.agents)
-    trace.computed = dict(_find_properties(classes, recorded))
     if not has_objects:
         owners = [Owner(number) for number in before.id.tolist()]
         changes = (part for each in trace.changes for part in _by_agent(each, columns, owners))
         trace.changes = [replace(each, order=order) for order, each in enumerate(changes)]
+    computed = dict(_find_properties(classes, recorded))
+    trace.changes += [*_unseen_changes(trace, before, replay.agents, computed)]
     return trace
 
 
@@ -73,6 +78,30 @@ def _note_arrivals_and_departures(
             trace.final_values[owner] = watcher.flatten("", watcher.holders[address])
 
 
+def _unseen_changes(
+    trace: StepTrace, before: AgentColumns, after: AgentColumns, computed: Mapping[str, Site]
+) -> Iterator[Change]:
+    """Yield the changes to recorded attributes and states that the trace has nothing on."""
+    traced = {(each.owner.number, each.name) for each in trace.changes}
+    # An agent that cannot be changed is replaced by a new object.
+    replaced = {owner.number: birth.execution for owner, birth in trace.births.items()}
+    rows, order = before.rows_of(after.id), len(trace.changes)
+    old, new = (side.attributes | side.states for side in (before, after))
+    for name in (name for name in new if name in old):
+        reason = Execution(computed.get(name), remark=_COMPUTED if name in computed else _NOT_SEEN)
+        was, now, whole = _as_list(old[name]), _as_list(new[name]), name.partition("[")[0]
+        for number, row, value in zip(after.id.tolist(), rows.tolist(), now, strict=True):
+            if row >= 0 and not are_same(was[row], value) and (number, whole) not in traced:
+                execution = (
+                    replace(replaced[number], is_exact=False) if number in replaced else reason
+                )
+                yield Change(Owner(number), name, was[row], value, execution, order)
+
+
+def _as_list(column: Any) -> list[Any]:
+    return column.tolist() if isinstance(column, Categorical) else column_values(column)
+
+
 def _find_properties(classes: set[type], names: frozenset[str]) -> Iterator[tuple[str, Site]]:
     """Yield each of `names` that is a property of an agent, with the last line of its getter."""
     for cls in classes:
@@ -81,7 +110,7 @@ def _find_properties(classes: set[type], names: frozenset[str]) -> Iterator[tupl
             if (code := getattr(getter, "__code__", None)) is not None:
                 line = max(each or 0 for _, _, each in code.co_lines())
                 text = linecache.getline(code.co_filename, line).strip()
-                yield name, Site(code.co_filename, line, name, text, variables=code.co_names)
+                yield name, Site(code.co_filename, line, name, text)
 
 
 def _find_columns(values: Mapping[str, Any], agents: AgentColumns) -> dict[str, str]:

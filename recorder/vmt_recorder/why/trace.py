@@ -42,12 +42,14 @@ class Execution:
     """The statements that called its function, outermost first."""
     calls: tuple[int, ...] = ()
     """A number for each function call that it is inside, outermost first."""
+    rounds: tuple[int, ...] = ()
+    """How often each of those calls had gone back to the top of a loop."""
     by: Owner | None = None
     """The agent whose code began it, if any."""
     is_exact: bool = True
     """False if unseen code made the change, and `site` is only the nearest line to that."""
-    is_fork: bool = False
-    """Whether no code made the change, but the settings of a fork."""
+    remark: str = ""
+    """What made the change, if no statement did."""
     following: list[Evaluation] = field(default_factory=list)
     """The next few conditions of the same function."""
 
@@ -102,5 +104,3 @@ class StepTrace:
     """The latest call, such as `agent.remove()`, that may have taken each agent from the model."""
     final_values: dict[Owner, dict[str, Any]] = field(default_factory=dict)
     """The values, when the step ended, of the agents that joined or left the model in it."""
-    computed: dict[str, Site] = field(default_factory=dict)
-    """The definition of each recorded value that is a property, and so is never assigned."""

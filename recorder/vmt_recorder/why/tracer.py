@@ -10,6 +10,8 @@ from enum import Enum
 from itertools import count, repeat
 from typing import Any, Self, TypeVar
 
+import numpy as np
+
 from vmt_recorder.why.rewriting import ENTER_FUNCTION
 from vmt_recorder.why.sites import SITES, Site
 from vmt_recorder.why.trace import NOT_EVALUATED, Change, Evaluation, Execution, StepTrace
@@ -50,7 +52,7 @@ class Tracer:
 
     def note_fork_settings(self) -> None:
         """Put down every change so far, before any code has run, to the settings of a fork."""
-        self.add(self._check_all(), Execution(None, is_fork=True))
+        self.add(self._check_all(), Execution(None, remark="set by the fork"))
 
     def _check_all(self) -> list[Difference]:
         return [each for holder in [*self.watcher.holders.values()] for each in self.check(holder)]
@@ -108,6 +110,7 @@ class Activation:
         self._tracer: Tracer | None = None
         self._parent: Activation | None = None
         self._site: Site | None = None
+        self._rounds = 0
         self._running: list[Activation | None] = [None]
         self._latest: dict[Site, Evaluation] = {}
         self._variables: dict[str, Evaluation] = {}
@@ -149,8 +152,11 @@ class Activation:
             self._join(tracer, has_caller=False)
         elif self._site is not None and (self._touched or self._site.has_effects):
             self._end_statement(tracer)
-        self._running[0], self._site = self, SITES[index]
-        tracer.trace.sites_run.add(self._site)
+        site = SITES[index]
+        if site.loops and self._site is not None and site.line <= self._site.line:
+            self._rounds += site is self._site or site.line < self._site.line
+        self._running[0], self._site = self, site
+        tracer.trace.sites_run.add(site)
         self._operands.clear()
         self._inner.clear()
 
@@ -223,7 +229,8 @@ class Activation:
         tracer = _tracer
         if type(target) not in OWN_COPY_TYPES and tracer is not None and self._tracer is tracer:
             tracer.watcher.find_owner(target)
-            self._watch(tracer, tracer.watcher.holders.get(id(target)))
+            for each in _objects_behind(target):
+                self._watch(tracer, tracer.watcher.holders.get(id(each)))
         return target
 
     def store(self, target: T, name: str) -> T:
@@ -270,6 +277,7 @@ class Activation:
             tuple(conditions),
             tuple(each._site for each in callers if each._site),
             tuple(each._number for each in stack),
+            tuple(each._rounds for each in stack),
             self._by,
         )
         # A payment may be made by a small function, whose caller then fails to pass it on.
@@ -335,6 +343,17 @@ class Activation:
         if self._call is None and (parent := self._parent) and (site := parent._site):
             self._call = Evaluation(site, (), NOT_EVALUATED, parent._inputs(site))
         return self._call
+
+
+def _objects_behind(target: Any) -> Iterable[Any]:
+    """Return an object, with any others that change when it does."""
+    if type(target) is np.ndarray:
+        return target, target.base
+    if type(target).__module__ == "agentpy.sequences":
+        # Assigning an attribute of AgentPy's sequences assigns it in each agent.
+        agents = vars(target).get("_source", target)
+        return agents if isinstance(agents, list) else ()
+    return (target,)
 
 
 vars(builtins)[ENTER_FUNCTION] = Activation

@@ -38,9 +38,6 @@ def value_sections(writer: EntryWriter, name: str) -> list[Section]:
         outcome = writer.phrases.transition(own[0].before, own[-1].after, name)
         title = f"The model’s {name}: {outcome}"
         sections.append(make_section(f"model.{name}", title, _plain_entries(writer, own)))
-    if not sections and (site := step.trace.computed.get(name)):
-        entry = Entry("", writer.phrases.line(site), "ask for the values that it is computed from")
-        sections.append(Section(name, f"{name} is computed, and never assigned", (entry,)))
     return sections
 
 
@@ -136,7 +133,13 @@ def _balanced_entry(writer: EntryWriter, line: list[Change], balance: Balance) -
     """Return a line's total with no details, and any other value that balances it."""
     groups = {id(group := balance.transfers[each]): group for each in line}.values()
     name = line[0].name
-    outside = [c for group in groups for c in group if c.name != name or c.owner.is_model]
+    own = name.rpartition(".")[0] or name, line[0].owner.is_model
+    outside = [
+        c
+        for g in groups
+        for c in g
+        if (c.name.rpartition(".")[0] or c.name, c.owner.is_model) != own
+    ]
     remark = f"{_OTHER_VALUE} {describe_holders(writer, outside, name)}" if outside else ""
     return _without_details(_entry(writer, line, line[0], remark, is_brief=True))
 
@@ -190,7 +193,9 @@ def _rare_branches(writer: EntryWriter, change: Change) -> Iterator[CodeLine]:
 def _is_new(step: TracedStep, line: Sequence[Change]) -> bool:
     """Return whether a line, or the line that called it, did not run in the step before."""
     execution = line[0].execution
-    sites = filter(None, (execution.site, *execution.callers[-1:]))
+    # The loop that calls a step may have begun its line before the trace did.
+    sites = [each for each in (execution.site, *execution.callers[-1:]) if each]
+    sites = sites[:1] + [each for each in sites[1:] if not each.is_driver]
     return step.previous is not None and not step.previous.sites_run.issuperset(sites)
 
 

@@ -40,6 +40,8 @@ Difference = tuple[Owner, str, Any, Any]
 
 _DEPTH = 3
 _MAX_ITEMS_COMPARED = 64
+_MAX_NAMED_ENTRIES = 500
+"""The largest dict of numbers, such as a ledger, whose entries are watched one by one."""
 _MAX_ARRAY_SIZE = 1_000_000
 _WHOLE = ""
 """The key of the only value of a holder for a list, a set or an array."""
@@ -300,7 +302,9 @@ def _names_read(member: object) -> tuple[str, ...]:
 
 def _is_record(live: Any) -> bool:
     """Return whether a container is a small dict, whose entries are values with names."""
-    is_small = isinstance(live, dict) and len(live) <= _MAX_ITEMS_COMPARED
+    is_small = isinstance(live, dict) and len(live) <= _MAX_NAMED_ENTRIES
+    if is_small and len(live) > _MAX_ITEMS_COMPARED:
+        is_small = is_number_type(type(next(iter(live.values()))))
     return is_small and all(isinstance(key, str | Enum | int) for key in live)
 
 
