@@ -5,7 +5,8 @@ import pytest
 from tests.analysis.planting import alone, record_with
 from tests.runs import advance, simulation
 from vmt_recorder import PlaybackReader, PlaybackRecorder, RecordingError, record
-from vmt_recorder.replay.simulation_replay import ReplayDriftError, SimulationReplay
+from vmt_recorder.replay.drift import ReplayDriftError
+from vmt_recorder.replay.simulation_replay import SimulationReplay
 
 
 def rewritten(stem, path, **metadata):

@@ -13,7 +13,7 @@ from tests.hosts.mesa_models import build, examples, record_example
 from tests.runs import ROOT, advance, exactly, playback_of, record_scenario, simulation
 from vmt_playback import RecordingError, fork
 from vmt_recorder import PlaybackReader, SimulationReplay, record
-from vmt_recorder.replay.simulation_replay import ReplayDriftError
+from vmt_recorder.replay.drift import ReplayDriftError
 from vmt_recorder.run.lineage import common_ancestry
 from vmt_recorder.run.reader import open_reader
 from vmt_sim import load_scenario

@@ -20,7 +20,7 @@ from vmt_recorder.forks.control import run_control
 from vmt_recorder.forks.plan import ForkPlan
 from vmt_recorder.forks.recording import fork_settings, record_in_place
 from vmt_recorder.forks.repeats import run_repeats
-from vmt_recorder.replay.simulation_replay import ReplayDriftError
+from vmt_recorder.replay.drift import ReplayDriftError
 from vmt_recorder.signatures import strip_run_suffix
 from vmt_recorder.sweeps.processes import count_cores
 

@@ -16,13 +16,9 @@ from vmt_recorder.analysis.comparison.differences import Difference
 from vmt_recorder.errors import print_to_stderr
 from vmt_recorder.forks.plan import ForkPlan
 from vmt_recorder.model.values import as_float
+from vmt_recorder.replay.drift import ReplayDriftError, drift_error
 from vmt_recorder.replay.process import ReplayProcess
-from vmt_recorder.replay.simulation_replay import (
-    TOLERANCE,
-    ReplayDriftError,
-    SimulationReplay,
-    drift_error,
-)
+from vmt_recorder.replay.simulation_replay import TOLERANCE, SimulationReplay
 from vmt_recorder.run.reader import RunReader, open_reader
 
 _LIVE_TIMEOUT_SECONDS = 3.0

@@ -82,7 +82,10 @@ def has_write_restriction() -> bool:
 
     Earlier versions would forbid moving a file between two folders inside the scratch one.
     """
-    return sys.platform == "linux" and ctypes.CDLL(None).syscall(_CREATE_RULESET, None, 0, 1) >= 3
+    if sys.platform != "linux":
+        return False
+    version: int = ctypes.CDLL(None).syscall(_CREATE_RULESET, None, 0, 1)
+    return version >= 3
 
 
 def forbid_writes_outside(scratch: Path) -> None:

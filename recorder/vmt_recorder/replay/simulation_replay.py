@@ -1,9 +1,8 @@
 """Replay: rebuilding the live simulation at any step of a recording by running it again."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
-from itertools import chain, filterfalse, islice, pairwise
+from itertools import chain, filterfalse, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -31,7 +30,6 @@ from vmt_recorder.analysis.comparison.scans import (
     summary_differences,
 )
 from vmt_recorder.errors import RecordingError, print_to_stderr
-from vmt_recorder.hosts.mesa.model import is_mesa_model
 from vmt_recorder.hosts.objects.identities import UUID
 from vmt_recorder.hosts.reader_factory import AdapterArgument
 from vmt_recorder.model.capture import Conventions
@@ -41,15 +39,14 @@ from vmt_recorder.model.omissions import (
     EARLY_SERIES_KEY,
     MINOR_VERSION,
     MINOR_VERSION_KEY,
-    is_version_1_2_or_later,
     stores_series_late,
-    to_one_line,
 )
 from vmt_recorder.model.prices import PricedGoods
 from vmt_recorder.model.records import RecordingLevel, StepSummary
 from vmt_recorder.model.steps import StepTable
 from vmt_recorder.model.world import metadata_names
 from vmt_recorder.replay.code import ModelCode
+from vmt_recorder.replay.drift import describe_likely_cause, drift_error
 from vmt_recorder.replay.live_simulation import Factory, recorded_adapter
 from vmt_recorder.replay.paused_simulation import start_simulation
 from vmt_recorder.run.lineage import Fork, read_forks
@@ -73,33 +70,6 @@ _AGENTS_ADVICE = (
     "If the run was recorded with agents= or an adapter, pass the same here, as in "
     "adapter=lambda model: ObjectAdapter(model, agents=…)."
 )
-_USUAL_CAUSES = (
-    "The code, its random stream or an edit between steps differs from the recorded run."
-)
-_REMOVED_AGENTS_CAUSE = (
-    "The cause may also be the earlier release that recorded it, which let a Mesa agent that was "
-    "removed during a step still act in that step. If so, record the run again."
-)
-
-
-class ReplayDriftError(RecordingError):
-    """A replayed simulation differs from its recording, first at `step`."""
-
-    def __init__(self, message: str, step: int) -> None:
-        super().__init__(message)
-        self.step = step
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (str(self), self.step)
-
-
-def drift_error(run: RunReader, differences: list[Difference], cause: str) -> ReplayDriftError:
-    """Return the error that lists how a replay differs from `run` at one step."""
-    step = differences[0].step
-    lines = [f"The replay of {run.path} drifts from it at step {step:,}:"]
-    named = (each.with_names(run.names) for each in differences)
-    lines += (f"  {each.describe('the recording', 'the replay')}" for each in named)
-    return ReplayDriftError("\n".join([*lines, cause]), step)
 
 
 class SimulationReplay:
@@ -298,7 +268,8 @@ class SimulationReplay:
             advice = stopwatch_advice(differences, f"exclude={[value_name(differences[0])]}")
             if step == run.first_step and differences[0].field == "alive":
                 advice = _AGENTS_ADVICE
-            cause = " ".join(filter(None, [self._describe_likely_cause(run, step), advice]))
+            likely_cause = describe_likely_cause(run, step, self.live.host, self._live_metadata)
+            cause = " ".join(filter(None, [likely_cause, advice]))
             if (known := self.live.describe_drift()) is not None:
                 name = differences[0].field.partition(".")[2]
                 is_text = name and isinstance(differences[0].a, str)
@@ -330,34 +301,6 @@ class SimulationReplay:
         measured = {name: live[name] for name in recorded if name in live}
         return mapping_differences(step, "series.", recorded, measured, TOLERANCE)
 
-    def _describe_likely_cause(self, run: RunReader, step: int) -> str:
-        """Return advice on why the replay probably differs from the recording at `step`."""
-        events = [] if run.debug is None else run.debug.events_at_step(step)
-        if edited := sorted({event.agent_id for event in events if event.kind == "edit"}):
-            return (
-                f"Before this step, the recorded run's agents were edited ({join_words(edited)}). "
-                "Pass a factory= whose step function makes the same edit."
-            )
-        old = run.metadata.get("engine_version")
-        new = self._live_metadata.get("engine_version")
-        if old != new and (corrections := _corrections_since(run, step)) != []:
-            cause = f"It was recorded by engine version {to_one_line(old)}, and this is {new}."
-            advice = "Use that version, or record the scenario again."
-            return " ".join([cause, *(corrections or ()), advice])
-        is_old_mesa = is_mesa_model(self.live.host) and not is_version_1_2_or_later(run.metadata)
-        if is_old_mesa and _has_removed_agents(run, step):
-            return f"{_USUAL_CAUSES} {_REMOVED_AGENTS_CAUSE}"
-        return _USUAL_CAUSES
-
-
-def _has_removed_agents(run: RunReader, last_step: int) -> bool:
-    """Return whether any agent has left a run by `last_step`."""
-    if not run.has_agents:
-        summaries = run.step_summaries(run.first_step, last_step)
-        return any(b.agent_count < a.agent_count for a, b in pairwise(summaries))
-    frames = run.frames(run.first_step, last_step, skip_damage=True)
-    return any((b.agents.rows_of(a.agents.id) < 0).any() for a, b in pairwise(frames))
-
 
 def _recorded_steps(
     run: RunReader, first: int, last: int
@@ -385,17 +328,3 @@ def bundled_scenario(run: RunReader, advice: str) -> "Scenario":
         return vmt_sim.Scenario.from_dict(metadata["scenario"])
     except vmt_sim.ScenarioError as error:
         raise RecordingError(f"The scenario in {run.path} cannot be run. {error}") from error
-
-
-def _corrections_since(run: RunReader, last_step: int) -> list[str] | None:
-    """Describe the engine's later bug fixes that can alter a run.
-
-    None if its version is unknown.
-    """
-    from vmt_sim import Scenario, ScenarioError, corrections_since
-
-    version, scenario = run.metadata.get("engine_version"), run.metadata.get("scenario")
-    if isinstance(scenario, dict):
-        with suppress(ScenarioError):
-            return corrections_since(version, Scenario.from_dict(scenario), last_step)
-    return None

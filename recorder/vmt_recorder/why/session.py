@@ -11,8 +11,9 @@ from vmt_recorder.accounts.account import agent_heading
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.objects.inspection import stored_values
 from vmt_recorder.replay.code import ModelCode, ScriptCode
+from vmt_recorder.replay.drift import ReplayDriftError
 from vmt_recorder.replay.model_thread import ModelFailedError
-from vmt_recorder.replay.simulation_replay import ReplayDriftError, SimulationReplay
+from vmt_recorder.replay.simulation_replay import SimulationReplay
 from vmt_recorder.run.reader import open_reader
 from vmt_recorder.why.agent_report import agent_sections
 from vmt_recorder.why.entries import EntryWriter, TracedStep

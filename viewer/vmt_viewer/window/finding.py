@@ -13,14 +13,16 @@ _HINT = 'Such as  money < 0 and kind == "Firm",  change(state)  or  sum(money) <
 _WAIT_SECONDS = 0.03
 
 
-class _Player(MouseTarget, Protocol):
+class PlayerInShell(MouseTarget, Protocol):
+    """A player that can also show messages and ask questions."""
+
     shell: Shell
 
 
 class Finder:
     """Sets a player's condition and seeks its matches, which load in the background."""
 
-    def __init__(self, player: _Player) -> None:
+    def __init__(self, player: PlayerInShell) -> None:
         self._player = player
 
     def ask(self) -> None:

@@ -26,6 +26,7 @@ from vmt_viewer.picture import Picture, draw
 from vmt_viewer.video.film import RunStill, Still
 from vmt_viewer.window.finding import Finder
 from vmt_viewer.window.keyboard import action_for
+from vmt_viewer.window.marks import Marks
 from vmt_viewer.window.mouse import Mouse
 from vmt_viewer.window.popups import Prompt
 from vmt_viewer.window.screen import Shell
@@ -42,7 +43,7 @@ class Player:
     def __init__(self, shell: Shell, runs: RunSet, view: ViewState) -> None:
         self.shell, self.runs, self.view = shell, runs, view
         self.picture: Picture | None = None
-        self._mouse, self._finder = Mouse(self), Finder(self)
+        self._mouse, self._finder, self._marks = Mouse(self), Finder(self), Marks(self)
         self._seconds_since_refresh = 0.0
         self._markers_drawn = runs.searches.markers
         self._actions = self._time_actions() | self._view_actions()
@@ -193,10 +194,10 @@ class Player:
             "next_event": partial(self._seek_event, backwards=False),
             "previous_event": partial(self._seek_event, backwards=True),
             "divergence": self._seek_divergence,
-            "add_bookmark": self._add_bookmark,
-            "remove_bookmark": self._remove_bookmark,
-            "next_mark": partial(self._seek_mark, 1),
-            "previous_mark": partial(self._seek_mark, -1),
+            "add_bookmark": self._marks.add_bookmark,
+            "remove_bookmark": self._marks.remove_bookmark,
+            "next_mark": partial(self._marks.seek, 1),
+            "previous_mark": partial(self._marks.seek, -1),
         }
 
     def _view_actions(self) -> dict[str, Callable[[], None]]:
@@ -320,38 +321,6 @@ class Player:
             self.shell.say(_NO_COMPARISON)
         else:
             self.change(side=1 - self.view.side)
-
-    def _seek_mark(self, direction: int) -> None:
-        """Go to the next (1) or previous (-1) bookmark, phase or other timeline marker."""
-        run = self.run
-        steps = [marker.step for marker in (*run.bookmarks.markers, *self.runs.searches.markers)]
-        steps += [step for step, _, _ in self.runs.named_steps(self.view.theme)]
-        now, index_of = self.view.clock.frame, run.index_of
-        beyond = [step for step in steps if (index_of(step) - now) * direction > 0]
-        if beyond:
-            self.go_to(min(beyond, key=lambda step: step * direction))
-        else:
-            when = "later" if direction > 0 else "earlier"
-            self.shell.say(f"There is no {when} bookmark or phase.")
-
-    def _add_bookmark(self) -> None:
-        self.change(clock=self.view.clock.paused())
-        step, name = self._current_step, self.run.bookmarks.name_at(self._current_step) or ""
-        question = f"Name the bookmark at step {step:,}"
-        self.shell.ask(Prompt(question, partial(self._set_bookmark, step), name))
-
-    def _remove_bookmark(self) -> None:
-        if self.run.bookmarks.name_at(self._current_step) is None:
-            self.shell.say("There is no bookmark at this step.")
-        else:
-            self._set_bookmark(self._current_step, None)
-
-    def _set_bookmark(self, step: int, name: str | None) -> None:
-        try:
-            self.run.require_in_place("The bookmark is not saved.")
-            self.run.bookmarks.set_name(step, name)
-        except RecordingError as error:
-            self.shell.say(str(error))
 
     def _select_next_agent(self, direction: int) -> None:
         frame, agent = self.run.frame_at(self.view.clock.frame), self.view.agent
