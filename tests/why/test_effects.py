@@ -12,7 +12,7 @@ MESSY = TOWN.replace(
     "# Before the loop",
     """
 import glob, os, pathlib, shutil, sqlite3, tempfile
-import numpy, pandas
+import numpy
 import matplotlib; matplotlib.use('agg')
 import matplotlib.pyplot as plt
 os.remove("stale.txt")
@@ -41,7 +41,6 @@ print("Starting")
     database.execute("INSERT INTO days VALUES (?)", [town.treasury])
     database.commit()
     numpy.savetxt("money.txt", [person.money for person in town.people])
-    pandas.DataFrame({"day": [day]}).to_parquet("days.parquet")
     pathlib.Path("precious.txt").unlink(missing_ok=True)
 """,
 )
@@ -57,7 +56,7 @@ def test_why_and_fork_write_and_delete_nothing_and_print_none_of_the_scripts_out
     record_script(tmp_path, MESSY)
     (tmp_path / "precious.txt").write_text("Made after the recording.")
     before = disk(tmp_path)
-    assert {".csv", ".png", ".db", ".parquet"} <= {path.suffix for path in before}
+    assert {".csv", ".png", ".db"} <= {path.suffix for path in before}
     status, said, _ = vmt("why", "run", "--step", 15, "--agent", 2, "--script", "model.py")
     assert (status, "person.money += self.grant" in said, "Starting" in said) == (0, True, False)
     assert (
@@ -112,6 +111,15 @@ def test_a_script_that_cannot_give_the_run_gives_a_message_and_no_explanation(
     assert (status, said, "Traceback" in error) == (2, "", False)
     assert message in error
     assert not (tmp_path / "made").exists()
+
+
+def test_a_parquet_file_is_written_to_the_scratch_folder_and_read_back(why_with, tmp_path):
+    pytest.importorskip("pyarrow")
+    (tmp_path / "days.parquet").write_text("The user's own.")
+    write = "import pandas as pd; pd.DataFrame({'day': [7]}).to_parquet('days.parquet'); "
+    read = "assert pd.read_parquet('days.parquet').day[0] == 7"
+    assert why_with("# Before the loop", write + read)[0] == 0
+    assert (tmp_path / "days.parquet").read_text() == "The user's own."
 
 
 @pytest.mark.skipif(not has_write_restriction(), reason="needs Linux with Landlock")

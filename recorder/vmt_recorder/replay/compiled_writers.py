@@ -27,6 +27,16 @@ _WRITERS = {
     "torch": {"save": (1, "f")},
 }
 """By module, the functions that write, each with the position and name of its path argument."""
+_READERS = {
+    "polars": {
+        f"{verb}_{each}": (0, "source") for verb in ("read", "scan") for each in _POLARS_FORMATS
+    },
+    "pyarrow.csv": {"read_csv": (0, "input_file")},
+    "pyarrow.feather": dict.fromkeys(("read_feather", "read_table"), (0, "source")),
+    "pyarrow.parquet": {"ParquetFile.__init__": (1, "source"), "read_table": (0, "source")},
+}
+"""Likewise, the functions of those modules that must find what the writers wrote."""
+_PathMap = Callable[[Any], Any]
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _SET_NO_NEW_PRIVILEGES, _RULE_PATH_BENEATH = 38, 1
@@ -36,11 +46,11 @@ _REPARENT_AND_TRUNCATE = 0b110 << 12
 
 
 class WriterRedirector:
-    """An entry of `sys.meta_path` that wraps each known writer as its module is imported."""
+    """An entry of `sys.meta_path` that wraps the known functions as their module is imported."""
 
-    def __init__(self, writable: Callable[[Any], Any]) -> None:
-        """`writable` returns the path to write in place of a path, and anything else unchanged."""
-        self._writable = writable
+    def __init__(self, writable: _PathMap, readable: _PathMap) -> None:
+        """Each function returns the path to use in place of a path, and anything else unchanged."""
+        self._tables = (_WRITERS, writable), (_READERS, readable)
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
@@ -54,27 +64,32 @@ class WriterRedirector:
 
             def load_and_wrap(module: ModuleType) -> None:
                 load(module)
-                for writer, argument in _WRITERS[name].items():
-                    self._wrap(module, writer, *argument)
+                for table, redirect in self._tables:
+                    for function, argument in table.get(name, {}).items():
+                        _wrap(module, function, *argument, redirect)
 
             spec.loader.exec_module = load_and_wrap  # type: ignore[method-assign]
         return spec
 
-    def _wrap(self, module: ModuleType, writer: str, position: int, keyword: str) -> None:
-        class_name, _, name = writer.rpartition(".")
-        owner = getattr(module, class_name, None) if class_name else module
-        if (original := getattr(owner, name, None)) is None:
-            return
 
-        @wraps(original)
-        def redirected(*args: Any, **kwargs: Any) -> Any:
-            if keyword in kwargs:
-                kwargs[keyword] = self._writable(kwargs[keyword])
-            elif position < len(args):
-                args = (*args[:position], self._writable(args[position]), *args[position + 1 :])
-            return original(*args, **kwargs)
+def _wrap(
+    module: ModuleType, function: str, position: int, keyword: str, redirect: _PathMap
+) -> None:
+    """Make a function or method, if the module has it, redirect its path argument."""
+    class_name, _, name = function.rpartition(".")
+    owner = getattr(module, class_name, None) if class_name else module
+    if (original := getattr(owner, name, None)) is None:
+        return
 
-        setattr(owner, name, redirected)
+    @wraps(original)
+    def redirected(*args: Any, **kwargs: Any) -> Any:
+        if keyword in kwargs:
+            kwargs[keyword] = redirect(kwargs[keyword])
+        elif position < len(args):
+            args = (*args[:position], redirect(args[position]), *args[position + 1 :])
+        return original(*args, **kwargs)
+
+    setattr(owner, name, redirected)
 
 
 def has_write_restriction() -> bool:

@@ -66,8 +66,8 @@ class EffectGuard:
         }
         pairs = ((each, redirect) for redirect, all_of in redirections.items() for each in all_of)
         _replace_everywhere([(each, self._redirected(each, redirect)) for each, redirect in pairs])
-        writable = self._redirected(_path_as_text, files.modify)
-        sys.meta_path.insert(0, WriterRedirector(writable))
+        paths = (self._redirected(_path_as_text, each) for each in (files.modify, files.read))
+        sys.meta_path.insert(0, WriterRedirector(*paths))
         sys.addaudithook(self._audit)
 
     def _redirected(self, original: Any, redirect: Callable[..., Any]) -> Callable[..., Any]:
