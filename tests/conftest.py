@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.runs import record_scenario
+from tests.why.scripts import TOWN, record_script
 from vmt_cli import main
 
 pytest.register_assert_rewrite("tests.course")
@@ -73,3 +74,9 @@ def vmt(in_empty_folder, monkeypatch, capsys):
         return stop.value.code, *capsys.readouterr()
 
     return call
+
+
+@pytest.fixture(scope="session")
+def recorded_town(tmp_path_factory):
+    """A folder with a script and its recording, for tests to copy."""
+    return record_script(tmp_path_factory.mktemp("town"), TOWN).parent

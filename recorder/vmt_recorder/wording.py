@@ -71,6 +71,11 @@ def format_number(value: float | None, *, signed: bool = False) -> str:
     return re.sub("^-", "−", text)
 
 
+def format_total(value: float, *, signed: bool = False) -> str:
+    """Format a sum or a difference, without the rounding error of computing it."""
+    return format_number(float(f"{value:.10g}"), signed=signed)
+
+
 def digits_to_resolve(low: float, high: float) -> int | None:
     """Return the decimals that tell values from `low` to `high` apart, if the usual are too few.
 
@@ -222,3 +227,14 @@ def format_command(*words: object) -> str:
 def repair_command(path: Path) -> str:
     """Return the `vmt repair` command that copies the intact part of a damaged file."""
     return format_command("vmt", "repair", path, "-o", f"{strip_run_suffix(path)}-repaired")
+
+
+def match_name(typed: str, names: Sequence[str]) -> str | None:
+    """Return `typed` if it is among `names`, or the only name that differs from it in case."""
+    alike = {name for name in names if name.casefold() == typed.casefold()}
+    return typed if typed in names else alike.pop() if len(alike) == 1 else None
+
+
+def suggest_names(near: Sequence[str], names: Sequence[str]) -> str:
+    """Return a sentence that offers the `near` misses of a name or, with none, all the `names`."""
+    return f"Did you mean {' or '.join(near)}?" if near else f"It has {join_words(names)}."

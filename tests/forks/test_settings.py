@@ -15,11 +15,6 @@ from vmt_recorder.replay import model_code
 from vmt_recorder.run import open_reader
 
 
-@pytest.fixture(scope="module")
-def recorded_town(tmp_path_factory):
-    return record_script(tmp_path_factory.mktemp("town"), TOWN).parent
-
-
 @pytest.fixture
 def town(recorded_town, tmp_path, in_empty_folder):
     shutil.copytree(recorded_town, tmp_path, dirs_exist_ok=True)

@@ -6,18 +6,13 @@ import subprocess
 import pytest
 
 from tests.runs import copy_pair
-from tests.why.scripts import TOWN, record_script
+from tests.why.scripts import TOWN
 from vmt_playback import PlaybackViewer, open_run
 from vmt_recorder.why import CodeLine, CodeReport, Entry, Section
 from vmt_view.code_rows import lay_out_report, split_links
 from vmt_view.screen import ScreenMetrics
 
 CHECKED = "checked against the recording"
-
-
-@pytest.fixture(scope="module")
-def recorded_town(tmp_path_factory):
-    return record_script(tmp_path_factory.mktemp("town"), TOWN).parent
 
 
 @pytest.fixture

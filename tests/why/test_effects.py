@@ -66,15 +66,10 @@ def test_why_and_fork_write_and_delete_nothing_and_print_none_of_the_scripts_out
     assert disk(tmp_path) == before
 
 
-@pytest.fixture(scope="module")
-def town(tmp_path_factory):
-    return record_script(tmp_path_factory.mktemp("town"), TOWN).parent
-
-
 @pytest.fixture
-def why_with(town, vmt, tmp_path, monkeypatch):
+def why_with(recorded_town, vmt, tmp_path, monkeypatch):
     """Asks about step 15 of the town, with one part of its script replaced."""
-    shutil.copytree(town, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(recorded_town, tmp_path, dirs_exist_ok=True)
 
     def why_with(old, new):
         (tmp_path / "model.py").write_text(TOWN.replace(old, new))

@@ -15,7 +15,7 @@ from vmt_recorder.progress import Progress
 from vmt_recorder.run.batches import StepBatch, read_batches, read_series
 from vmt_recorder.run.events import frame_if_readable
 from vmt_recorder.run.reader import RunReader
-from vmt_recorder.wording import format_number
+from vmt_recorder.wording import format_number, format_total
 
 _MIN_STEPS_HELD = 10
 """A total must hold through this many steps in which its parts change, or it may be chance."""
@@ -113,17 +113,13 @@ def _broken_totals(
             if is_new and not _is_declared(run, step, name, after - before):
                 reported.update(parts)
                 text = (
-                    f"{' + '.join(parts)} held at {_format_total(before)} from step "
+                    f"{' + '.join(parts)} held at {format_total(before)} from step "
                     f"{steps[start]:,}, until it changed by "
-                    f"{_format_total(after - before, signed=True)} at step {step:,}."
+                    f"{format_total(after - before, signed=True)} at step {step:,}."
                 )
                 if run.debug is None and metadata_names(run.metadata, CHANGING_VALUES_KEY):
                     text += " A number of the model may make up for it: that needs the .vmtrec."
                 yield Anomaly(step, None, name, f"Total {name} changes", text)
-
-
-def _format_total(value: float, *, signed: bool = False) -> str:
-    return format_number(float(f"{value:.10g}"), signed=signed)
 
 
 def _complete_total(first: str, terms: dict[str, _Total], steps: Ints) -> tuple[list[str], _Total]:

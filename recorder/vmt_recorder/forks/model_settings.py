@@ -13,11 +13,12 @@ import numpy as np
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.omissions import to_one_line
+from vmt_recorder.model.world import metadata_dict
 from vmt_recorder.replay.code import ModelCode
 from vmt_recorder.replay.settings import ALL_AGENTS
 from vmt_recorder.run.agent_lookup import find_agent
 from vmt_recorder.run.reader import RunReader
-from vmt_recorder.wording import format_exact, join_words, plural
+from vmt_recorder.wording import format_exact, match_name, plural, suggest_names
 from vmt_sim.engine.what_if import ForkSetting
 
 _MAX_KINDS = 24
@@ -71,19 +72,13 @@ def check_model_settings(
         value = value.item() if isinstance(value, np.generic) else value
         if not isinstance(value, int | float | str) or value != value or value in _INFINITIES:
             raise RecordingError(f"{typed} takes a finite number, true, false or a word.")
-        key = title = _match_key(str(typed), keys)
+        key = title = match_name(str(typed), keys)
         if key is None:
             key, title = _match_agent_key(run, agents, at, str(typed), keys)
         settings[key] = value
         shown = str(value).lower() if isinstance(value, bool) else format_exact(value).strip("'")
         phrases.append(f"{title} = {shown}")
     return settings, ", ".join(phrases)
-
-
-def _match_key(typed: str, keys: list[str]) -> str | None:
-    """Return the key that is `typed`, or the only one that differs from it in letter case."""
-    alike = {key for key in keys if key.casefold() == typed.casefold()}
-    return typed if typed in keys else alike.pop() if len(alike) == 1 else None
 
 
 def _match_agent_key(
@@ -97,7 +92,7 @@ def _match_agent_key(
         if agent_id not in agents.id:
             raise RecordingError(f"{title} is not in the model at step {at:,}.")
         names = _names(agents.take(agents.id == agent_id))
-        if (known := _match_key(name, names)) is not None:
+        if (known := match_name(name, names)) is not None:
             return f"{agent_id}.{known}", f"{title}’s {known}"
         keys = [f"{who}.{each}" for each in names]
     elif (name or typed.isupper()) and not difflib.get_close_matches(typed, keys, cutoff=0.85):
@@ -106,8 +101,7 @@ def _match_agent_key(
     near = [
         key for key in keys if key.partition(".")[2] == typed and key != f"{ALL_AGENTS}.{typed}"
     ]
-    near = near or difflib.get_close_matches(typed, keys)
-    advice = f"Did you mean {' or '.join(near)}?" if near else f"It has {join_words(keys)}."
+    advice = suggest_names(near or difflib.get_close_matches(typed, keys), keys)
     raise RecordingError(f"{run.name} has no value {to_one_line(typed)!r} to set. {advice}")
 
 
@@ -152,8 +146,7 @@ def _names(agents: AgentColumns) -> list[str]:
 
 def _model_values(run: RunReader, at: int) -> dict[str, Any]:
     """Return the model's own numbers and text at a step. Its first values tell the switches."""
-    stored = run.metadata.get("parameters")
-    first = stored if isinstance(stored, dict) else {}
+    first = metadata_dict(run.metadata, "parameters")
     now = run.debug.model_values.at(at) if run.debug else {}
     values = {name: v for name, v in (first | now).items() if isinstance(v, int | float | str)}
     return {n: bool(v) if isinstance(first.get(n), bool) else v for n, v in values.items()}

@@ -93,6 +93,12 @@ def metadata_names(metadata: Mapping[str, Any], key: str) -> tuple[str, ...]:
     return tuple(map(str, names[:MAX_COLUMNS])) if isinstance(names, list | tuple) else ()
 
 
+def metadata_dict(metadata: Mapping[str, Any], key: str) -> dict[str, Any]:
+    """Return the dictionary under a key of the metadata, or an empty one if it has none."""
+    stored = metadata.get(key)
+    return stored if isinstance(stored, dict) else {}
+
+
 def metadata_goods(metadata: Mapping[str, Any]) -> tuple[str, ...]:
     """Return the names of the goods that `metadata` lists."""
     return metadata_names(metadata, "goods")

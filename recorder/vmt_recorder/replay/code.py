@@ -24,7 +24,7 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.reader_factory import AdapterArgument, create_reader
 from vmt_recorder.model.credentials import REDACTED
 from vmt_recorder.model.omissions import to_one_line
-from vmt_recorder.model.world import metadata_names
+from vmt_recorder.model.world import metadata_dict, metadata_names
 from vmt_recorder.replay.live_simulation import Factory, recorded_adapter
 from vmt_recorder.replay.script_models import ModelListener, ScriptModels
 from vmt_recorder.run.reader import RunReader
@@ -89,7 +89,7 @@ class ModelCode(ABC):
 
     def describe_end(self, step: int | None) -> str:
         """Say that the code has ended after `step`, or before there was a model."""
-        when = "before its first step" if step is None else f"after step {step:,}"
+        when = describe_when(step)
         return f"{self.name} ended {when}, but the recording goes on. {self.describe_drift()}"
 
 
@@ -151,8 +151,7 @@ class ScriptCode(ModelCode):
         return super().describe_end(step)
 
     def _recorded_hashes(self) -> Mapping[str, Any]:
-        hashes = self.recorded_script.get("sources")
-        return hashes if isinstance(hashes, dict) else {}
+        return metadata_dict(self.recorded_script, "sources")
 
 
 @dataclass(kw_only=True)
@@ -235,17 +234,21 @@ def _pickle_with_file_names(value: object) -> bytes:
     return buffer.getvalue()
 
 
+def describe_when(step: int | None) -> str:
+    """Return "after step 7" for the latest step of a model, or words for before it had any."""
+    return "before its first step" if step is None else f"after step {step:,}"
+
+
 def describe_recorded_script(metadata: Mapping[str, Any]) -> Mapping[str, Any]:
     """Return what `vmt record` stored about a run's script, which is nothing for other runs."""
-    stored = metadata.get(SCRIPT_KEY)
-    return stored if isinstance(stored, dict) else {}
+    return metadata_dict(metadata, SCRIPT_KEY)
 
 
 def find_recorded_script(run: RunReader) -> Path | None:
     """Return a file near a run or the working folder that is exactly the script that made it."""
     recorded = describe_recorded_script(run.metadata)
-    name, hashes = Path(str(recorded.get("name"))).name, recorded.get("sources")
-    if not isinstance(hashes, dict) or name not in hashes:
+    name, hashes = Path(str(recorded.get("name"))).name, metadata_dict(recorded, "sources")
+    if name not in hashes:
         return None
     near = [*dict.fromkeys([Path.cwd(), *run.path.absolute().parents[:2]])]
     inside = (each for folder in near for each in islice(folder.glob("*/"), _MAX_FOLDERS_SEARCHED))

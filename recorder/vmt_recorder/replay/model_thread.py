@@ -11,7 +11,7 @@ from typing import Any
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.reader_factory import AdapterArgument
-from vmt_recorder.replay.code import ModelCode
+from vmt_recorder.replay.code import ModelCode, describe_when
 from vmt_recorder.replay.effects import RefusedEffectError
 from vmt_recorder.replay.live_simulation import LiveSimulation
 from vmt_recorder.scripts.execution import is_own_frame
@@ -86,10 +86,9 @@ class ModelThread:
                 f"{name} needs {error.name}{place}, which {sys.executable} cannot import. Install "
                 "it there, or use the Python that recorded the run."
             )
-        when = "before its first step" if step is None else f"after step {step:,}"
         problem = traceback.format_exception_only(error)[-1].strip().rstrip(".")
         advice = self._code.describe_drift() if self._code.changed_files() else ""
-        return f"{name} failed {when}{place}: {problem}. {advice}".strip()
+        return f"{name} failed {describe_when(step)}{place}: {problem}. {advice}".strip()
 
 
 def _find_refusal(error: BaseException | None) -> RefusedEffectError | None:

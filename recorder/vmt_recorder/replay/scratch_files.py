@@ -30,13 +30,13 @@ class ScratchFiles:
         return original(self._current(path), *args, **kwargs)
 
     def modify(self, original: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
-        return original(self.writable(path, keep_contents=True), *args, **kwargs)
+        return original(self._writable(path, keep_contents=True), *args, **kwargs)
 
     def open(self, original: Any, path: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
         if set(mode).isdisjoint("wax+"):
             return self.read(original, path, mode, *args, **kwargs)
         keep_contents = set(mode).isdisjoint("wx")
-        return original(self.writable(path, keep_contents=keep_contents), mode, *args, **kwargs)
+        return original(self._writable(path, keep_contents=keep_contents), mode, *args, **kwargs)
 
     def open_descriptor(
         self, original: Any, path: Any, flags: int, *args: Any, **kwargs: Any
@@ -44,7 +44,7 @@ class ScratchFiles:
         if not flags & WRITE_FLAGS:
             return self.read(original, path, flags, *args, **kwargs)
         keep_contents = not flags & (os.O_TRUNC | os.O_EXCL)
-        return original(self.writable(path, keep_contents=keep_contents), flags, *args, **kwargs)
+        return original(self._writable(path, keep_contents=keep_contents), flags, *args, **kwargs)
 
     def connect(self, original: Any, database: Any, *args: Any, **kwargs: Any) -> Any:
         """Open an SQLite database, given by its path or by a URI."""
@@ -58,7 +58,7 @@ class ScratchFiles:
         if name in ("", ":memory:") or "mode=memory" in query:
             return original(database, *args, **kwargs)
         is_read_only = "mode=ro" in query
-        file = self._current(name) if is_read_only else self.writable(name, keep_contents=True)
+        file = self._current(name) if is_read_only else self._writable(name, keep_contents=True)
         return original(f"{_absolute(file).as_uri()}?{query}", *args, **kwargs | {"uri": True})
 
     def list_folder(self, original: Any, path: Any) -> Any:
@@ -88,15 +88,15 @@ class ScratchFiles:
             self._copy_of(path).mkdir(parents=True, exist_ok=True)
 
     def rename(self, original: Any, source: Any, target: Any, **kwargs: Any) -> None:
-        copy = Path(os.fsdecode(self.writable(source, keep_contents=True)))
+        copy = Path(os.fsdecode(self._writable(source, keep_contents=True)))
         if copy.exists():
-            copy.replace(self.writable(target, keep_contents=False))
+            copy.replace(self._writable(target, keep_contents=False))
         self._moved.update(_absolute(p) for p in (source, target) if not self.is_harmless(p))
 
     def link(self, original: Any, *args: Any, **kwargs: Any) -> None:
         """Make no link, since a write through one could reach the user's own file."""
 
-    def writable(self, path: Any, *, keep_contents: bool) -> Any:
+    def _writable(self, path: Any, *, keep_contents: bool) -> Any:
         """Return where to write `path`, which from now on is also where it is read."""
         if self.is_harmless(path):
             return path

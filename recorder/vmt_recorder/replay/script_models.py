@@ -22,6 +22,7 @@ from vmt_recorder.hosts.object_adapter import ObjectAdapter
 from vmt_recorder.hosts.reader import HostReader
 from vmt_recorder.hosts.reader_factory import AdapterArgument, create_reader
 from vmt_recorder.hosts.saved_methods import intercept_function
+from vmt_recorder.model.world import metadata_dict
 from vmt_recorder.replay.live_simulation import recorded_adapter
 from vmt_recorder.run.lineage import read_forks
 from vmt_recorder.run.reader import open_reader
@@ -127,8 +128,7 @@ def _differences(recorded: Mapping[str, Any], live: Mapping[str, Any]) -> Iterat
     """Yield a phrase for each seed or parameter of a live model that is not the recorded one."""
 
     def settings(metadata: Mapping[str, Any]) -> dict[str, Any]:
-        stored = metadata.get("parameters")
-        values = (stored if isinstance(stored, dict) else {}) | {"seed": metadata.get("seed")}
+        values = metadata_dict(metadata, "parameters") | {"seed": metadata.get("seed")}
         numbers = ((k, v) for k, v in values.items() if isinstance(v, int | float))
         # A number with many digits may be the reading of a clock.
         return {k: v for k, v in numbers if k == "seed" or (abs(v) < 1e9 and round(v, 5) == v)}

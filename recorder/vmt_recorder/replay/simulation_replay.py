@@ -265,17 +265,21 @@ class SimulationReplay:
             found = only_state_differences(found)
         if differences := list(islice(found, _MAX_DIFFERENCES_SHOWN)):
             self._has_drifted = True
-            advice = stopwatch_advice(differences, f"exclude={[value_name(differences[0])]}")
-            if step == run.first_step and differences[0].field == "alive":
-                advice = _AGENTS_ADVICE
-            likely_cause = describe_likely_cause(run, step, self.live.host, self._live_metadata)
-            cause = " ".join(filter(None, [likely_cause, advice]))
-            if (known := self.live.describe_drift()) is not None:
-                name = differences[0].field.partition(".")[2]
-                is_text = name and isinstance(differences[0].a, str)
-                advice = f" If {name} affects nothing else, add --exclude {name}."
-                cause = known + advice if is_text or value_name(differences[0]) else known
-            raise drift_error(run, differences, cause)
+            raise drift_error(run, differences, self._describe_cause(run, step, differences))
+
+    def _describe_cause(self, run: RunReader, step: int, differences: list[Difference]) -> str:
+        """Return the likely cause of the differences at `step`, with advice on the first one."""
+        first = differences[0]
+        if (known := self.live.describe_drift()) is not None:
+            name = first.field.partition(".")[2]
+            can_exclude = (name and isinstance(first.a, str)) or value_name(first)
+            advice = f" If {name} affects nothing else, add --exclude {name}."
+            return known + advice if can_exclude else known
+        hint = stopwatch_advice(differences, f"exclude={[value_name(first)]}")
+        if step == run.first_step and first.field == "alive":
+            hint = _AGENTS_ADVICE
+        cause = describe_likely_cause(run, step, self.live.host, self._live_metadata)
+        return " ".join(filter(None, [cause, hint]))
 
     def _is_only_in_uuids(self, difference: Difference) -> bool:
         """Return whether two texts differ only in random identifiers, and note the field if so."""

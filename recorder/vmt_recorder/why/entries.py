@@ -7,10 +7,11 @@ from functools import cached_property
 
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.why.balance import Balance, amount_of, balance_changes, group_by
-from vmt_recorder.why.phrases import Phrases, format_amount
+from vmt_recorder.why.phrases import Phrases
 from vmt_recorder.why.report import CodeLine, Entry
 from vmt_recorder.why.trace import Change, Evaluation, Execution, StepTrace
 from vmt_recorder.why.values import Members, Opaque, Owner
+from vmt_recorder.wording import format_total
 
 UNSEEN = "in code that could not be seen; this is the nearest line"
 _MAX_CONDITIONS = 6
@@ -157,7 +158,7 @@ class EntryWriter:
     def _describe_change(self, changes: Sequence[Change], total: float | None) -> str:
         first, last = changes[0], changes[-1]
         if total is not None and (math.isfinite(total) or len(changes) > 1):
-            return format_amount(total) if first.name else ""
+            return format_total(total, signed=True) if first.name else ""
         if len({each.owner for each in changes}) == 1:
             return self.phrases.transition(first.before, last.after, first.name)
         results = {self.phrases.value(each.after, each.name) for each in changes[:50]}

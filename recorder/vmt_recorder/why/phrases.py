@@ -146,11 +146,6 @@ class Phrases:
         return start + ")" * (start.count("(") - start.count(")"))
 
 
-def format_amount(amount: float) -> str:
-    """Format a difference with its sign, and without the rounding error of the subtraction."""
-    return format_number(float(f"{amount:.10g}"), signed=True)
-
-
 def _secret_hint(site: Site) -> str:
     """Return the word in a line, if any, which suggests that its text values are credentials."""
     found = re.search(r"\w*(key|token|secret|password)\w*", site.code, re.IGNORECASE)

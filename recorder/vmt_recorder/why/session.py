@@ -29,7 +29,7 @@ from vmt_recorder.why.value_report import (
     value_sections,
     variable_sections,
 )
-from vmt_recorder.wording import join_words
+from vmt_recorder.wording import join_words, match_name, suggest_names
 
 KEPT_STEPS = 4
 """How many of the latest traces are kept, so that going back to them needs no new replay."""
@@ -181,8 +181,7 @@ class ReplaySession:
         is_dict = any(name.startswith(f"{typed}.") for name in names)
         if typed in names or is_dict or typed in self._run.series_names():
             return typed.partition("[")[0]
-        if len(alike := [name for name in names if name.casefold() == typed.casefold()]) == 1:
-            return alike[0]
-        near = difflib.get_close_matches(typed, names)
-        advice = f"Did you mean {' or '.join(near)}?" if near else f"It has {join_words(names)}."
+        if (name := match_name(typed, names)) is not None:
+            return name
+        advice = suggest_names(difflib.get_close_matches(typed, names), names)
         raise RecordingError(f"{self._run.name} has no value {typed!r}. {advice}")

@@ -7,6 +7,7 @@ from typing import Any
 from vmt_recorder.why.sites import Site
 from vmt_recorder.why.values import Owner
 
+MAX_ASSIGNMENTS_SHOWN = 12
 NOT_EVALUATED = object()
 """Stands for an operand that `and` or `or` had no need of."""
 

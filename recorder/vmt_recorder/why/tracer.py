@@ -14,7 +14,14 @@ import numpy as np
 
 from vmt_recorder.why.rewriting import ENTER_FUNCTION
 from vmt_recorder.why.sites import SITES, Site
-from vmt_recorder.why.trace import NOT_EVALUATED, Change, Evaluation, Execution, StepTrace
+from vmt_recorder.why.trace import (
+    MAX_ASSIGNMENTS_SHOWN,
+    NOT_EVALUATED,
+    Change,
+    Evaluation,
+    Execution,
+    StepTrace,
+)
 from vmt_recorder.why.values import OWN_COPY_TYPES, Owner, copy_value
 from vmt_recorder.why.watching import Difference, Holder, Watcher
 
@@ -23,7 +30,6 @@ T = TypeVar("T")
 _MAX_OBJECTS_SWEPT = 300_000
 _MAX_FOLLOWING = 6
 _MAX_INNER = 3
-_MAX_ASSIGNMENTS = 13
 _NEVER_EVALUATED = repeat(NOT_EVALUATED)
 _call_numbers = count()
 _tracer: "Tracer | None" = None
@@ -211,7 +217,9 @@ class Activation:
             copy = copy_value(value, _tracer.watcher.find_owner)
             assigned = self._variables[name] = self._evaluation(SITES[index], copy)
             assigned.actor = self._actor if self._tracer else None
-            if len(kept := _tracer.trace.assignments[name, assigned.actor]) < _MAX_ASSIGNMENTS:
+            kept = _tracer.trace.assignments[name, assigned.actor]
+            # One more than are shown tells a report that there were others.
+            if len(kept) <= MAX_ASSIGNMENTS_SHOWN:
                 kept.append(assigned)
 
     def result(self, value: T) -> T:

@@ -10,15 +10,13 @@ from vmt_recorder.model.values import is_absent
 from vmt_recorder.why.agent_report import describe_holders, make_section
 from vmt_recorder.why.balance import Balance, amount_of, group_by, line_of, total_of
 from vmt_recorder.why.entries import EntryWriter, TracedStep, size_of
-from vmt_recorder.why.phrases import format_amount
 from vmt_recorder.why.report import CodeLine, Entry, Section
-from vmt_recorder.why.trace import Change
+from vmt_recorder.why.trace import MAX_ASSIGNMENTS_SHOWN, Change
 from vmt_recorder.why.values import is_number
-from vmt_recorder.wording import format_count, format_distinctly, format_number
+from vmt_recorder.wording import format_count, format_distinctly, format_number, format_total
 
 _NEW_LINE = "did not run in the step before"
 _OTHER_VALUE = "balanced by"
-_MAX_ASSIGNMENTS = 12
 _RARE_SHARE = 0.25
 _MAX_LINES_IN_OVERVIEW = 3
 
@@ -68,12 +66,14 @@ def variable_sections(writer: EntryWriter, name: str, agent: int | None) -> Iter
     for (variable, actor), assignments in writer.step.trace.assignments.items():
         if variable == name and (agent is None or (actor and actor.number == agent)):
             remark = f"run by {phrases.agent(actor)}" if actor and agent is None else ""
-            for each in assignments if len(entries) <= _MAX_ASSIGNMENTS else ():
+            for each in assignments if len(entries) <= MAX_ASSIGNMENTS_SHOWN else ():
                 inputs = tuple(phrases.inputs(each.inputs))
                 entries.append(Entry("", phrases.evaluation(each), remark, inputs=inputs))
     if entries:
-        title = f"The local variable {name}" + (", at first" if entries[_MAX_ASSIGNMENTS:] else "")
-        yield Section(name, title, tuple(entries[:_MAX_ASSIGNMENTS]))
+        title = f"The local variable {name}" + (
+            ", at first" if entries[MAX_ASSIGNMENTS_SHOWN:] else ""
+        )
+        yield Section(name, title, tuple(entries[:MAX_ASSIGNMENTS_SHOWN]))
 
 
 def describe_total(step: TracedStep, name: str) -> str | None:
@@ -81,7 +81,7 @@ def describe_total(step: TracedStep, name: str) -> str | None:
     totals = _recorded_totals(step, name)
     if totals is None:
         return None
-    change = format_amount(totals[1] - totals[0])
+    change = format_total(totals[1] - totals[0], signed=True)
     if math.isclose(*totals, rel_tol=1e-12):
         return f"total {format_number(totals[1])}, unchanged"
     return f"total {' → '.join(format_distinctly(*totals))} ({change})"
@@ -103,7 +103,7 @@ def _amount_sections(writer: EntryWriter, name: str, changes: list[Change]) -> I
         yield make_section("(lines)", "Changes by line, few of which balance each other", entries)
         return
     if left := balance.unbalanced:
-        title = f"Changes that nothing balances: {format_amount(total_of(left))} in all"
+        title = f"Changes that nothing balances: {format_total(total_of(left), signed=True)} in all"
         yield make_section("(unbalanced)", title, _unbalanced_entries(writer, left, changes))
     balanced = [each for each in changes if each in balance.transfers]
     lines = sorted(group_by(balanced, line_of), key=lambda line: not _is_new(writer.step, line))
