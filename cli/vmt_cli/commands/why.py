@@ -30,7 +30,7 @@ def why(
     exclude: ExcludeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Explain a step: what an agent did, and which lines of your code changed which values."""
+    """Explain one step of a run. With --script, show the lines of code behind each change."""
     from vmt_recorder.accounts import explain_step
     from vmt_recorder.replay import (
         describe_how_to_name_code,

@@ -89,7 +89,7 @@ class _AccountBuilder:
         self.has_place = agent.x is not None and self.run.has_space
         action = self.decision.decision_type if self.decision else "idle"
         self.only_changed_state = not self.has_place and action in ("idle", "move")
-        """Whether the agent has no place, and took no action that could be named without one."""
+        """Whether the agent has no position and no action, so only its values are described."""
 
     def account(self) -> Account:
         """Return the whole explanation: the action, its reason, the options and the gain."""

@@ -142,7 +142,10 @@ class Names:
         return self._of_model.get(name) or self._of_model.get(name.removeprefix("model."))
 
     def _read_link(self, key: str, batch: StepBatch) -> Categorical[Any]:
-        """Return each agent's tuple of linked ids, or None if its kind has no such link."""
+        """Return a column with the ids of the agents that each agent refers to through `key`.
+
+        A household's employer is such a link. The value is None for a kind that never has it.
+        """
         if key == "partner":
             ids, codes = np.unique(batch.columns[key], return_inverse=True)
             links = Categorical(codes, tuple(() if n == NO_AGENT else (n,) for n in ids.tolist()))

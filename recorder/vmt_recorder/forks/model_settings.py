@@ -145,7 +145,10 @@ def _names(agents: AgentColumns) -> list[str]:
 
 
 def _model_values(run: RunReader, at: int) -> dict[str, Any]:
-    """Return the model's own numbers and text at a step. Its first values tell the switches."""
+    """Return the model's own numbers, text and booleans after step `at`.
+
+    A boolean is stored as a number during the run, so its type is taken from its starting value.
+    """
     first = metadata_dict(run.metadata, "parameters")
     now = run.debug.model_values.at(at) if run.debug else {}
     values = {name: v for name, v in (first | now).items() if isinstance(v, int | float | str)}

@@ -21,7 +21,7 @@ def find_environment(host: Any) -> Any:
 
 
 class SimPyCopier(ModelCopier):
-    """Reads the state of a SimPy environment, or of a model that holds one, for recording.
+    """Finds the agents of a SimPy simulation and copies their values after each step.
 
     An environment refers to nothing but its pending events, so it is searched through the arguments
     of its processes. An object that only one of several such processes is given is an agent.

@@ -1,4 +1,7 @@
-"""Tracking which of the model's values change, so that a lone `.vmtplay` knows what it lacks."""
+"""Listing the model's own values, such as a treasury, that change during a run.
+
+Only the `.vmtrec` stores them. With their names, a reader of the `.vmtplay` can say what it lacks.
+"""
 
 from vmt_recorder.model.model_values import ModelValue, ModelValues
 

@@ -1,4 +1,4 @@
-"""The user's code that gives a recorded run again: a script, or a factory that builds its model.
+"""The code that reproduces a recorded run: the user's script, or a function that builds the model.
 
 Both are plain data until `run` is called, which happens only in a `ReplayProcess`.
 """
@@ -55,7 +55,7 @@ class ModelCode(ABC):
     name: str
     """What messages call the code."""
     metadata: Mapping[str, Any]
-    """That of the recording."""
+    """The metadata of the recording."""
     folder: Path = field(default_factory=Path.cwd)
     """The working folder to run it in."""
     exclude: tuple[str, ...] = ()

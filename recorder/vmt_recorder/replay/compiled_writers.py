@@ -26,7 +26,7 @@ _WRITERS = {
     "tables": {"open_file": (0, "filename")},
     "torch": {"save": (1, "f")},
 }
-"""By module, the functions that write, each with the position and name of its path argument."""
+"""Each module's functions that write a file, with the position and name of the path argument."""
 _READERS = {
     "polars": {
         f"{verb}_{each}": (0, "source") for verb in ("read", "scan") for each in _POLARS_FORMATS
@@ -35,7 +35,7 @@ _READERS = {
     "pyarrow.feather": dict.fromkeys(("read_feather", "read_table"), (0, "source")),
     "pyarrow.parquet": {"ParquetFile.__init__": (1, "source"), "read_table": (0, "source")},
 }
-"""Likewise, the functions of those modules that must find what the writers wrote."""
+"""The functions that read such files, listed as `_WRITERS` are. They must find the scratch copy."""
 _PathMap = Callable[[Any], Any]
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446

@@ -44,7 +44,7 @@ class RefusedEffectError(PermissionError):
 
 
 class EffectGuard:
-    """Redirects or refuses the effects of every thread but the one that installs it, for good."""
+    """Redirects or refuses the side effects of all other threads. It cannot be uninstalled."""
 
     def __init__(self, scratch: Path) -> None:
         self._files, self._own_thread = ScratchFiles(scratch.resolve()), threading.get_ident()

@@ -60,7 +60,7 @@ class StepBatch:
 
     @cached_property
     def previous_steps(self) -> Ints:
-        """The index of the step before each step, or −1 if that is not in the batch."""
+        """For each step n in `steps`, the position there of step n − 1, or −1 if it is absent."""
         follows = np.diff(self.steps, prepend=-2) == 1
         return np.where(follows, np.arange(len(self.steps)) - 1, -1)
 

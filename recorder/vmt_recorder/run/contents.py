@@ -114,7 +114,7 @@ class RunContents:
 
     @property
     def reports_transfers(self) -> bool:
-        """Whether the simulation reports its transfers. If it does not, it may have had any."""
+        """Whether transfers, such as taxes, were recorded. If not, they are unknown, not zero."""
         return self.metadata.get("reports_transfers") is True or reported_transfers(self.metadata)
 
     @property

@@ -182,7 +182,10 @@ class _Matcher:
         return [change for line in lines for change in line]
 
     def _match_whole_lines(self, lines: list[list[Change]]) -> None:
-        """Remove from `lines` any one, two or three whose totals cancel, noting their transfers."""
+        """Find sets of up to three source lines whose changes sum to zero, as a payment's do.
+
+        `lines` has the changes of each source line. Those found move from it to `transfers`.
+        """
         totals = {id(line): total_of(line) for line in lines}
         for size in (1, 2, 3):
             for chosen in combinations(lines[:_MAX_LINES_COMBINED], size):

@@ -179,7 +179,7 @@ class EntryWriter:
         return {group[0].site: {each.callers[-1:] for each in group} for group in groups}
 
     def _conditions(self, conditions: Sequence[Evaluation]) -> Iterator[CodeLine]:
-        """Yield each condition, with what set any switch that it reads and what its calls found."""
+        """Yield each condition, the line that set any boolean in it, and what its calls tested."""
         for condition in conditions:
             if "__name__" not in condition.site.code:
                 yield from self._origin_of_switch(condition)

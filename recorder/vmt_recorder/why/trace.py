@@ -91,9 +91,9 @@ class StepTrace:
     unchanged_switches: list[Change] = field(default_factory=list)
     """Assignments that gave a switch or a state the value that it already had."""
     decisions: Tallies = field(default_factory=_new_tallies)
-    """By the agent whose code has the condition, or None for the model's."""
+    """Each condition's outcomes, keyed by the agent that evaluated it, or None for the model."""
     decisions_about: Tallies = field(default_factory=_new_tallies)
-    """By the agent whose value was tested in another's code."""
+    """Each condition's outcomes, keyed by the agent whose value someone else was testing."""
     assignments: dict[tuple[str, Owner | None], list[Evaluation]] = field(
         default_factory=lambda: defaultdict(list)
     )

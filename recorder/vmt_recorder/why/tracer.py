@@ -57,7 +57,7 @@ class Tracer:
             _tracer = None
 
     def note_fork_settings(self) -> None:
-        """Put down every change so far, before any code has run, to the settings of a fork."""
+        """Record the changes made before any code has run as caused by the settings of a fork."""
         self.add(self._check_all(), Execution(None, remark="set by the fork"))
 
     def _check_all(self) -> list[Difference]:

@@ -40,7 +40,7 @@ def value_sections(writer: EntryWriter, name: str) -> list[Section]:
 
 
 def non_finite_sections(writer: EntryWriter, name: str, agent: int | None) -> Iterator[Section]:
-    """If a value became infinite or NaN, yield the lines at which any did, the earliest first."""
+    """If `name` became infinite or NaN, yield a section with the lines that led up to that."""
     broken = [c for c in writer.step.changes if _is_finite(c.before) and not _is_finite(c.after)]
     own = [c for c in broken if c.name == name and agent in (None, c.owner.number)]
     if own:

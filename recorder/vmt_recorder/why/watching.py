@@ -85,7 +85,7 @@ class Watcher:
         row_count: int = 0,
     ) -> None:
         self.holders: dict[int, Holder] = {}
-        """By the address of the object."""
+        """The holder of each watched object, keyed by the object's `id()`."""
         self.model = Owner(is_model=True)
         self.on_birth: Callable[[Owner], None] = lambda owner: None
         self.last_values: dict[Owner, dict[str, Any]] = {}

@@ -17,7 +17,8 @@ from vmt_view.features import distinct_texts
 from vmt_view.links import MainLink, link_rows
 
 _HUB_SCALE, _INNER_RADIUS = 2.4, 1.8
-"""A hub's width and its first ring's radius, in pitches. The smallest hub exceeds its members."""
+"""The width of a hub (an agent, such as a firm, that is drawn with its members around it), and the
+radius of its first ring of members. Both are in pitches: distances between neighbouring agents."""
 _SPACING, _LINKED_SPACING = 1.15, 1.9
 """The least distance between seats on a grid, in pitches. Links need room between agents."""
 _RIM = 0.65
