@@ -29,7 +29,8 @@ def chart_of(page, title, within=".charts"):
 
 def place_of(chart, step, first=0, last=STEPS):
     """Return the pixel of a step in a chart that shows the steps from `first` to `last`."""
-    box = chart.locator(".plot-area").bounding_box()
+    # An area has no box if the chart is redrawn between finding it and measuring it.
+    box = next(filter(None, (chart.locator(".plot-area").bounding_box() for _ in range(10))))
     return box["x"] + box["width"] * (step - first) / (last - first), box["y"] + box["height"] / 2
 
 
