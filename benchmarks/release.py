@@ -1,0 +1,53 @@
+"""Runs commands in an earlier release of this project, to compare it with today's code."""
+
+import os
+import subprocess
+import sys
+import tarfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+LAST_RELEASE = "566ed99"
+_PROJECT = Path(__file__).parent.parent
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A copy of the project's source, which runs with the libraries that are installed now."""
+
+    folder: Path
+
+    def python(self, *arguments: str | Path, cwd: Path, **environment: str) -> str:
+        """Run Python with this copy's packages first on its path, and return what it printed."""
+        folders = sorted({str(path.parent.parent) for path in self.folder.glob("*/vmt_*/*.py")})
+        return subprocess.run(
+            [sys.executable, *map(str, arguments)],
+            cwd=cwd,
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(folders), **environment},
+            check=True,
+            stdout=subprocess.PIPE,
+            text=True,
+        ).stdout
+
+    def vmt(self, *arguments: str | Path, cwd: Path, **environment: str) -> str:
+        """Run this copy's `vmt` command, and return what it printed."""
+        start = "from vmt_cli.main import vmt; vmt()"
+        return self.python("-c", start, *arguments, cwd=cwd, **environment)
+
+
+TODAY = Source(_PROJECT)
+
+
+@contextmanager
+def last_release() -> Iterator[Source]:
+    """Unpack the last release from git, and compile it so that its first run is not slower."""
+    with TemporaryDirectory() as folder:
+        archive = Path(folder, "release.tar")
+        subprocess.run(["git", "archive", "-o", archive, LAST_RELEASE], cwd=_PROJECT, check=True)
+        with tarfile.open(archive) as files:
+            files.extractall(folder, filter="data")
+        subprocess.run([sys.executable, "-m", "compileall", "-q", folder], check=True)
+        yield Source(Path(folder))
