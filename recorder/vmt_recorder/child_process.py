@@ -1,7 +1,7 @@
-"""Running work in a subprocess, so that a window never waits for it.
+"""Running work in a subprocess, so that a window or a simulation does not wait for it.
 
 The subprocess reads pickled requests from stdin, and writes pickled reports to stdout. It cleans up
-and exits when stdin closes, which also happens if the window dies.
+and exits when stdin closes, which also happens if its parent dies.
 """
 
 import os
@@ -11,9 +11,11 @@ import sys
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
+from weakref import WeakSet
 
 _report_descriptor, _report_lock = 1, threading.Lock()
+_open_inputs: WeakSet[IO[bytes]] = WeakSet()
 
 
 class ChildProcess:
@@ -44,6 +46,7 @@ class ChildProcess:
         )
         assert self._process.stdin is not None
         self._input = self._process.stdin
+        _open_inputs.add(self._input)
         threading.Thread(target=self._read_reports, daemon=True).start()
 
     @property
@@ -53,9 +56,12 @@ class ChildProcess:
 
     def send_request(self, request: object) -> None:
         """Send the subprocess a request. If it has died, `error` will say so."""
+        self.send_pickled(pickle.dumps(request))
+
+    def send_pickled(self, request: bytes | memoryview) -> None:
+        # Unbuffered, because a forked copy of this process would send the buffer again on exit.
         with suppress(OSError, ValueError):
-            self._input.write(pickle.dumps(request))
-            self._input.flush()
+            _write_all(self._input.fileno(), request)
 
     def wait(self, key: str | None = None, seconds: float | None = None) -> bool:
         """Block until the subprocess has reported `key`, or has exited. False means a timeout."""
@@ -108,8 +114,7 @@ def report_to_parent(**values: Any) -> None:
     """In a subprocess, send named values to the parent's `ChildProcess`."""
     data = pickle.dumps(values)
     with _report_lock, suppress(OSError):
-        while data:
-            data = data[os.write(_report_descriptor, data) :]
+        _write_all(_report_descriptor, data)
 
 
 def hide_standard_streams() -> BinaryIO:
@@ -120,3 +125,19 @@ def hide_standard_streams() -> BinaryIO:
     for descriptor in range(3):
         os.dup2(nowhere, descriptor)
     return requests
+
+
+def _write_all(descriptor: int, data: bytes | memoryview) -> None:
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(descriptor, rest) :]
+
+
+def _close_inputs_after_fork() -> None:
+    """Close a forked process's copies of the pipes, which would keep the subprocesses waiting."""
+    for pipe in _open_inputs:
+        pipe.close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_close_inputs_after_fork)

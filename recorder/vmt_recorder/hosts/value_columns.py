@@ -1,7 +1,7 @@
 """Sorting a simulation's arbitrary Python values into numeric columns and text columns."""
 
 from collections.abc import Callable, Mapping, Sequence
-from datetime import date
+from datetime import date, datetime
 from enum import Enum
 from functools import lru_cache
 from itertools import chain
@@ -96,8 +96,13 @@ def copy_model_values(given: Mapping[Any, Any]) -> tuple[dict[str, ModelValue], 
     values: dict[str, ModelValue] = {}
     unstorable = []
     for name, value in given.items():
-        if type(value) in _BUILTIN_NUMBER_TYPES or isinstance(value, date):
+        if type(value) in _BUILTIN_NUMBER_TYPES or type(value) is date:
             values[to_text(name)] = value
+        elif isinstance(value, date):
+            # pandas has a date, NaT, that stands for none and is unequal to itself.
+            if value == value:
+                plain = datetime if isinstance(value, datetime) else date
+                values[to_text(name)] = plain.fromisoformat(value.isoformat())
         elif isinstance(value, TEXT_TYPES):
             values[to_text(name)] = to_text(value)
         elif is_number_type(type(value)):
