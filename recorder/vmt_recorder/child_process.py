@@ -11,11 +11,11 @@ import sys
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import IO, Any, BinaryIO
+from typing import Any, BinaryIO
 from weakref import WeakSet
 
 _report_descriptor, _report_lock = 1, threading.Lock()
-_open_inputs: WeakSet[IO[bytes]] = WeakSet()
+_inputs: WeakSet[Any] = WeakSet()
 
 
 class ChildProcess:
@@ -46,7 +46,7 @@ class ChildProcess:
         )
         assert self._process.stdin is not None
         self._input = self._process.stdin
-        _open_inputs.add(self._input)
+        _inputs.add(self._input)
         threading.Thread(target=self._read_reports, daemon=True).start()
 
     @property
@@ -59,9 +59,9 @@ class ChildProcess:
         self.send_pickled(pickle.dumps(request))
 
     def send_pickled(self, request: bytes | memoryview) -> None:
-        # Unbuffered, because a forked copy of this process would send the buffer again on exit.
         with suppress(OSError, ValueError):
-            _write_all(self._input.fileno(), request)
+            self._input.write(request)
+            self._input.flush()
 
     def wait(self, key: str | None = None, seconds: float | None = None) -> bool:
         """Block until the subprocess has reported `key`, or has exited. False means a timeout."""
@@ -114,7 +114,8 @@ def report_to_parent(**values: Any) -> None:
     """In a subprocess, send named values to the parent's `ChildProcess`."""
     data = pickle.dumps(values)
     with _report_lock, suppress(OSError):
-        _write_all(_report_descriptor, data)
+        while data:
+            data = data[os.write(_report_descriptor, data) :]
 
 
 def hide_standard_streams() -> BinaryIO:
@@ -127,16 +128,11 @@ def hide_standard_streams() -> BinaryIO:
     return requests
 
 
-def _write_all(descriptor: int, data: bytes | memoryview) -> None:
-    rest = memoryview(data)
-    while rest:
-        rest = rest[os.write(descriptor, rest) :]
-
-
 def _close_inputs_after_fork() -> None:
     """Close a forked process's copies of the pipes, which would keep the subprocesses waiting."""
-    for pipe in _open_inputs:
-        pipe.close()
+    for pipe in _inputs:
+        # Closing the buffer as well would send its contents a second time.
+        pipe.raw.close()
 
 
 if hasattr(os, "register_at_fork"):

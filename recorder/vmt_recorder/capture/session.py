@@ -41,7 +41,6 @@ class RecordingSession:
         """Unless `quiet`, say what was found in a host that has no adapter."""
         self.output, self.reader, self.host = output, copier.reader, copier.reader.host
         self._copier = copier
-        self._pid = os.getpid()
         self._lock = threading.RLock()
         self._running_steps: list[RunningStep] = []
         self._overlapping = self._has_stepped = False
@@ -57,11 +56,11 @@ class RecordingSession:
 
     @property
     def is_open(self) -> bool:
-        return self._detach is not None and self._pid == os.getpid()
+        return self._detach is not None
 
     @property
     def is_recording(self) -> bool:
-        return self._detach is not None and self.output.is_active and self._pid == os.getpid()
+        return self._detach is not None and self.output.is_active
 
     def suspend(self) -> None:
         """Close the files until the next step reopens them. Do nothing while a step is running."""
@@ -90,6 +89,10 @@ class RecordingSession:
                     print_to_stderr(omission.describe())
             finally:
                 self.output.close()
+
+    def disown(self) -> None:
+        """Stop recording in a forked process, and leave the files to the parent."""
+        self._detach = None
 
     def _write_first_frame(self) -> None:
         copier, host_class = self._copier, type(self.host)
@@ -260,3 +263,12 @@ def _suspend_all() -> None:
 def _close_all_sessions() -> None:
     for session in list(_sessions):
         session.close()
+
+
+def _disown_all_sessions() -> None:
+    while _sessions:
+        _sessions.pop().disown()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disown_all_sessions)

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections import deque
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -24,15 +24,15 @@ from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.copies import PackedTable
 from vmt_recorder.model.values import to_text
 
-START_AFTER_SECONDS = 0.015
-"""The time spent on writing steps after which a run is long enough for a writer process."""
+START_AFTER_SECONDS = 0.02
+"""A run whose steps go on for this long is given a writer process."""
 
 _SEND_SECONDS = 0.02
 _STARTING_FLUSH_SECONDS = 0.5
 _MAX_WAITING_ROWS = 100_000
 _KNOWN_PACKAGES = {"vmt_recorder", "numpy", *sys.stdlib_module_names}
 
-_spare_cores = threading.Semaphore(usable_cores() - 1)
+_running: set[ChildProcess] = set()
 
 
 class OffloadingWriterGroup(WriterGroup):
@@ -46,32 +46,28 @@ class OffloadingWriterGroup(WriterGroup):
     def __init__(self, writers: list[FileWriter], on_failure: FailureHandler) -> None:
         super().__init__(writers, on_failure)
         self.has_handed_over = False
-        self._seconds_writing = 0.0
-        self._thread: threading.Thread | None = None
+        self._may_start = True
+        self._start_at: float | None = None
         self._process: ChildProcess | None = None
-        self._may_start = _can_start_process()
         self._waiting: deque[Operation] = deque()
         self._waiting_rows = 0
         self._last_sent_agents: PackedTable | None = None
         self._lock = threading.RLock()
         """Held while operations are taken from the queue, so that they stay in order."""
         self._stopped = threading.Event()
+        """Set when no thread sends the queue any more, so that it is emptied at every step."""
 
     def apply(self, operation: Operation) -> None:
-        if self._thread is not None:
-            self._waiting.append(operation)
-            if isinstance(operation, Capture):
-                self._waiting_rows += operation.approximate_rows()
-            if self._waiting_rows > _MAX_WAITING_ROWS or self._stopped.is_set():
-                self._empty_queue()
-        elif self._may_start and isinstance(operation, Capture) and operation.before is not None:
-            started = time.perf_counter()
+        if self._process is None:
             super().apply(operation)
-            self._seconds_writing += time.perf_counter() - started
-            if self._seconds_writing >= START_AFTER_SECONDS:
-                self._start()
-        else:
-            super().apply(operation)
+            if self._may_start and isinstance(operation, Capture):
+                self._start_when_due()
+            return
+        self._waiting.append(operation)
+        if isinstance(operation, Capture):
+            self._waiting_rows += operation.approximate_rows()
+        if self._waiting_rows > _MAX_WAITING_ROWS or self._stopped.is_set():
+            self._empty_queue()
 
     def wait(self) -> None:
         self._empty_queue(wait=True)
@@ -82,35 +78,34 @@ class OffloadingWriterGroup(WriterGroup):
             self.wait()
             if self._process is not None:
                 self._process.stop(None if self.has_handed_over else 0)
+                _running.discard(self._process)
             super().abandon()
 
-    def _start(self) -> None:
+    def _start_when_due(self) -> None:
+        self._start_at = self._start_at or time.monotonic() + START_AFTER_SECONDS
+        if time.monotonic() < self._start_at:
+            return
         self._may_start = False
-        if _spare_cores.acquire(blocking=False):
-            self._thread = threading.Thread(target=self._run, name="vmt-send", daemon=True)
+        if _can_start_process():
+            # A thread would be slow to start it, waiting for the GIL after each system call.
             try:
-                self._thread.start()
-            except RuntimeError:
-                self._thread = None
-                _spare_cores.release()
+                process = self._process = _start_process()
+                _running.add(process)
+                threading.Thread(target=self._run, args=(process,), daemon=True).start()
+            except (OSError, RuntimeError):
+                self._stopped.set()
 
-    def _run(self) -> None:
-        """Start the writer process, and keep sending it the queue until the files are closed."""
+    def _run(self, process: ChildProcess) -> None:
+        """Hand the files to the writer process, and send it the queue until they are closed."""
         try:
-            with suppress(OSError):
-                if self._hand_over_when_ready():
-                    while not self._stopped.wait(_SEND_SECONDS):
-                        self._empty_queue()
+            if self._hand_over_when_ready(process):
+                while not self._stopped.wait(_SEND_SECONDS):
+                    self._empty_queue()
         finally:
             self._stopped.set()
-            _spare_cores.release()
             self._empty_queue()
 
-    def _hand_over_when_ready(self) -> bool:
-        with self._lock:
-            if self._stopped.is_set():
-                return False
-            process = self._process = _start_process()
+    def _hand_over_when_ready(self, process: ChildProcess) -> bool:
         while not process.wait("ready", _STARTING_FLUSH_SECONDS):
             self._empty_queue()
         with self._lock, ExitStack() as stack:
@@ -168,11 +163,14 @@ class OffloadingWriterGroup(WriterGroup):
 
 
 def _can_start_process() -> bool:
-    # A pool already has a worker on each core. In a frozen or embedding program, `sys.executable`
-    # is that program.
+    """Return whether there is a spare core, and a Python to run on it."""
     multiprocessing = sys.modules.get("multiprocessing")
-    is_pool_worker = multiprocessing is not None and multiprocessing.parent_process() is not None
-    return not is_pool_worker and Path(sys.executable or "").name.lower().startswith("python")
+    if multiprocessing is not None and multiprocessing.parent_process() is not None:
+        # This is a pool's worker, and a pool has one on every core.
+        return False
+    # In a frozen or an embedding program, `sys.executable` is that program.
+    is_python = Path(sys.executable or "").name.lower().startswith("python")
+    return is_python and len(_running) + 1 < usable_cores()
 
 
 def _start_process() -> ChildProcess:

@@ -15,12 +15,11 @@ from contextlib import suppress
 from operator import methodcaller
 from typing import Any
 
-# Imported now, so that the process has loaded them by the time it says that it is ready.
-import vmt_recorder.formats.vmtplay.writer
-import vmt_recorder.formats.vmtrec.writer  # noqa: F401
 from vmt_recorder.child_process import report_to_parent
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.file_writer import FileWriter
+from vmt_recorder.formats.vmtplay.writer import PlaybackRecorder
+from vmt_recorder.formats.vmtrec.writer import DebugRecorder
 from vmt_recorder.formats.writer_group import WriterGroup
 from vmt_recorder.model.capture import Capture
 
@@ -70,4 +69,13 @@ def _write_until_input_ends(writers: list[FileWriter], requests: Iterator[Any]) 
         elif time.monotonic() - committed_at >= _COMMIT_SECONDS:
             group.apply(methodcaller("write_full_batches"))
             committed_at = time.monotonic()
-    group.abandon()
+    group.apply(_store_without_ending)
+
+
+def _store_without_ending(writer: FileWriter) -> None:
+    """Write all that has arrived. A file that the simulation did not close gets no ending."""
+    if isinstance(writer, PlaybackRecorder):
+        writer.flush()
+    elif isinstance(writer, DebugRecorder):
+        # Unlike a flush, this waits for a reader to let go. It does not mark the run as finished.
+        writer.close()

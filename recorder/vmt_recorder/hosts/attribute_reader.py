@@ -6,7 +6,12 @@ from typing import Any, NamedTuple, Self, cast
 
 from vmt_recorder.hosts.value_columns import is_number_type
 from vmt_recorder.model.columns import copy_field, copy_states
-from vmt_recorder.model.copies import PackedTable, copy_texts, pack_number_column
+from vmt_recorder.model.copies import (
+    PackedTable,
+    copy_texts,
+    pack_number_column,
+    pack_small_numbers,
+)
 from vmt_recorder.model.frames import PlaybackAgentState
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.values import ABSENT, pack_ids, pack_numbers, to_text
@@ -103,8 +108,9 @@ class AttributeReader:
             self._last_static = static if all(map(_is_immutable, {*map(type, static)})) else None
         columns, stride = self._static_columns.copy(), _FIRST_AMOUNT + len(self._amount_offsets)
         columns["partner"] = pack_ids(editable[_PARTNER::stride])
-        for name, offset in (("utility", _UTILITY), ("x", _X), ("y", _Y)):
-            columns[name] = pack_numbers(editable[offset::stride])
+        columns["utility"] = pack_numbers(editable[_UTILITY::stride])
+        columns["x"] = pack_small_numbers(editable[_X::stride])
+        columns["y"] = pack_small_numbers(editable[_Y::stride])
         for name, offset in self._amount_offsets:
             columns |= pack_number_column(name, editable[offset::stride])
         if any(decisions[:: 3 + len(decision_names)]):
@@ -140,7 +146,7 @@ def _copy_decisions(values: list[Any], stride: int) -> PackedTable:
         columns["reason"], columns["target_resource"] = copy_texts(reasons), copy_texts(resources)
         columns["counterpart"] = pack_ids(partners)
         columns["expected_utility"] = pack_numbers(expected_utilities)
-        columns["alternatives"] = pack_numbers(alternatives)
+        columns["alternatives"] = pack_small_numbers(alternatives)
     return columns
 
 

@@ -103,5 +103,5 @@ class CoordinatorReader(HostReader):
 
 def _as_iterable(collection: Any) -> Any:
     """Return the values of a mapping, or any other collection as it is."""
-    is_mapping = hasattr(collection, "keys") and isinstance(collection, Mapping)
+    is_mapping = hasattr(collection, "keys") and isinstance(collection, (dict, Mapping))
     return collection.values() if is_mapping else collection

@@ -16,6 +16,7 @@ from vmt_recorder.model.large_integers import exact_digits_column
 from vmt_recorder.model.values import (
     ABSENT,
     Categorical,
+    Floats,
     Texts,
     pack_ids,
     pack_numbers,
@@ -23,6 +24,7 @@ from vmt_recorder.model.values import (
     to_text,
 )
 
+PackedNumbers = bytes | bytearray
 PackedTable = dict[str, Any]
 """One step's table, as columns by name, such as `x` or `carrying.fish`.
 
@@ -43,12 +45,18 @@ def row_count(table: PackedTable) -> int:
     return len(column) // 8 if type(column) is bytes else len(column)
 
 
-def pack_small_numbers(values: Sequence[Any]) -> bytes | bytearray:
+def pack_small_numbers(values: list[Any] | tuple[Any, ...]) -> PackedNumbers:
     """Pack numbers as one byte each if all are integers from 0 to 255, which is much faster."""
     try:
         return bytearray(values)
     except (TypeError, ValueError):
         return pack_numbers(values)
+
+
+def unpack_numbers(packed: PackedNumbers) -> Floats:
+    if type(packed) is bytes:
+        return np.frombuffer(packed, np.float64)
+    return np.frombuffer(packed, np.uint8).astype(np.float64)
 
 
 def copy_texts(values: Sequence[Any]) -> Sequence[str | None]:
@@ -62,11 +70,11 @@ def copy_texts(values: Sequence[Any]) -> Sequence[str | None]:
     return list(map(text.__getitem__, keys))
 
 
-def pack_points(pairs: Sequence[Any]) -> tuple[bytes, bytes]:
+def pack_points(pairs: Sequence[Any]) -> tuple[PackedNumbers, PackedNumbers]:
     """Pack (x, y) positions, any of which may be None, as an x column and a y column."""
     x = [ABSENT if pair is None else pair[0] for pair in pairs]
     y = [ABSENT if pair is None else pair[1] for pair in pairs]
-    return pack_numbers(x), pack_numbers(y)
+    return pack_small_numbers(x), pack_small_numbers(y)
 
 
 def group_by_key(mappings: Sequence[Mapping[Any, Any]]) -> dict[Any, list[Any]]:
@@ -85,7 +93,9 @@ def pack_mapping_field(field: str, lists: Mapping[Any, Sequence[Any]]) -> Packed
 
 def pack_number_column(name: str, values: Sequence[Any]) -> PackedTable:
     """Pack a column of numbers, plus a text column for any integers that floats would round."""
-    packed = pack_numbers(values)
+    packed = pack_small_numbers(values) if type(values) is list else pack_numbers(values)
+    if not isinstance(packed, bytes):
+        return {name: packed}
     return {name: packed, **exact_digits_column(name, values, packed)}
 
 
@@ -117,7 +127,7 @@ def _join_column(name: str, parts: Sequence[Any], tables: Sequence[PackedTable])
     """Concatenate one column's `parts`, one per table, filling in where a table has none."""
     kinds, is_id = set(map(type, parts)), name in _ID_COLUMNS
     if kinds == {bytearray}:
-        return np.frombuffer(b"".join(parts), np.uint8).astype(np.float64)
+        return unpack_numbers(bytearray().join(parts))
     is_text = kinds.isdisjoint((bytes, bytearray))
     if type(None) in kinds:
         blank = [None] if is_text else pack_ids([None]) if is_id else pack_numbers([None])

@@ -147,8 +147,7 @@ class Redactor:
 
     def redact_states(self, agents: PackedTable) -> PackedTable:
         """Redact the agents' states and labels. Return the same object if nothing needs it."""
-        names = {f"states.{name}": name for name in _states_to_check(tuple(agents))}
-        for key, name in (names | {"label": "label"} if "label" in agents else names).items():
+        for key, name in _columns_to_check(tuple(agents)):
             if (redacted := self.redact_column(agents[key], name)) is not agents[key]:
                 agents = agents | {key: redacted}
         return agents
@@ -156,6 +155,8 @@ class Redactor:
     def redact_column(self, column: Any, name: str) -> Any:
         """Redact a text column. Return the same object if nothing needs redacting."""
         distinct = set(column.names if isinstance(column, Categorical) else column)
+        if distinct == self._clean_values.get(name):
+            return column
         new = list(filter(None, distinct.difference(self._clean_values.get(name, ()))))
         if _credential_test(name) is None and not self._may_hold_secret("\n".join(new)):
             new = []
@@ -203,11 +204,15 @@ def redact_reproducibly(value: Any, name: str) -> Any:
 
 
 @lru_cache(maxsize=16)
-def _states_to_check(columns: tuple[str, ...]) -> list[str]:
-    """Return the names of the state columns, likely credentials first as others may quote them."""
-    states = [name for name in columns if name.startswith("states.")]
-    names = [name.removeprefix("states.") for name in states if not name.endswith(EXACT_SUFFIX)]
-    return sorted(names, key=lambda name: _credential_test(name) is None)
+def _columns_to_check(columns: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Return the state and label columns, each with the name that the user knows it by.
+
+    Likely credentials come first, since the others may quote them.
+    """
+    states = [key for key in columns if key.startswith("states.")]
+    named = [(key, key.removeprefix("states.")) for key in states if not key.endswith(EXACT_SUFFIX)]
+    named.sort(key=lambda each: _credential_test(each[1]) is None)
+    return [*named, ("label", "label")] if "label" in columns else named
 
 
 def _redact_assignment_match(match: re.Match[str]) -> str:

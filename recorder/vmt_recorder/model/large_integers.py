@@ -37,11 +37,15 @@ def exact_digits_column(
 
     `packed` is the column as floats, in which large numbers are far quicker to look for.
     """
-    if not packed.replace(_ABSENT_BYTES, b"")[7::8].translate(None, _SMALL_TOP_BYTES):
+    if not _has_large_floats(packed) or not _has_large_floats(packed.replace(_ABSENT_BYTES, b"")):
         return {}
     digits = [exact_digits(value) if is_large_integer(value) else None for value in values]
     name = f"states.{column.removeprefix('attributes.')}{EXACT_SUFFIX}"
     return {name: digits} if any(digits) else {}
+
+
+def _has_large_floats(packed: bytes) -> bool:
+    return bool(packed[7::8].translate(None, _SMALL_TOP_BYTES))
 
 
 def parse_exact_digits(digits: str) -> float:

@@ -35,6 +35,8 @@ NO_AGENT = -(2**63)
 MAX_EXACT_INTEGER = 2**53
 _SHORT_COLUMN_ROWS = 64
 """Up to this length, a Python loop converts a column faster than NumPy calls do."""
+_INT64_CODE = "n" if struct.calcsize("n") == 8 else "q"
+"""The two `struct` codes mean the same on a 64-bit machine, where "n" is twice as fast."""
 
 
 def pack_numbers(values: Sequence[Any]) -> bytes:
@@ -72,7 +74,7 @@ def pack_ids(values: Iterable[Any]) -> bytes:
     """Pack agent ids, or None, as int64 bytes."""
     ids = [NO_AGENT if value is None else value for value in values]
     try:
-        return struct.pack(f"{len(ids)}q", *ids)
+        return struct.pack(f"{len(ids)}{_INT64_CODE}", *ids)
     except struct.error as error:
         raise ValueError("an agent's id must be an integer that fits in 64 bits") from error
 

@@ -75,10 +75,12 @@ def _find_simulator(model: Any) -> Any:
     """Find the Mesa simulator that runs `model`, even if the model has no reference to it."""
     if (devs := sys.modules.get("mesa.experimental.devs.simulator")) is None:
         return None
-    for candidates in (vars(model).values, gc.get_objects):
-        objects = list(candidates())
-        classes = {cls for cls in set(map(type, objects)) if issubclass(cls, devs.Simulator)}
-        for each in objects if classes else ():
+    classes = [devs.Simulator]
+    for cls in classes:
+        classes += cls.__subclasses__()
+    # Every instance refers to its class.
+    for candidates in (vars(model).values, lambda: gc.get_referrers(*classes)):
+        for each in candidates():
             if type(each) in classes and getattr(each, "model", None) is model:
                 return each
     return None

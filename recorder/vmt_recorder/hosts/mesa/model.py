@@ -12,7 +12,7 @@ from vmt_recorder.hosts.mesa.reporters import AgentReporters
 from vmt_recorder.hosts.mesa.series import CollectedSeries
 from vmt_recorder.hosts.objects.attributes import ValueTable
 from vmt_recorder.hosts.objects.groups import AgentGroup
-from vmt_recorder.hosts.objects.inspection import inherits_from, is_user_class
+from vmt_recorder.hosts.objects.inspection import cache_by_class, inherits_from, is_user_class
 from vmt_recorder.hosts.objects.model import Graph, ModelCopier, ReadingOptions, given_seed
 from vmt_recorder.hosts.objects.spaces import AgentGraphReader, SpaceReader
 from vmt_recorder.model.omissions import EARLY_SERIES_KEY
@@ -21,6 +21,12 @@ from vmt_recorder.wording import join_words
 
 def is_mesa_model(host: Any) -> bool:
     return inherits_from(type(host), "Model", "mesa.model")
+
+
+@cache_by_class
+def _is_mesa_class(cls: type) -> bool:
+    modules = (base.__module__ for base in cls.__mro__ if not is_user_class(base))
+    return any(module.partition(".")[0] in ("mesa", "mesa_geo") for module in modules)
 
 
 class MesaCopier(ModelCopier):
@@ -55,7 +61,10 @@ class MesaCopier(ModelCopier):
         return {**settings, **super().public_values()}
 
     def find_groups(self) -> list[AgentGroup]:
-        return [AgentGroup("agents", list(self.model.agents))]
+        agents, stored = self.model.agents, vars(self.model)
+        # Before Mesa 3.5, `agents` holds weak references, which are far slower to list than this.
+        registry = stored.get("_agents", ()) if agents is stored.get("_all_agents") else ()
+        return [AgentGroup("agents", list(registry if len(registry) == len(agents) else agents))]
 
     def find_space(self, agents: Sequence[Any], values: ValueTable) -> SpaceReader:
         self._spaces = spaces.find_spaces(self.model)
@@ -70,7 +79,7 @@ class MesaCopier(ModelCopier):
         return reader
 
     def graphs(self) -> Iterator[Graph]:
-        networks = {name: each for name, each in self._spaces.items() if hasattr(each, "G")}
+        networks = {name: each for name, each in self._spaces.items() if "G" in vars(each)}
         for name, network in networks.items():
             yield name, network.G, partial(self._ids_on_node, network)
         for graph in super().graphs():
@@ -80,10 +89,10 @@ class MesaCopier(ModelCopier):
     def expand(self, value: Any) -> Mapping[str, Any] | None:
         if inherits_from(type(value), "Cell", "mesa."):
             return {"cell": value.coordinate}
-        modules = (base.__module__ for base in type(value).__mro__ if not is_user_class(base))
-        is_mesas = any(module.partition(".")[0] in ("mesa", "mesa_geo") for module in modules)
+        if _is_mesa_class(type(value)):
+            return {}
         is_network = any(value is getattr(space, "G", None) for space in self._spaces.values())
-        return {} if is_mesas or is_network else super().expand(value)
+        return {} if is_network else super().expand(value)
 
     def add_values(self, agents: Sequence[Any], table: ValueTable) -> None:
         """Add where the agents are in each space that is not drawn, and in any further cells."""

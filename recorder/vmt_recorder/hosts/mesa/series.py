@@ -16,7 +16,7 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from vmt_recorder.hosts.interception import Undo, intercept
-from vmt_recorder.hosts.objects.inspection import inherits_from
+from vmt_recorder.hosts.objects.inspection import inherits_from, select_by_class
 from vmt_recorder.hosts.value_columns import is_number_type
 from vmt_recorder.model.large_integers import is_large_integer
 from vmt_recorder.model.values import as_float, to_text
@@ -77,7 +77,7 @@ class CollectedSeries:
         self._take_snapshot = take_snapshot
         self._hooks.callback(setattr, self, "_take_snapshot", None)
         self._find_collectors()
-        for recorder in _attributes_of_class(self._model, "BaseDataRecorder"):
+        for recorder in select_by_class(vars(self._model), _is_recorder_class).values():
             self._hooks.callback(intercept(recorder, "_store_dataset_snapshot", self._note_row))
         return self._hooks.close
 
@@ -111,7 +111,7 @@ class CollectedSeries:
 
     def _find_collectors(self) -> list[_WatchedCollector]:
         found = []
-        for collector in _attributes_of_class(self._model, "DataCollector"):
+        for collector in select_by_class(vars(self._model), _is_collector_class).values():
             if (watched := self._collectors.get(id(collector))) is None:
                 watched = self._collectors[id(collector)] = _WatchedCollector(collector)
             if self._take_snapshot is not None and not watched.is_intercepted:
@@ -178,16 +178,12 @@ class CollectedSeries:
         return self._numbers(row)
 
 
-def _attributes_of_class(model: Any, class_name: str) -> list[Any]:
-    """Return the model's attribute values whose class, or a base of it, is named `class_name`."""
-    parts = vars(model).values()
-    classes = _classes_inheriting_from(tuple(map(type, parts)), class_name)
-    return [part for part in parts if type(part) in classes] if classes else []
+def _is_collector_class(cls: type) -> bool:
+    return inherits_from(cls, "DataCollector")
 
 
-@lru_cache(maxsize=64)
-def _classes_inheriting_from(classes: tuple[type, ...], name: str) -> set[type]:
-    return {cls for cls in classes if inherits_from(cls, name)}
+def _is_recorder_class(cls: type) -> bool:
+    return inherits_from(cls, "BaseDataRecorder")
 
 
 def _was_collected_early(

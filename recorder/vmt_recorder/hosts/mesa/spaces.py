@@ -1,11 +1,12 @@
 """Reading the size, agent positions, property layers and edges of each kind of Mesa space."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from vmt_recorder.hosts.objects.inspection import cache_by_class, inherits_from
+from vmt_recorder.hosts.objects.inspection import inherits_from, select_by_class
 from vmt_recorder.hosts.objects.layout import Point
 from vmt_recorder.hosts.objects.spaces import NetworkReader, PlaneReader, SpaceReader, as_point
 
@@ -42,7 +43,7 @@ class MesaPlaneReader(PlaneReader):
     def layers(self) -> dict[str, Any]:
         loose = loose_layers(self._model, self.space).items()
         fitting = {name: array for name, array in loose if array.shape == self._world_size()}
-        return dict(sorted((fitting | _own_layers(self.space)).items(), key=lambda item: item[0]))
+        return dict(sorted((fitting | _own_layers(self.space)).items(), key=itemgetter(0)))
 
     def _world_size(self) -> tuple[float, ...]:
         if is_property_layer(self.space):
@@ -107,7 +108,7 @@ def create_space_reader(space: Any, model: Any) -> SpaceReader:
 
 def find_spaces(model: Any) -> dict[str, Any]:
     """Return the model's Mesa spaces by name, the one to draw first: a plane, if it has one."""
-    found = {name: each for name, each in vars(model).items() if is_space_class(type(each))}
+    found = select_by_class(vars(model), is_space_class)
     if len(found) < 2:
         return found
     names = sorted(found, key=lambda n: (not is_plane(found[n]), n not in ("grid", "space")))
@@ -115,7 +116,6 @@ def find_spaces(model: Any) -> dict[str, Any]:
     return {name: found[name] for name in names if name in first_names.values()}
 
 
-@cache_by_class
 def is_space_class(cls: type) -> bool:
     bases = ("DiscreteSpace", "_Grid", "ContinuousSpace", "NetworkGrid")
     return any(inherits_from(cls, base, "mesa.") for base in bases)
@@ -166,12 +166,16 @@ def stated_position(agent: Any) -> Any:
 def loose_layers(model: Any, drawn_space: Any) -> dict[str, Any]:
     """Return the arrays of the property layers that are not the drawn space's own, by name."""
     layers = {}
-    for name, part in vars(model).items():
+    for name, part in select_by_class(vars(model), _may_hold_layers).items():
         if is_property_layer(part):
             layers[part.name] = part.data
-        elif part is not drawn_space and is_space_class(type(part)):
+        elif part is not drawn_space:
             layers |= {f"{name}.{key}": array for key, array in _own_layers(part).items()}
     return layers
+
+
+def _may_hold_layers(cls: type) -> bool:
+    return is_space_class(cls) or inherits_from(cls, "PropertyLayer")
 
 
 def _own_layers(space: Any) -> dict[str, Any]:

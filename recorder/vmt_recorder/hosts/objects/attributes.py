@@ -21,7 +21,7 @@ from vmt_recorder.hosts.objects.links import LinkColumns
 from vmt_recorder.hosts.objects.lists import ListUse, ListUses
 from vmt_recorder.hosts.objects.safe_properties import SafetyChecker
 from vmt_recorder.hosts.value_columns import ValueColumns, is_number_type, leading_components
-from vmt_recorder.model.copies import PackedTable, pack_points
+from vmt_recorder.model.copies import PackedTable, pack_points, unpack_numbers
 from vmt_recorder.model.values import ABSENT, to_text
 
 ValueTable = dict[str, list[Any]]
@@ -85,7 +85,9 @@ class PublicAttributes:
         self, objects: Sequence[Any], exclude: Collection[str]
     ) -> tuple[dict[type, frozenset[str]], list[Any]]:
         """Return the names that are read with `getattr`, by class, and each object's own dict."""
-        examples = dict(zip(map(type, objects), objects, strict=True))
+        is_one_class = len(set(map(type, objects))) == 1
+        sample = objects[:1] if is_one_class else objects
+        examples = dict(zip(map(type, sample), sample, strict=True))
         members = {cls: self._readable_members(each, exclude) for cls, each in examples.items()}
         if all(cls.__dictoffset__ for cls in examples):
             return members, list(map(vars, objects))
@@ -238,5 +240,5 @@ def _headings_in_degrees(vectors: Sequence[Any]) -> bytes:
         leading_components(v) if isinstance(v, list | tuple | np.ndarray) else () for v in vectors
     ]
     pairs = [r if len(r) == 2 and all(is_number_type(type(n)) for n in r) else None for r in rows]
-    x, y = map(np.frombuffer, pack_points(pairs))
+    x, y = map(unpack_numbers, pack_points(pairs))
     return np.where(np.hypot(x, y) > 0, np.arctan2(y, x) * (180 / np.pi), ABSENT).tobytes()

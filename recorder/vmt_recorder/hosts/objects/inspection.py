@@ -135,6 +135,17 @@ def stored_values(instance: Any) -> Mapping[str, Any]:
     return {name: _slot_value(instance, name) for name in slots} | values
 
 
+def select_by_class(values: Mapping[str, Any], is_wanted: Callable[[type], bool]) -> dict[str, Any]:
+    """Return the named values whose class passes a test. The test's results are cached."""
+    classes = _wanted_classes(tuple(map(type, values.values())), is_wanted)
+    return {name: each for name, each in values.items() if type(each) in classes} if classes else {}
+
+
+@lru_cache(maxsize=256)
+def _wanted_classes(classes: tuple[type, ...], is_wanted: Callable[[type], bool]) -> set[type]:
+    return set(filter(is_wanted, classes))
+
+
 def _slot_value(instance: Any, name: str) -> Any:
     try:
         return object.__getattribute__(instance, name)

@@ -18,7 +18,13 @@ from vmt_recorder.hosts.objects.discovery import ID_NAMES, AgentFinder
 from vmt_recorder.hosts.objects.groups import AgentGroup, given_groups
 from vmt_recorder.hosts.objects.hidden_state import PrivateValues, assigned_globals
 from vmt_recorder.hosts.objects.identities import AgentIds
-from vmt_recorder.hosts.objects.inspection import Shape, shape_of, stored_values, user_methods
+from vmt_recorder.hosts.objects.inspection import (
+    Shape,
+    select_by_class,
+    shape_of,
+    stored_values,
+    user_methods,
+)
 from vmt_recorder.hosts.objects.links import LinkColumns, may_hold_ids
 from vmt_recorder.hosts.objects.lists import ListUses
 from vmt_recorder.hosts.objects.own_values import OwnValueReader
@@ -27,11 +33,18 @@ from vmt_recorder.hosts.objects.spaces import (
     AgentGraphReader,
     OwnPositions,
     SpaceReader,
-    is_networkx_graph,
+    is_graph_class,
     own_points,
 )
 from vmt_recorder.hosts.saved_methods import intercept_in_place
-from vmt_recorder.model.copies import PackedTable, copy_texts, pack_number_column, pack_points
+from vmt_recorder.model.copies import (
+    PackedNumbers,
+    PackedTable,
+    copy_texts,
+    pack_number_column,
+    pack_points,
+    unpack_numbers,
+)
 from vmt_recorder.model.omissions import MODEL_OMISSIONS_KEY
 from vmt_recorder.model.values import pack_numbers
 from vmt_recorder.wording import format_count, join_words
@@ -112,13 +125,13 @@ class ModelCopier:
 
     def graphs(self) -> Iterator[Graph]:
         """Yield the model's graphs. Those that are not its space are recorded as links."""
-        for name, value in self.stored_values().items():
-            if is_networkx_graph(value) and name not in self.options.exclude:
+        for name, value in select_by_class(self.stored_values(), is_graph_class).items():
+            if name not in self.options.exclude:
                 yield name.lstrip("_"), value, self._agent_of_node
 
     def expand(self, value: Any) -> Mapping[str, Any] | None:
         """Return the values in one of a framework's objects, `{}` to skip it, or else None."""
-        if not is_networkx_graph(value):
+        if not is_graph_class(type(value)):
             return None
         return {} if not len(value) or any(map(self._agent_of_node, value)) else None
 
@@ -364,10 +377,16 @@ def _repeats_position(name: str, values: list[Any], core: PackedTable) -> bool:
     """Return whether an attribute such as `pos` or `x` says only where the agents are drawn."""
     with suppress(LookupError, TypeError, ValueError):
         if name in ("x", "y"):
-            return bool(pack_numbers(values) == core[name])
+            return _is_same_column(pack_numbers(values), core[name])
         is_pair = name != "geometry" and {len(each) for each in values if each is not None} == {2}
-        return name == "geometry" or (is_pair and pack_points(values) == (core["x"], core["y"]))
+        if is_pair:
+            return all(map(_is_same_column, pack_points(values), (core["x"], core["y"])))
+        return name == "geometry"
     return False
+
+
+def _is_same_column(one: PackedNumbers, other: PackedNumbers) -> bool:
+    return unpack_numbers(one).tobytes() == unpack_numbers(other).tobytes()
 
 
 def _container_values(agents: Sequence[Any], groups: list[AgentGroup]) -> ValueTable:

@@ -12,7 +12,7 @@ from vmt_recorder.hosts.objects.inspection import inherits_from
 from vmt_recorder.hosts.objects.layout import MAX_FORCE_LAYOUT_NODES, AutoLayout, Point
 from vmt_recorder.hosts.value_columns import is_number_type
 from vmt_recorder.model.columns import NO_EDGES, EdgeColumns, copy_resources
-from vmt_recorder.model.copies import PackedTable, pack_points
+from vmt_recorder.model.copies import PackedTable, pack_points, unpack_numbers
 from vmt_recorder.model.frames import Edge
 from vmt_recorder.model.values import ABSENT, Categorical, number_column, pack_numbers
 from vmt_recorder.wording import join_words
@@ -69,7 +69,7 @@ class OwnPositions(SpaceReader):
         self._has_shapes = self._has_shapes or any(shape != "Point" for shape in shapes)
         if (columns := position_columns(points)) != self._latest:
             self._latest = columns
-            self.extent.add(np.frombuffer(columns["x"]), np.frombuffer(columns["y"]))
+            self.extent.add(unpack_numbers(columns["x"]), unpack_numbers(columns["y"]))
         return columns
 
 
@@ -259,5 +259,5 @@ class AgentGraphReader(NetworkReader):
         return min(self._find(node), default=node if isinstance(node, int | str) else id(node))
 
 
-def is_networkx_graph(value: Any) -> bool:
-    return inherits_from(type(value), "Graph", "networkx")
+def is_graph_class(cls: type) -> bool:
+    return inherits_from(cls, "Graph", "networkx")

@@ -10,6 +10,7 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.table.source import SourceTable, assign_call
 from vmt_recorder.hosts.value_columns import ValueColumns
 from vmt_recorder.limits import MAX_COLUMNS
+from vmt_recorder.model.copies import PackedNumbers, unpack_numbers
 from vmt_recorder.model.values import ABSENT, MAX_EXACT_INTEGER, Floats, to_optional_text, to_text
 
 ColumnArrays = dict[str, Any]
@@ -81,7 +82,7 @@ def _read_object_column(source: SourceTable, name: str, column: Any) -> ColumnAr
             f"Values of {name!r} are neither numbers nor text, and are left out."
         )
     return {
-        part: np.frombuffer(cells) if isinstance(cells, bytes) else np.array(cells, object)
+        part: unpack_numbers(cells) if isinstance(cells, PackedNumbers) else np.array(cells, object)
         for part, cells in builder.columns.items()
     }
 
