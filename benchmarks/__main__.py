@@ -5,6 +5,8 @@ import platform
 import subprocess
 import sys
 
+from benchmarks.release import TODAY
+
 NAMES = (
     "against_peers",
     "overhead",
@@ -28,6 +30,8 @@ if __name__ == "__main__":
         sys.exit(f"There is no benchmark {unknown[0]}. Choose from {', '.join(NAMES)}.")
     machine = f"{platform.platform()}, {os.cpu_count()} cores"
     print(f"Python {platform.python_version()} on {machine}", flush=True)
+    # An installed copy has its bytecode, even where Python is told not to write any.
+    TODAY.compile()
     # Each in a process of its own: what one leaves in memory skews the timings of the next.
     for name in chosen:
         subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

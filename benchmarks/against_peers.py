@@ -1,5 +1,6 @@
 """Cost, size and seeking beside the plain design, MCAP, Rerun and Parquet, on the same frames."""
 
+import os
 import random
 import tempfile
 from collections.abc import Callable, Iterator
@@ -8,10 +9,11 @@ from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
+from unittest.mock import patch
 
 from benchmarks import peers
-from benchmarks.measuring import Stopwatch, in_turn, print_table, ratio, spread
-from vmt_recorder import DebugRecorder, PlaybackReader, PlaybackRecorder, SimulationObserver
+from benchmarks.measuring import Stopwatch, file_switches, in_turn, print_table, ratio, spread
+from vmt_recorder import PlaybackReader, record
 from vmt_recorder.analysis.info import collect_run_facts
 from vmt_recorder.run.reader import open_reader
 from vmt_sim import SimulationCoordinator, load_scenario
@@ -28,21 +30,20 @@ class VmtRecorder:
 
     def __init__(self, path: Path, level: str | None = None, *, frames: bool = True) -> None:
         self.path = path.with_suffix(".vmtrec" if level else ".vmtplay")
-        self._debug = DebugRecorder(self.path, level) if level else None
-        self._playback = PlaybackRecorder(path.with_suffix(".vmtplay")) if frames else None
-        self._observer: Any = None
+        self._level, self._frames, self._recording = level, frames, ExitStack()
 
     def write(self, sim: Any) -> None:
-        twin = SimpleNamespace(executor=sim.executor, grid=sim.grid, config=sim.config)
-        twin.step = lambda: self._inside()
-        self._observer = SimulationObserver(twin, self._debug, self._playback)
+        self._twin = SimpleNamespace(executor=sim.executor, grid=sim.grid, config=sim.config)
+        self._twin.step = lambda: self._inside()
+        with patch.dict(os.environ, file_switches(debug=bool(self._level), frames=self._frames)):
+            self._recording.enter_context(record(self._twin, self.path, level=self._level))
 
     def step(self, inside: Callable[[], None]) -> None:
         self._inside = inside
-        self._observer.step()
+        self._twin.step()
 
     def close(self) -> None:
-        self._observer.recording_close()
+        self._recording.close()
 
 
 def lean_and_whole(name: str, build: Any) -> dict[str, Any]:
@@ -67,40 +68,33 @@ SIZED_ONLY = {
 } | PARQUET
 
 
-def write_all(contenders: dict[str, Any], folder: Path) -> tuple[dict[str, Any], dict[str, float]]:
-    """Pass each step of one run to every recorder, in a different order each time."""
+def write_run(build: Any, path: Path) -> tuple[Any, float]:
+    """Record a run. Return the recorder, and the wall seconds a step spent outside the model."""
     sim = SimulationCoordinator.from_config(load_scenario("benchmark"))
-    watches, writers = {name: Stopwatch() for name in contenders}, {}
-    for name, build in contenders.items():
-        with watches[name]:
-            writers[name] = build(folder / name)
-            writers[name].write(sim)
+    whole, in_model = Stopwatch(), Stopwatch()
 
-    def step_for(name: str | None = None, *others: str) -> None:
-        if name is None:
+    def step() -> None:
+        with in_model:
             sim.step()
-        elif isinstance(writers[name], VmtRecorder):
-            inner = Stopwatch()
 
-            def inside() -> None:
-                with inner:
-                    step_for(*others)
+    with whole:
+        writer = build(path)
+        writer.write(sim)
+        for _ in range(STEPS):
+            if isinstance(writer, VmtRecorder):
+                writer.step(step)
+            else:
+                step()
+                writer.write(sim)
+        writer.close()
+    return writer, (whole.seconds - in_model.seconds) / STEPS
 
-            with watches[name]:
-                writers[name].step(inside)
-            watches[name].seconds -= inner.seconds
-        else:
-            step_for(*others)
-            with watches[name]:
-                writers[name].write(sim)
 
-    chance = random.Random(0)
-    for _ in range(STEPS):
-        step_for(*chance.sample(list(writers), len(writers)))
-    for name, writer in writers.items():
-        with watches[name]:
-            writer.close()
-    return writers, {name: watch.seconds / STEPS for name, watch in watches.items()}
+def write_all(contenders: dict[str, Any], folder: Path) -> tuple[dict[str, Any], dict[str, float]]:
+    """Give each recorder a run of its own, so that none can work during another's turn."""
+    order = random.sample(list(contenders), len(contenders))
+    runs = {name: write_run(contenders[name], folder / name) for name in order}
+    return {name: runs[name][0] for name in contenders}, {name: runs[name][1] for name in order}
 
 
 def cold_seek(reader: PlaybackReader, step: int) -> object:

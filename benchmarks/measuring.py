@@ -4,8 +4,6 @@ import statistics
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-_TURN_SECONDS = 0.03
-
 
 class Stopwatch:
     """Adds up the wall time of its `with` blocks."""
@@ -31,19 +29,9 @@ def in_turn(contenders: Mapping[str, Callable[[], object]], turns: int) -> dict[
     return {name: statistics.median(times) for name, times in seconds.items()}
 
 
-def side_by_side(twins: Sequence[Callable[[], object]], steps: int) -> list[float]:
-    """The seconds that each takes for so many steps, in turns of a few."""
-    watches = [Stopwatch() for _ in twins]
-    order, done, turn = list(zip(twins, watches, strict=True)), 0, 1
-    while done < steps:
-        for step, watch in order:
-            with watch:
-                for _ in range(turn):
-                    step()
-        order.reverse()
-        done += turn
-        turn = max(1, min(int(_TURN_SECONDS * done / watches[0].seconds), steps - done))
-    return [watch.seconds for watch in watches]
+def file_switches(*, debug: bool, frames: bool) -> dict[str, str]:
+    """The environment variables that choose which of a run's two files are written."""
+    return {"ECONSIM_DEBUG_RECORDING": str(debug), "ECONSIM_PLAYBACK_RECORDING": str(frames)}
 
 
 def spread(values: Iterable[float], form: str = ".2f", unit: str = "") -> str:

@@ -1,20 +1,22 @@
 """Compare the cost of recording with Mesa's DataCollector, and with NumPy's compressed files."""
 
 import itertools
+import os
 import tempfile
 import tracemalloc
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import mesa
 import numpy as np
 from mesa import examples
 
-from benchmarks.measuring import Stopwatch, print_table, ratio, side_by_side, spread
+from benchmarks.measuring import Stopwatch, file_switches, print_table, ratio, spread
 from tests.hosts.mesa_models import build
-from vmt_recorder import ArrayAdapter, PlaybackRecorder, SimulationObserver, record
+from vmt_recorder import ArrayAdapter, record
 
 ROUNDS = 5
 RECORDED_ATTRIBUTES = {
@@ -35,10 +37,9 @@ def build_example(name: str) -> Any:
 
 @contextmanager
 def with_recorder(model: Any) -> Iterator[Step]:
-    with tempfile.TemporaryDirectory() as folder:
-        observer = SimulationObserver(model, None, PlaybackRecorder(Path(folder, "run.vmtplay")))
+    frames_only = patch.dict(os.environ, file_switches(debug=False, frames=True))
+    with tempfile.TemporaryDirectory() as folder, frames_only, record(model, Path(folder, "run")):
         yield lambda: model.step()
-        observer.recording_close()
 
 
 @contextmanager
@@ -49,14 +50,23 @@ def with_data_collector(model: Any) -> Iterator[Step]:
     yield lambda: (model.step(), collector.collect(model))
 
 
+def run_seconds(contender: AbstractContextManager[Step], steps: int) -> float:
+    """Return the seconds that a step takes in a whole run, with opening and closing."""
+    watch = Stopwatch()
+    with watch, contender as step:
+        for _ in range(steps):
+            step()
+    return watch.seconds / steps
+
+
 def added_seconds(name: str, steps: int = 1_000) -> dict[str, float]:
     """Return the seconds that our recorder, and Mesa's DataCollector, add to a step."""
-    models, whole = [build_example(name) for _ in range(3)], Stopwatch()
-    with with_data_collector(models[1]) as theirs, whole, with_recorder(models[2]) as ours:
-        plain, *others = side_by_side([models[0].step, theirs, ours], steps)
-    # Subtracting the others from the total includes the time to open and close our file.
-    seconds = {"theirs": others[0], "ours": whole.seconds - plain - others[0]}
-    return {who: (total - plain) / steps for who, total in seconds.items()}
+    plain = run_seconds(nullcontext(build_example(name).step), steps)
+    contenders = {"ours": with_recorder, "theirs": with_data_collector}
+    return {
+        who: run_seconds(each(build_example(name)), steps) - plain
+        for who, each in contenders.items()
+    }
 
 
 def peak_memory_bytes(contender: Any, steps: int = 10_000) -> int:
@@ -91,7 +101,7 @@ class SwarmAdapter(ArrayAdapter):
 
 def swarm_costs(steps: int = 30) -> dict[str, float]:
     """Return the seconds and bytes per step of our recorder and of `np.savez_compressed`."""
-    plain, saved, numbers, whole = Swarm(), Swarm(), itertools.count(), Stopwatch()
+    saved, numbers = Swarm(), itertools.count()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
 
@@ -99,12 +109,17 @@ def swarm_costs(steps: int = 30) -> dict[str, float]:
             saved.step()
             np.savez_compressed(folder / f"{next(numbers)}.npz", **saved.arrays())
 
-        with whole, record(Swarm(), folder / "run", adapter=SwarmAdapter) as swarm:
-            own, theirs, _ = side_by_side([plain.step, save, lambda: swarm.step()], steps)
+        @contextmanager
+        def recorded() -> Iterator[Step]:
+            with record(Swarm(), folder / "run", adapter=SwarmAdapter) as swarm:
+                yield lambda: swarm.step()
+
+        contenders = nullcontext(Swarm().step), nullcontext(save), recorded()
+        own, theirs, ours = (run_seconds(each, steps) for each in contenders)
         sizes = [sum(p.stat().st_size for p in folder.glob(each)) for each in ("*.npz", "run.*")]
     return {
-        "theirs": (theirs - own) / steps,
-        "ours": (whole.seconds - 2 * own - theirs) / steps,
+        "theirs": theirs - own,
+        "ours": ours - own,
         "their bytes": sizes[0] / steps,
         "our bytes": sizes[1] / (steps + 1),
     }

@@ -20,13 +20,22 @@ class Source:
 
     folder: Path
 
+    @property
+    def package_folders(self) -> list[str]:
+        return sorted({str(path.parent.parent) for path in self.folder.glob("*/vmt_*/*.py")})
+
+    def compile(self) -> None:
+        subprocess.run(
+            [sys.executable, "-m", "compileall", "-q", *self.package_folders], check=True
+        )
+
     def python(self, *arguments: str | Path, cwd: Path, **environment: str) -> str:
         """Run Python with this copy's packages first on its path, and return what it printed."""
-        folders = sorted({str(path.parent.parent) for path in self.folder.glob("*/vmt_*/*.py")})
+        path = os.pathsep.join(filter(None, [*self.package_folders, os.getenv("PYTHONPATH")]))
         return subprocess.run(
             [sys.executable, *map(str, arguments)],
             cwd=cwd,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(folders), **environment},
+            env={**os.environ, "PYTHONPATH": path, **environment},
             check=True,
             stdout=subprocess.PIPE,
             text=True,
@@ -49,5 +58,6 @@ def last_release() -> Iterator[Source]:
         subprocess.run(["git", "archive", "-o", archive, LAST_RELEASE], cwd=_PROJECT, check=True)
         with tarfile.open(archive) as files:
             files.extractall(folder, filter="data")
-        subprocess.run([sys.executable, "-m", "compileall", "-q", folder], check=True)
-        yield Source(Path(folder))
+        source = Source(Path(folder))
+        source.compile()
+        yield source

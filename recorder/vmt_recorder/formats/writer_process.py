@@ -8,13 +8,10 @@ import threading
 import time
 from collections import deque
 from contextlib import ExitStack
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import msgpack
-import numpy as np
-
-import vmt_recorder
 from vmt_recorder.child_process import ChildProcess
 from vmt_recorder.cores import usable_cores
 from vmt_recorder.formats.file_writer import FileWriter
@@ -175,7 +172,8 @@ def _can_start_process() -> bool:
 
 def _start_process() -> ChildProcess:
     """Start a writer process that imports the same copies of its libraries as this one."""
-    folders = (str(Path(each.__path__[0]).parent) for each in (vmt_recorder, np, msgpack))
+    packages = (import_module(name) for name in ("vmt_recorder", "numpy", "msgpack"))
+    folders = (str(Path(package.__path__[0]).parent) for package in packages)
     variables = {"PYTHONPATH": os.pathsep.join(folders), "OPENBLAS_NUM_THREADS": "1"}
     return ChildProcess("vmt_recorder.formats.writer_server", "The writer process", variables)
 

@@ -45,7 +45,7 @@ def row_count(table: PackedTable) -> int:
     return len(column) // 8 if type(column) is bytes else len(column)
 
 
-def pack_small_numbers(values: list[Any] | tuple[Any, ...]) -> PackedNumbers:
+def pack_small_numbers(values: Sequence[Any]) -> PackedNumbers:
     """Pack numbers as one byte each if all are integers from 0 to 255, which is much faster."""
     try:
         return bytearray(values)
