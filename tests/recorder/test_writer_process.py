@@ -11,9 +11,7 @@ from types import SimpleNamespace
 
 import pandas as pd
 import pytest
-from mesa.examples import WolfSheep
 
-from tests.hosts.mesa_models import build
 from tests.linked_town import Town, TownAdapter
 from tests.recorder.writer_process import allow, group_of, hand_over, start_at_once, wait_until
 from tests.runs import advance, debug_of, exactly, playback_of, record_scenario, simulation
@@ -46,11 +44,18 @@ def edit_an_agent(sim):
     next(iter(sim.agents)).carrying_inventory["fish"] += 3
 
 
+def wolves_and_sheep():
+    examples = pytest.importorskip("mesa.examples")
+    from tests.hosts.mesa_models import build
+
+    return build(examples.WolfSheep)
+
+
 MODELS = {
     "a taxed market": (lambda: simulation("tax"), {"level": "FULL_DEBUG"}, None),
     "edited foragers": (lambda: simulation("gains-from-trade"), {}, edit_an_agent),
     "traced barter": (lambda: simulation("edgeworth"), {"level": "TRACE"}, None),
-    "births and deaths": (lambda: build(WolfSheep), {}, None),
+    "births and deaths": (wolves_and_sheep, {}, None),
     "links and text ids": (Town, {"adapter": TownAdapter}, None),
 }
 
