@@ -1,6 +1,7 @@
 import gc
 import os
 import signal
+import uuid
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -47,6 +48,14 @@ def pytest_collection_finish():
     """The garbage collector need not go through all the imported modules again and again."""
     gc.freeze()
     gc.set_threshold(20_000)
+
+
+@pytest.fixture(autouse=True)
+def cache_folder(tmp_path_factory, monkeypatch):
+    """Where `vmt video` keeps its cache. It is this test's own, and is made on first use."""
+    folder = tmp_path_factory.getbasetemp() / f"cache-{uuid.uuid4().hex}"
+    monkeypatch.setenv("VMT_CACHE_DIR", str(folder))
+    return folder / "videos"
 
 
 @pytest.fixture(scope="session")
