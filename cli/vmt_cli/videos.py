@@ -9,6 +9,7 @@ from pathlib import Path
 from vmt_assets.checked_toml import choice_parser, prefix_errors
 from vmt_assets.themes import DARK, Theme
 from vmt_cli.terminal import BadInputError, print_message, print_result, progress_bar
+from vmt_lessons.cache import Cache
 from vmt_lessons.lesson import Lesson
 from vmt_lessons.narration import lesson_sounds, narrate
 from vmt_lessons.sound import write_track
@@ -22,12 +23,12 @@ from vmt_recorder.wording import format_file_size
 from vmt_view.playback.run_set import RunSet
 from vmt_view.side_panel import panel_names, with_panel
 from vmt_view.state.view import OVERLAYS, Camera, ViewState
-from vmt_viewer.lessons.shots import LessonFilm
+from vmt_viewer.lessons.segments import lesson_segments
 from vmt_viewer.lessons.storyboard import draw_storyboard
 from vmt_viewer.panels.notices import all_notices
 from vmt_viewer.picture import save_png
 from vmt_viewer.video.export import export
-from vmt_viewer.video.film import Clip
+from vmt_viewer.video.film import Clip, count_frames
 from vmt_viewer.video.output import MP4, VideoFiles
 from vmt_viewer.window.display import check_size
 
@@ -83,7 +84,7 @@ def clip_view(
 def write_clip(clip: Clip, target: VideoFiles) -> None:
     """Render a stretch of a run as a video file, and print what was saved."""
     with progress_bar(target.path.name) as report:
-        export(clip, target, progress=report)
+        export(clip.segments(target.fps), target, progress=report)
     _report_video(target, clip.seconds, [clip.runs], all_notices(clip.runs, clip.view))
 
 
@@ -91,6 +92,7 @@ def write_lesson_video(
     lesson_context: AbstractContextManager[Lesson],
     target: VideoFiles,
     scenes: str | None,
+    cache: Cache,
     *,
     voice: bool,
 ) -> None:
@@ -110,7 +112,7 @@ def write_lesson_video(
         if voice:
             speaker = Voice.load(lesson.voice)
             with progress_bar("Speaking") as report:
-                lesson = narrate(lesson, speaker, folder, report)
+                lesson = narrate(lesson, speaker, folder, cache, report)
         sounds, track = lesson_sounds(lesson), None
         if sounds and target.format.sound:
             track = write_track(sounds, lesson.seconds, folder / "track.wav")
@@ -121,8 +123,8 @@ def write_lesson_video(
                 f"The narration outlasts the scenes by {overrun:.1f} s; the last picture stays."
             )
         with progress_bar(target.path.name) as report:
-            captions = format_webvtt(lesson.scenes)
-            export(LessonFilm(lesson), target, captions=captions, sound=track, progress=report)
+            segments, captions = lesson_segments(lesson, target.fps), format_webvtt(lesson.scenes)
+            export(segments, target, captions=captions, sound=track, cache=cache, progress=report)
         run_sets = (scene.runs for scene in lesson.scenes)
         _report_video(target, lesson.seconds, run_sets, lesson.notices())
     print_result(f"Captions saved: {target.captions_path}")
@@ -182,6 +184,6 @@ def _report_video(
         print_message(f"Some of the video lacks the world. {damage}")
     files, (width, height) = target.existing(), target.size
     names = " to ".join(map(str, dict.fromkeys((files[0], files[-1]))))
-    length = round(target.frames_in(seconds) / target.fps, 2)
+    length = round(count_frames(seconds, target.fps) / target.fps, 2)
     file_size = format_file_size(sum(file.stat().st_size for file in files))
     print_result(f"Video saved: {names} ({length:g} s, {width}x{height}, {file_size})")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from vmt_assets.themes import THEMES, Theme
+from vmt_lessons.cache import NO_CACHE, Cache
 from vmt_lessons.folder import LessonFolder
 from vmt_lessons.fonts import check_font, font_notices
 from vmt_lessons.parsing import LessonErrors, ParsedLesson, parse_lesson
@@ -90,10 +91,11 @@ class LessonFile:
         theme: Theme | None = None,
         *,
         allow_outside_files: bool = False,
+        cache: Cache = NO_CACHE,
     ) -> None:
         self.path, self._theme = path, theme
         self._folder = LessonFolder(path.parent, allow_outside_files)
-        self.recordings = LessonRecordings(path, self._folder, scenarios)
+        self.recordings = LessonRecordings(path, self._folder, scenarios, cache)
         self._watched: dict[Path, object] = {}
 
     @property
@@ -170,9 +172,10 @@ def open_lesson(
     *,
     theme: Theme | None = None,
     allow_outside_files: bool = False,
+    cache: Cache = NO_CACHE,
 ) -> Iterator[Lesson]:
-    """Load a lesson for a `with` block. Runs that it has to record are deleted afterwards."""
-    file = LessonFile(path, scenarios, theme, allow_outside_files=allow_outside_files)
+    """Load a lesson for a `with` block. Afterwards, only `cache` has the runs that it recorded."""
+    file = LessonFile(path, scenarios, theme, allow_outside_files=allow_outside_files, cache=cache)
     with closing(file), closing(file.load()) as loading:
         yield run_to_completion(loading)
 

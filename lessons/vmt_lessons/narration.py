@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from vmt_lessons.cache import Cache
 from vmt_lessons.lesson import Lesson
 from vmt_lessons.scenes import schedule_scenes
 from vmt_lessons.sound import Sound
@@ -14,7 +15,7 @@ _LEAD_IN_SECONDS = 0.3
 _BETWEEN_SENTENCES_SECONDS = 0.25
 
 
-def narrate(lesson: Lesson, voice: Voice, folder: Path, progress: Progress) -> Lesson:
+def narrate(lesson: Lesson, voice: Voice, folder: Path, cache: Cache, progress: Progress) -> Lesson:
     """Return the lesson with `voice` speaking in each scene that has no sound of its own.
 
     Each sentence gets its own file in `folder`, so that its subtitle can start with it.
@@ -23,16 +24,34 @@ def narrate(lesson: Lesson, voice: Voice, folder: Path, progress: Progress) -> L
     to_speech = to_spoken_english if voice.is_english else to_plain_text
     lines = {sentence: to_speech(sentence) for sentences in texts for sentence in sentences}
     lines = {sentence: line for sentence, line in lines.items() if any(map(str.isalnum, line))}
-    files = dict(zip(lines, voice.say([*lines.values()], folder, progress), strict=True))
+    files = _speak([*dict.fromkeys(lines.values())], voice, folder, cache, progress)
     scenes = []
     for scene, sentences in zip(lesson.scenes, texts, strict=True):
         sounds, start = [*scene.sounds], _LEAD_IN_SECONDS
         for sentence in sentences:
-            if sentence in files:
-                sounds.append(Sound.from_file(files[sentence], sentence, start))
+            if sentence in lines:
+                sounds.append(Sound.from_file(files[lines[sentence]], sentence, start))
                 start = sounds[-1].end + _BETWEEN_SENTENCES_SECONDS
         scenes.append(replace(scene, sounds=tuple(sounds)))
     return replace(lesson, scenes=schedule_scenes(scenes))
+
+
+def _speak(
+    lines: list[str], voice: Voice, folder: Path, cache: Cache, progress: Progress
+) -> dict[str, Path]:
+    """Return a sound file for each line. The voice says only those that are not in the cache."""
+    files, missing = {}, {}
+    for number, line in enumerate(lines):
+        files[line] = folder / str(number) / "speech.wav"
+        files[line].parent.mkdir()
+        if not (entry := cache.entry(voice, Path(f"{voice.model}.json"), line)).restore(
+            files[line].parent
+        ):
+            missing[line] = entry
+    spoken = voice.say([*missing], folder, progress) if missing else []
+    for (line, entry), file in zip(missing.items(), spoken, strict=True):
+        entry.store(file.replace(files[line]).parent)
+    return files
 
 
 def lesson_sounds(lesson: Lesson) -> list[Sound]:

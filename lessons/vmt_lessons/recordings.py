@@ -1,12 +1,14 @@
 """Finding or recording the runs that a lesson shows, and keeping them while it is open."""
 
+import os
 import time
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack
 from itertools import product
 from pathlib import Path, PureWindowsPath
 
 from vmt_assets.checked_toml import MAX_FILE_BYTES
+from vmt_lessons.cache import Cache
 from vmt_lessons.folder import LessonFolder, require_file
 from vmt_lessons.parsing import LessonErrors
 from vmt_lessons.positions import StepNames
@@ -26,11 +28,14 @@ from vmt_view.playback.run_set import RunSet
 class LessonRecordings:
     """Finds, records and opens a lesson's runs. `paths` has those that are ready, by name."""
 
-    def __init__(self, lesson: Path, folder: LessonFolder, scenarios: ScenarioSource) -> None:
+    def __init__(
+        self, lesson: Path, folder: LessonFolder, scenarios: ScenarioSource, cache: Cache
+    ) -> None:
         self.paths: dict[str, Path] = {}
         self.outside_files: list[Path] = []
         """The recordings and scenario files that come from outside the lesson's folder."""
         self._lesson, self._folder, self._scenarios = lesson, folder, scenarios
+        self._cache = cache
         self._titles: dict[str, str | None] = {}
         self._recorded: dict[Hashable, Path] = {}
         self._open_runs: dict[Hashable, RunSet] = {}
@@ -115,27 +120,43 @@ class LessonRecordings:
                 self.outside_files.append(path)
             with file_errors(path, "read"), path.open("rb") as file:
                 scenario, text = str(path.absolute()), file.read(MAX_FILE_BYTES + 1)
+
+        def record(folder: Path) -> LiveRecording:
+            return self._scenarios.record(scenario, settings, folder / self._lesson.stem)
+
         if (key := (scenario, text, repr(settings))) not in self._recorded:
-            stem = self._cleanup.enter_context(scratch_folder("lesson")) / self._lesson.stem
-            recording = self._scenarios.record(scenario, settings, stem)
-            yield from _wait_for(recording)
-            assert recording.path is not None
-            self._recorded[key] = recording.path
+            self._recorded[key] = yield from self._restore_or_record(record, key, self._lesson.stem)
         return self._recorded[key]
 
     def _record_fork(self, at: int | str, table: RunTable) -> Job[Path]:
         """Record a branch of the main run with the table's changes after `at`; return its path."""
         parent = self.open(MAIN_RUN).main
         step = parent.step_at(StepNames(parent).frame_index(at))
-        key = parent.path, parent.metadata.get("run_id"), step, repr((table.set, table.give))
-        if key not in self._recorded:
+        change = step, repr((table.set, table.give))
+
+        def record(folder: Path) -> ChildProcess:
             plan = plan_fork(parent, step, settings=table.set, gifts=table.give)
-            folder = self._cleanup.enter_context(scratch_folder("lesson"))
             process = start_fork_process()
             process.send_request(ForkRequest(plan, folder))
-            yield from _wait_for(process)
-            self._recorded[key] = Path(process.reports["path"])
+            return process
+
+        if (key := (parent.path, parent.metadata.get("run_id"), change)) not in self._recorded:
+            self._recorded[key] = yield from self._restore_or_record(record, parent, change)
         return self._recorded[key]
+
+    def _restore_or_record(
+        self, record: Callable[[Path], LiveRecording | ChildProcess], *inputs: object
+    ) -> Job[Path]:
+        """Return the path of a temporary run that is made from `inputs`, and from nothing else.
+
+        Unless the cache has it, `record` is called to start recording it into a folder.
+        """
+        folder = self._cleanup.enter_context(scratch_folder("lesson"))
+        variables = sorted(each for each in os.environ.items() if each[0].startswith("ECONSIM_"))
+        if not (entry := self._cache.entry(inputs, variables)).restore(folder):
+            yield from _wait_for(record(folder))
+            entry.store(folder)
+        return next(folder.glob(f"*{PLAYBACK_SUFFIX}"))
 
 
 def _is_stale(runs: RunSet) -> bool:

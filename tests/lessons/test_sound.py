@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -147,6 +148,21 @@ def test_the_voice_says_each_scene_which_grows_to_fit_and_the_subtitles_follow(p
     assert seconds == pytest.approx(audible[-1][1], abs=0.05)
 
 
+@pytest.mark.system
+def test_after_an_edit_the_voice_says_only_the_new_sentence(piper):
+    def narrate(caption):
+        Path("said.txt").write_text("")
+        scenes = f'caption = "One. {caption}"\nseconds = 0.1', 'caption = "Last"\nseconds = 0.1'
+        video(write_lesson(*scenes, top=VOICED), "-o", "a.mp4", "--voice", "--force", *SMALL)
+        return Path("said.txt").read_text().splitlines(), Path("a.mp4").read_bytes()
+
+    narrate("Two.")
+    said, reused = narrate("Two and a half.")
+    assert said == ["Two and a half."]
+    Path("my voice.onnx").write_bytes(b"retrained")
+    assert narrate("Two and a half.") == (["One.", "Two and a half.", "Last"], reused)
+
+
 @pytest.mark.parametrize(
     ("top", "scene", "message"),
     [
@@ -232,7 +248,7 @@ def test_a_voice_is_fetched_once_and_then_needs_no_network(piper):
 
 
 @pytest.mark.system
-def test_the_real_voice_speaks_the_same_each_time(demo):
+def test_the_real_voice_speaks_the_same_each_time(demo, cache_folder):
     hub = pytest.importorskip("huggingface_hub")
     model = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
     cached = (
@@ -241,6 +257,7 @@ def test_the_real_voice_speaks_the_same_each_time(demo):
     if not any(isinstance(path, str) for path in cached):
         pytest.skip("needs the default voice, which `vmt video LESSON --voice` fetches")
     for name in ("a.mp4", "b.mp4"):
+        shutil.rmtree(cache_folder, ignore_errors=True)
         video(
             write_lesson('say = "Supply meets demand."\nseconds = 0.1'),
             "-o",

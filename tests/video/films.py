@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from vmt_cli.live import BundledScenarios
 from vmt_cli.main import subcommands
 from vmt_lessons.lesson import open_lesson
-from vmt_viewer.lessons.shots import LessonFilm
+from vmt_viewer.lessons.segments import SceneFilm
 from vmt_viewer.paint.canvas import new_surface
 
 SMALL = ("--size", "320x180")
@@ -56,7 +56,8 @@ def painted(still, size=(640, 360)):
 
 
 def shot_at(lesson, seconds):
-    return LessonFilm(lesson).still(seconds)
+    *earlier, scene = (each for each in lesson.scenes if each.start <= seconds)
+    return SceneFilm(scene, *earlier[-1:]).still(seconds - scene.start)
 
 
 def pictured(shot, size=(1280, 720)):

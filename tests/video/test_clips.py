@@ -22,7 +22,7 @@ from vmt_recorder import PlaybackFrame, RecordingError
 from vmt_view.playback.run_set import RunSet
 from vmt_view.state.view import Camera, ViewState
 from vmt_viewer.video.export import export
-from vmt_viewer.video.film import Clip, RunStill
+from vmt_viewer.video.film import Clip, RunStill, Segment
 from vmt_viewer.video.output import VideoFiles
 
 pytestmark = pytest.mark.system
@@ -69,7 +69,7 @@ def test_vivid_colours_decode_to_within_three_levels_of_the_screenshot(demo):
     size, close = (1280, 720), ViewState(camera=Camera(zoom=6, follow=True), selection=(2, 15))
     with RunSet.open(demo) as runs:
         clip = Clip.from_range(runs, close, (155, 155), seconds=0.1)
-        export(clip, VideoFiles.for_path(Path("a.mp4"), size=size))
+        export(clip.segments(30), VideoFiles.for_path(Path("a.mp4"), size=size))
         wanted = painted(clip.still(0), size)[0]
     got = decoded("a.mp4", size)[0]
     # Video keeps colour at half the resolution, so edges are left out.
@@ -127,7 +127,9 @@ def test_a_longer_clip_takes_no_more_memory(demo):
         with RunSet.open(demo) as runs:
             clip = Clip.from_range(runs, ViewState(panel=None), (0, 1), seconds=seconds)
             tracemalloc.start()
-            export(clip, VideoFiles.for_path(Path("a.mp4"), size=(160, 120), force=True))
+            export(
+                clip.segments(30), VideoFiles.for_path(Path("a.mp4"), size=(160, 120), force=True)
+            )
             return tracemalloc.get_traced_memory()[1], tracemalloc.stop()
 
     assert peak(0.2)[0] + 2 * 160 * 120 * 4 > peak(3)[0]
@@ -173,13 +175,13 @@ def test_bad_options_are_explained_and_write_nothing(demo, options, message):
 def test_when_ffmpeg_dies_the_old_video_is_kept(demo, monkeypatch):
     started = []
     monkeypatch.setattr(
-        "vmt_viewer.video.export.start_ffmpeg",
+        "vmt_viewer.video.ffmpeg.start_ffmpeg",
         lambda *a, **k: started.append(start_ffmpeg(*a, **k)) or started[-1],
     )
     Path("a.mp4").write_text("old")
     with RunSet.open(demo) as runs, pytest.raises(RecordingError, match="could not write a"):
         export(
-            Clip.from_range(runs, ViewState(), (0, 200)),
+            Clip.from_range(runs, ViewState(), (0, 200)).segments(30),
             VideoFiles.for_path(Path("a.mp4"), size=(320, 180), force=True),
             progress=lambda done, total: started[0].kill(),
         )
@@ -218,9 +220,8 @@ def test_a_picture_that_stays_lasts_for_its_own_frames(tmp_path, suffix, lengths
             surface.fill((self.level,) * 3)
 
     levels = [40 + 50 * (n % 4) for n, length in enumerate(lengths) for _ in range(length)]
-    seconds = len(levels) / 30
-    film = SimpleNamespace(
-        seconds=seconds, still=lambda at: Grey(levels[round(at / seconds * (len(levels) - 1))])
+    whole = Segment(
+        SimpleNamespace(still=lambda at: Grey(levels[at])), range(len(levels)), len(levels)
     )
-    export(film, VideoFiles.for_path(path := tmp_path / f"held{suffix}", size=(320, 180)))
+    export([whole], VideoFiles.for_path(path := tmp_path / f"held{suffix}", size=(320, 180)))
     assert decoded(path).mean(axis=(1, 2, 3)).tolist() == pytest.approx(levels, abs=8)

@@ -73,6 +73,7 @@ def video(
     from vmt_assets.themes import THEMES
     from vmt_cli import videos
     from vmt_cli.live import BundledScenarios
+    from vmt_lessons.cache import open_cache
     from vmt_lessons.course import find_lesson
     from vmt_lessons.lesson import open_lesson
     from vmt_view.playback.run_set import RunSet
@@ -98,15 +99,20 @@ def video(
     _reject_options(reason, start=start, end=end, duration=duration, speed=speed)
     _reject_options(reason, overlay=overlay or None, follow=follow, compare=compare, panel=panel)
     _reject_options(reason, color_by=color_by, size_by=size_by, x=x, y=y, where=where)
-    scenarios = BundledScenarios()
-    opening = open_lesson(lesson, scenarios, theme=colors, allow_outside_files=allow_outside_files)
-    with _clean_up_on_sigterm():
+    with _clean_up_on_sigterm(), open_cache() as cache:
+        opening = open_lesson(
+            lesson,
+            BundledScenarios(),
+            theme=colors,
+            allow_outside_files=allow_outside_files,
+            cache=cache,
+        )
         if storyboard:
             _reject_options("is for a video, not a storyboard.", fps=fps, voice=voice)
             videos.write_storyboard(opening, output, pixels, scene, force=force)
         else:
             target = VideoFiles.for_path(output, size=pixels, fps=fps, force=force)
-            videos.write_lesson_video(opening, target, scene, voice=voice)
+            videos.write_lesson_video(opening, target, scene, cache, voice=voice)
 
 
 def _reject_options(reason: str, **options: object) -> None:

@@ -1,13 +1,11 @@
 """A lesson's picture at each instant, with its camera moves, growing diagrams and fades."""
 
-from bisect import bisect_right
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Self
 
 import pygame
 
-from vmt_lessons.lesson import Lesson
 from vmt_lessons.scenes import QUESTION_PAUSE_SECONDS, Scene
 from vmt_view.reveal import Reveal
 from vmt_view.state.clock import Clock
@@ -67,24 +65,6 @@ class Shot:
         return canvas, picture
 
 
-@dataclass(frozen=True, slots=True)
-class LessonFilm:
-    """A lesson as a film for a video. If a narration outlasts the scenes, the last frame stays."""
-
-    lesson: Lesson
-
-    @property
-    def seconds(self) -> float:
-        return self.lesson.seconds
-
-    def still(self, seconds: float) -> Shot:
-        """Return the lesson's picture this many seconds from its start."""
-        scenes = self.lesson.scenes
-        index = bisect_right(scenes, seconds, key=lambda scene: scene.start) - 1
-        previous = Shot.last_frame(scenes[index - 1]) if index else None
-        return shot_at(scenes[index], seconds - scenes[index].start, previous)
-
-
 def shot_at(scene: Scene, seconds: float, previous: Shot | None, *, live: bool = False) -> Shot:
     """Return the frame `seconds` into a scene that follows the frame `previous`.
 
@@ -102,8 +82,7 @@ def shot_at(scene: Scene, seconds: float, previous: Shot | None, *, live: bool =
     if previous is None:
         return Shot(scene, view, note_count)
     moved = _ease_in_out(seconds / min(_CAMERA_MOVE_SECONDS, duration))
-    is_zoomed = max(previous.view.camera.zoom, view.camera.zoom) > 1
-    if moved < 1 and is_zoomed and not previous.scene.is_slide:
+    if moved < 1 and _needs_camera_move(previous, scene):
         start = fixed_camera(previous.scene.runs.views(previous.view)[0])
         end = fixed_camera(scene.runs.views(view)[0])
         view = replace(view, camera=_interpolate_camera(start, end, moved))
@@ -111,6 +90,14 @@ def shot_at(scene: Scene, seconds: float, previous: Shot | None, *, live: bool =
     if opacity and _needs_dissolve(previous, scene):
         return Shot(scene, view, note_count, previous, opacity)
     return Shot(scene, view, note_count)
+
+
+def transition_seconds(previous: Shot, scene: Scene) -> tuple[float, float]:
+    """Return when a scene's dissolve ends, and when it no longer depends on the frame before it."""
+    dissolve = _DISSOLVE_SECONDS if _needs_dissolve(previous, scene) else 0
+    return dissolve, max(
+        dissolve, _CAMERA_MOVE_SECONDS if _needs_camera_move(previous, scene) else 0
+    )
 
 
 def _count_layers_and_notes(scene: Scene, seconds: float) -> tuple[float, float]:
@@ -121,6 +108,11 @@ def _count_layers_and_notes(scene: Scene, seconds: float) -> tuple[float, float]
     note_seconds = min(_NOTE_SECONDS, duration / 5 / max(notes, 1))
     note_count = (seconds - layer_seconds * layers) / note_seconds
     return min(max(seconds / layer_seconds, 0), layers), min(max(note_count, 0), notes)
+
+
+def _needs_camera_move(previous: Shot, scene: Scene) -> bool:
+    is_zoomed = max(previous.view.camera.zoom, scene.view.camera.zoom) > 1
+    return is_zoomed and not previous.scene.is_slide
 
 
 def _needs_dissolve(previous: Shot, scene: Scene) -> bool:

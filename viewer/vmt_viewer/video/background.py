@@ -68,7 +68,8 @@ def serve() -> None:
                     raise RecordingError(
                         "The run was replaced as the export began, so there is no video."
                     )
-            export(Clip(runs, request.view, *request.pace), request.output, progress=progress)
+            clip, output = Clip(runs, request.view, *request.pace), request.output
+            export(clip.segments(output.fps), output, progress=progress)
     except RecordingError as error:
         report_to_parent(error=str(error))
 

@@ -1,5 +1,6 @@
 """Films, which are what a video is made from, and the simplest film: a clip of a run."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
@@ -22,13 +23,31 @@ class Still(Protocol):
 
 
 class Film(Protocol):
-    """A sequence of pictures that lasts `seconds`."""
-
-    @property
-    def seconds(self) -> float: ...
+    """Pictures over time. It is a dataclass, whose fields decide all that the pictures show."""
 
     def still(self, seconds: float) -> Still:
-        """Return the picture at a time from 0 to `seconds`. Times may be asked for in any order."""
+        """Return the picture this many seconds from the start. Times may come in any order."""
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """A part of a video that is encoded by itself: a film's pictures at `times`.
+
+    The video has only the first `shown` of them. A dissolve may be encoded coarsely.
+    """
+
+    film: Film
+    times: Sequence[float]
+    shown: int
+    is_dissolve: bool = False
+
+    def stills(self) -> Iterator[Still]:
+        return map(self.film.still, self.times)
+
+
+def count_frames(seconds: float, fps: int) -> int:
+    """Return how many frames a video of this length has, which is at least 1."""
+    return max(round(seconds * fps), 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,3 +99,9 @@ class Clip:
         """Return the clip's picture this many seconds from its start."""
         clock = Clock.crossing(self.first, self.last, self.seconds, seconds / self.seconds)
         return RunStill(self.runs, replace(self.view, clock=clock))
+
+    def segments(self, fps: int) -> list[Segment]:
+        """Return the clip as one segment, from its first picture to its last."""
+        count = count_frames(self.seconds, fps)
+        times = [self.seconds * (number / max(count - 1, 1)) for number in range(count)]
+        return [Segment(self, times, count)]

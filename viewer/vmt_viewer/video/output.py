@@ -13,11 +13,6 @@ from vmt_recorder.temporary_folders import draft_folder
 
 CAPTIONS_DRAFT = "captions.vtt"
 _MIN_SIDE, _MAX_SIDE, _MAX_PIXELS = 120, 4096, 4096 * 2304
-# Players assume BT.709 for high definition, so the pixels are converted to it, and tagged so.
-_TO_YUV = (
-    "scale=out_color_matrix=bt709:out_range=tv:flags=bicubic+accurate_rnd,format=yuv420p,"
-    "setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1:range=tv"
-)
 PALETTE = "palette.png"
 MAKE_PALETTE = f"-vf palettegen -update 1 {PALETTE}"
 
@@ -26,33 +21,46 @@ MAKE_PALETTE = f"-vf palettegen -update 1 {PALETTE}"
 class VideoFormat:
     """A video format: ffmpeg's `picture` and `sound` options, and the `draft` file it writes.
 
-    Without `sound` the format is silent. With `even`, its width and height must be even.
+    Without `sound` the format is silent. One that `has_segments` is encoded from YUV 4:2:0, so its
+    sides must be even, and its encoder must allow a segment's last frames to be dropped.
     """
 
     draft: str
     picture: str
     sound: str | None = None
-    conversion: str | None = None
-    """The ffmpeg filters that convert a picture to the encoder's colour space."""
-    even: bool = False
+    dissolve: str = ""
+    """Further options for a dissolve, in which every pixel changes and nothing is read."""
+    container: str = ""
+    """The options for the finished file, if it is joined from segments."""
+    has_segments: bool = False
     size: tuple[int, int] = (1920, 1080)
     fps: int = 30
     max_fps: int = 120
 
 
+_H264 = (
+    # A fixed quantizer spares the look-ahead, which is half of the work on a picture that stays.
+    "-c:v libx264 -preset veryfast -qp 23 -bf 0 -g 450 "
+    "-x264-params stitchable=1:scenecut=0:weightp=0"
+    # Text stays for seconds, so key frames are finer, and edges are smoothed less.
+    ":ipratio=2:deblock=-2,-2"
+    # Sprites and labels move far, and by whole pixels.
+    ":subme=0:me=umh:merange=32:partitions=all"
+)
 MP4 = VideoFormat(
     "video.mp4",
-    "-c:v libx264 -preset medium -crf 20 -movflags +faststart",
+    _H264,
     "-c:a aac -b:a 128k",
-    _TO_YUV,
-    even=True,
+    dissolve="-qp 35",
+    container="-movflags +faststart",
+    has_segments=True,
 )
 WEBM = VideoFormat(
     "video.webm",
-    "-c:v libvpx-vp9 -crf 28 -b:v 0 -deadline realtime -cpu-used 6 -row-mt 1",
+    "-c:v libvpx-vp9 -crf 28 -b:v 0 -deadline realtime -cpu-used 6 -row-mt 1 -lag-in-frames 0",
     "-c:a libopus -b:a 96k",
-    _TO_YUV,
-    even=True,
+    dissolve="-crf 45",
+    has_segments=True,
 )
 # A GIF times its frames in hundredths of a second, and browsers slow down any under two.
 GIF = VideoFormat(
@@ -104,17 +112,13 @@ class VideoFiles:
             raise RecordingError(
                 f"{path.name} cannot have {fps} frames a second. Choose 1 to {max_fps}."
             )
-        if video_format.even:
+        if video_format.has_segments:
             width, height = width + width % 2, height + height % 2
         return cls(path, video_format, (width, height), fps, force)
 
     @property
     def captions_path(self) -> Path:
         return self.path.with_suffix(".vtt")
-
-    def frames_in(self, seconds: float) -> int:
-        """Return how many frames a video of this length has, which is at least 1."""
-        return max(round(seconds * self.fps), 1)
 
     def existing(self) -> list[Path]:
         """Return the video's files that are on disk now, without the captions."""
