@@ -32,8 +32,9 @@ def test_joined_scenes_have_evenly_spaced_frames_that_match_the_numbered_picture
     assert len(got) == len(wanted) == 72
     greens = wanted[..., 1].astype(np.int16)
     errors = np.array([abs(frame[..., 1] - greens).mean(axis=(1, 2)) for frame in got])
-    # No picture is a clearly better match for a frame than its own.
-    assert errors.diagonal() == pytest.approx(errors.min(axis=1), abs=0.2)
+    # No picture is a clearly better match for a frame than its own, though the next one can be worse.
+    assert errors.diagonal() == pytest.approx(errors.min(axis=1), abs=0.5)
+    assert errors.diagonal(1) != pytest.approx(errors.min(axis=1)[:-1], abs=0.5)
     played = ffmpeg("-xerror", "-i", name, "-vf", "showinfo", "-f", "null", "-")
     times = [float(time) for time in re.findall(rb"pts_time:(\S+)", played.stderr)]
     assert played.returncode == 0

@@ -19,7 +19,8 @@ class SceneFilm:
     previous: Scene | None = None
 
     def still(self, seconds: float) -> Shot:
-        return shot_at(self.scene, seconds, self.previous and Shot.last_frame(self.previous))
+        previous = None if self.previous is None else Shot.last_frame(self.previous)
+        return shot_at(self.scene, seconds, previous)
 
 
 def lesson_segments(lesson: Lesson, fps: int) -> list[Segment]:

@@ -20,6 +20,8 @@ from vmt_view.world.shapes import Anchor
 from vmt_viewer.paint.fonts import Face, face_loader, render_text
 from vmt_viewer.paint.sprites import disc, sprite
 
+_LARGE_FILL_PIXELS = 4000
+
 
 @dataclass(frozen=True, slots=True)
 class ClickRegion:
@@ -147,7 +149,15 @@ class Canvas:
                 self.surface.blit(disc(2 * r, color), (x, y), (from_x, from_y, r, r))
 
     def fill(self, rect: Rect | Box, color: str) -> None:
-        self.surface.fill(color, self.surface.get_clip().clip(rect))
+        surface, area = self.surface, self.surface.get_clip().clip(rect)
+        if area.width * area.height < _LARGE_FILL_PIXELS or surface.get_bytesize() != 4:
+            surface.fill(color, area)
+        else:
+            # SDL's own fill bypasses the processor's cache, which slows all that is drawn on top.
+            value = surface.map_rgb(pygame.Color(color)) & 0xFFFFFFFF
+            pygame.surfarray.pixels2d(surface)[area.left : area.right, area.top : area.bottom] = (
+                value
+            )
 
     def stripe(self, rect: Rect, x: int, width: int, color: str) -> None:
         """Fill the whole height of `rect`, from pixel `x` and for `width` pixels."""

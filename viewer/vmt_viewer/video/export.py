@@ -103,7 +103,7 @@ class _VideoWriter:
     def _encode(self, missing: Sequence[tuple[Segment, CacheEntry, Path]]) -> None:
         """Encode segments into their folders, and store each in the cache as it is finished."""
         self._frame_total = sum(len(segment.times) for segment, _, _ in missing)
-        options = f"{ffmpeg.yuv_input_options(self._output)} {self._format.picture}"
+        source = ffmpeg.yuv_input_options(self._output)
         running = deque[tuple[Ffmpeg, CacheEntry, Path]]()
 
         def finish_oldest() -> None:
@@ -113,8 +113,8 @@ class _VideoWriter:
             entry.store(folder)
 
         for segment, entry, folder in missing:
-            coarse = self._format.dissolve if segment.is_dissolve else ""
-            process = self._start(f"{options} {coarse} {folder.name}/{self._format.draft}")
+            picture = (segment.is_dissolve and self._format.dissolve) or self._format.picture
+            process = self._start(f"{source} {picture} {folder.name}/{self._format.draft}")
             stills = self._counted(segment.stills())
             process.send(ffmpeg.yuv_stream(stills, len(segment.times), self._output))
             running.append((process, entry, folder))

@@ -5,12 +5,13 @@ import struct
 import subprocess
 import sys
 import tempfile
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 import pygame
 
 from vmt_lessons.sound import start_ffmpeg
@@ -21,7 +22,7 @@ from vmt_viewer.video.output import VideoFiles
 from vmt_viewer.video.yuv import YUV_TAGS, YuvFrame
 
 _PIXEL_FORMAT = "bgr0" if sys.byteorder == "little" else "0rgb"
-_Chunk = bytes | memoryview
+_MAX_WAITING_FRAMES = 3
 
 
 class Ffmpeg:
@@ -31,18 +32,16 @@ class Ffmpeg:
         self._output, self._log = output, tempfile.TemporaryFile()  # noqa: SIM115
         self._process = start_ffmpeg(options, stdin=subprocess.PIPE, stderr=self._log, cwd=folder)
         assert self._process.stdin is not None
-        self._input = self._process.stdin
+        self._input, self._writer = self._process.stdin, ThreadPoolExecutor(1)
 
-    def send(self, chunks: Iterable[_Chunk]) -> None:
-        """Write the whole of the process's input. If the process fails, `wait` says why."""
-        for chunk in chunks:
-            try:
-                self._input.write(chunk)
-            except OSError:
+    def send(self, frames: Iterable[bytes]) -> None:
+        """Write the whole of the process's input, each frame while the next is being painted."""
+        writes = deque[Future[int]]()
+        for frame in frames:
+            writes.append(self._writer.submit(self._input.write, frame))
+            if len(writes) > _MAX_WAITING_FRAMES and writes.popleft().exception():
                 self.wait()
-                break
-        with suppress(OSError):
-            self._input.close()
+        self._writer.submit(self._input.close)
 
     def wait(self) -> None:
         """Wait for the process to end, and raise `RecordingError` if it failed."""
@@ -57,6 +56,7 @@ class Ffmpeg:
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
+        self._writer.shutdown()
         self._log.close()
         with suppress(OSError):
             self._input.close()
@@ -75,13 +75,11 @@ def rgb_input_options(output: VideoFiles) -> str:
     return f"-f rawvideo -pix_fmt {_PIXEL_FORMAT} -s {width}x{height} -r {output.fps} -i pipe:0"
 
 
-def rgb_stream(stills: Iterable[Still], output: VideoFiles) -> Iterator[_Chunk]:
+def rgb_stream(stills: Iterable[Still], output: VideoFiles) -> Iterator[bytes]:
     """Yield the pixels of each picture, exactly as it is painted."""
     surface = new_surface(output.size)
     for _ in _paint_each(stills, surface):
-        # The surface is locked against painting until this view of it is released.
-        with np.asarray(surface.get_buffer()).data as pixels:
-            yield pixels
+        yield surface.get_buffer().raw
 
 
 def yuv_input_options(output: VideoFiles) -> str:
@@ -89,7 +87,7 @@ def yuv_input_options(output: VideoFiles) -> str:
     return f"-f ivf -i pipe:0 -vf {YUV_TAGS},fps={output.fps} -chroma_sample_location center"
 
 
-def yuv_stream(stills: Iterable[Still], count: int, output: VideoFiles) -> Iterator[_Chunk]:
+def yuv_stream(stills: Iterable[Still], count: int, output: VideoFiles) -> Iterator[bytes]:
     """Yield `count` pictures as an IVF file, without those that repeat the one before.
 
     IVF is the simplest format that numbers its frames. The last is always sent, to mark the end.
@@ -99,8 +97,7 @@ def yuv_stream(stills: Iterable[Still], count: int, output: VideoFiles) -> Itera
     frame = YuvFrame(surface)
     for number, is_painted in enumerate(_paint_each(stills, surface)):
         if (is_painted and frame.update()) or number == count - 1:
-            yield struct.pack("<IQ", len(frame.data), number)
-            yield frame.data.data
+            yield struct.pack("<IQ", len(frame.data), number) + frame.data.data
 
 
 def _paint_each(stills: Iterable[Still], surface: pygame.Surface) -> Iterator[bool]:

@@ -29,7 +29,7 @@ class VideoFormat:
     picture: str
     sound: str | None = None
     dissolve: str = ""
-    """Further options for a dissolve, in which every pixel changes and nothing is read."""
+    """What replaces `picture` for a dissolve, in which every pixel changes and nothing is read."""
     container: str = ""
     """The options for the finished file, if it is joined from segments."""
     has_segments: bool = False
@@ -39,29 +39,24 @@ class VideoFormat:
 
 
 _H264 = (
-    # A fixed quantizer spares the look-ahead, which is half of the work on a picture that stays.
-    "-c:v libx264 -preset veryfast -qp 23 -bf 0 -g 450 "
-    "-x264-params stitchable=1:scenecut=0:weightp=0"
+    "-c:v libx264 -preset veryfast -bf 0 -g 450 -x264-params stitchable=1:scenecut=0:weightp=0"
     # Text stays for seconds, so key frames are finer, and edges are smoothed less.
     ":ipratio=2:deblock=-2,-2"
     # Sprites and labels move far, and by whole pixels.
     ":subme=0:me=umh:merange=32:partitions=all"
 )
+# A fixed quantizer spares x264 its look-ahead, which is half of its work on a picture that stays.
 MP4 = VideoFormat(
     "video.mp4",
-    _H264,
+    f"{_H264} -qp 23",
     "-c:a aac -b:a 128k",
-    dissolve="-qp 35",
+    # Each frame of a dissolve is a slight change, which x264 would otherwise drop in patches.
+    dissolve=f"{_H264}:dct-decimate=0:fast-pskip=0:deadzone-inter=6 -qp 33",
     container="-movflags +faststart",
     has_segments=True,
 )
-WEBM = VideoFormat(
-    "video.webm",
-    "-c:v libvpx-vp9 -crf 28 -b:v 0 -deadline realtime -cpu-used 6 -row-mt 1 -lag-in-frames 0",
-    "-c:a libopus -b:a 96k",
-    dissolve="-crf 45",
-    has_segments=True,
-)
+_VP9 = "-c:v libvpx-vp9 -crf 28 -b:v 0 -deadline realtime -cpu-used 6 -row-mt 1 -lag-in-frames 0"
+WEBM = VideoFormat("video.webm", _VP9, "-c:a libopus -b:a 96k", has_segments=True)
 # A GIF times its frames in hundredths of a second, and browsers slow down any under two.
 GIF = VideoFormat(
     "video.gif",
