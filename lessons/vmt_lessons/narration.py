@@ -1,5 +1,6 @@
 """Narrating a lesson with a synthetic voice, and listing its sounds."""
 
+import wave
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,7 +31,8 @@ def narrate(lesson: Lesson, voice: Voice, folder: Path, cache: Cache, progress: 
         sounds, start = [*scene.sounds], _LEAD_IN_SECONDS
         for sentence in sentences:
             if sentence in lines:
-                sounds.append(Sound.from_file(files[lines[sentence]], sentence, start))
+                file = files[lines[sentence]]
+                sounds.append(Sound(file, _wav_seconds(file), sentence, start))
                 start = sounds[-1].end + _BETWEEN_SENTENCES_SECONDS
         scenes.append(replace(scene, sounds=tuple(sounds)))
     return replace(lesson, scenes=schedule_scenes(scenes))
@@ -52,6 +54,12 @@ def _speak(
     for (line, entry), file in zip(missing.items(), spoken, strict=True):
         entry.store(file.replace(files[line]).parent)
     return files
+
+
+def _wav_seconds(path: Path) -> float:
+    """Return a WAV file's length from its header, which is far quicker than starting ffmpeg."""
+    with wave.open(str(path)) as file:
+        return round(file.getnframes() / file.getframerate(), 3)
 
 
 def lesson_sounds(lesson: Lesson) -> list[Sound]:

@@ -30,11 +30,11 @@ class Sound:
     skipped_seconds: float = 0
 
     @classmethod
-    def from_file(cls, path: Path, words: str = "", start: float = 0) -> Self:
+    def from_file(cls, path: Path, words: str = "") -> Self:
         """Return the whole of a sound file. Raise `ValueError` if it holds no sound."""
         if not (seconds := _measure_seconds(path, path.stat().st_mtime_ns)):
             raise ValueError(f"{path} holds no sound that can be read; use WAV, MP3, M4A or Ogg.")
-        return cls(path, seconds, words, start)
+        return cls(path, seconds, words)
 
     @property
     def end(self) -> float:

@@ -1,6 +1,7 @@
 """A video that is joined from segments plays as one, with the right picture at every frame."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +57,21 @@ def test_each_frame_is_within_half_a_frame_of_its_time_and_the_last_is_the_end(d
             assert shown.previous_opacity == pytest.approx(whole.previous_opacity)
         segment, time = frames[-1]
         assert fps == 1 or segment.film.still(time).view.clock.position == 24
+
+
+@pytest.mark.parametrize("fps", [24, 30])
+def test_a_scene_has_the_same_frames_wherever_it_starts(demo, fps):
+    with opened(
+        write_lesson("seconds = 1", "seconds = 0.5", *SCENES[1:], "seconds = 0.1")
+    ) as lesson:
+        first, *later = lesson.scenes
+        seen = set()
+        for milliseconds in range(1000, 1100):
+            moved = lesson.excerpt([replace(first, end=milliseconds / 1000), *later])
+            segments = lesson_segments(moved, fps)[1:]
+            assert all(each.shown <= len(each.times) for each in segments)
+            seen.add(tuple((each.film.scene, *each.times) for each in segments))
+    assert len(seen) == 1
 
 
 def test_changed_pixels_are_converted_as_ffmpeg_converts_a_whole_picture(tmp_path):

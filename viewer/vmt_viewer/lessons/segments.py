@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from vmt_lessons.lesson import Lesson
 from vmt_lessons.scenes import Scene
 from vmt_viewer.lessons.shots import Shot, shot_at, transition_seconds
-from vmt_viewer.video.film import Segment, count_frames
+from vmt_viewer.video.film import Segment, count_frames, nearest_frame
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,16 +29,17 @@ def lesson_segments(lesson: Lesson, fps: int) -> list[Segment]:
     Each scene starts at the frame nearest to its time, so that pictures never drift from the sound.
     """
     scenes, segments, previous = lesson.scenes, list[Segment](), None
-    starts = [round(scene.start * fps) for scene in scenes] + [count_frames(lesson.seconds, fps)]
+    starts = [nearest_frame(scene.start, fps) for scene in scenes]
+    starts.append(count_frames(lesson.seconds, fps))
     for index, placed in enumerate(scenes):
         scene, shown = _without_place(placed), starts[index + 1] - starts[index]
         is_last = placed is scenes[-1]
-        length = round(lesson.seconds - placed.start, 3) if is_last else scene.seconds
+        frames = round(((lesson.seconds if is_last else placed.end) - placed.start) * fps, 6)
         # Where the scene starts decides whether its length is rounded up or down to whole frames.
         # The frames are the same either way, and the last of them may go unused.
-        times = [number / fps for number in range(max(math.ceil(length * fps - 1e-6), shown))]
+        times = [number / fps for number in range(math.ceil(frames))]
         if is_last:
-            final = max(math.floor(length * fps + 1e-6) - 1, 0)
+            final = max(math.floor(frames) - 1, 0)
             times[final:] = [scene.seconds] * len(times[final:])
         segments += _split_at_transition(scene, previous, times, shown)
         previous = scene

@@ -1,5 +1,6 @@
 """Films, which are what a video is made from, and the simplest film: a clip of a run."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, Self
@@ -45,9 +46,15 @@ class Segment:
         return map(self.film.still, self.times)
 
 
+def nearest_frame(seconds: float, fps: int) -> int:
+    """Return the number of the frame that starts nearest to a time, or the later of two."""
+    # `round` would settle a tie by the frame's parity, or by an error in the last decimal place.
+    return math.floor(round(seconds * fps, 6) + 0.5)
+
+
 def count_frames(seconds: float, fps: int) -> int:
     """Return how many frames a video of this length has, which is at least 1."""
-    return max(round(seconds * fps), 1)
+    return max(nearest_frame(seconds, fps), 1)
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,7 +49,7 @@ _H264 = (
 MP4 = VideoFormat(
     "video.mp4",
     f"{_H264} -qp 23",
-    "-c:a aac -b:a 128k",
+    "-c:a aac -aac_coder fast -b:a 128k",
     # Each frame of a dissolve is a slight change, which x264 would otherwise drop in patches.
     dissolve=f"{_H264}:dct-decimate=0:fast-pskip=0:deadzone-inter=6 -qp 33",
     container="-movflags +faststart",
