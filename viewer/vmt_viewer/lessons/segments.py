@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from vmt_lessons.lesson import Lesson
 from vmt_lessons.scenes import Scene
 from vmt_viewer.lessons.shots import Shot, shot_at, transition_seconds
-from vmt_viewer.video.film import Segment, count_frames, nearest_frame
+from vmt_viewer.video.film import Motion, Segment, count_frames, nearest_frame
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,9 +52,13 @@ def _split_at_transition(
     """Yield a scene's dissolve, its camera move, and the rest, which needs no `previous` scene."""
     ends = transition_seconds(Shot.last_frame(previous), scene) if previous else (0, 0)
     dissolved, moved = (bisect_left(times, seconds) for seconds in ends)
-    for start, end in ((0, dissolved), (dissolved, moved), (moved, len(times))):
-        film = SceneFilm(scene, previous if start < moved else None)
-        yield Segment(film, times[start:end], min(end, shown) - start, start < dissolved)
+    parts: list[tuple[int, int, Scene | None, Motion]] = [
+        (0, dissolved, previous, "dissolve"),
+        (dissolved, moved, previous, "constant"),
+        (moved, len(times), None, "occasional" if scene.first == scene.last else "constant"),
+    ]
+    for start, end, before, motion in parts:
+        yield Segment(SceneFilm(scene, before), times[start:end], min(end, shown) - start, motion)
 
 
 def _without_place(scene: Scene) -> Scene:

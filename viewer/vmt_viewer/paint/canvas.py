@@ -154,10 +154,8 @@ class Canvas:
             surface.fill(color, area)
         else:
             # SDL's own fill bypasses the processor's cache, which slows all that is drawn on top.
-            value = surface.map_rgb(pygame.Color(color)) & 0xFFFFFFFF
-            pygame.surfarray.pixels2d(surface)[area.left : area.right, area.top : area.bottom] = (
-                value
-            )
+            pixels = pygame.surfarray.pixels2d(surface.subsurface(area))
+            pixels[:] = surface.map_rgb(pygame.Color(color)) & 0xFFFFFFFF
 
     def stripe(self, rect: Rect, x: int, width: int, color: str) -> None:
         """Fill the whole height of `rect`, from pixel `x` and for `width` pixels."""

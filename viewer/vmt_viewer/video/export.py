@@ -95,7 +95,7 @@ class _VideoWriter:
             settings = encoding, installed_fonts()
         for number, segment in enumerate(segments):
             (folder := self._folder / str(number)).mkdir()
-            entry = cache.entry(segment.film, segment.times, segment.is_dissolve, settings)
+            entry = cache.entry(segment.film, segment.times, segment.motion, settings)
             if not entry.restore(folder):
                 missing.append((segment, entry, folder))
         return missing
@@ -113,7 +113,7 @@ class _VideoWriter:
             entry.store(folder)
 
         for segment, entry, folder in missing:
-            picture = (segment.is_dissolve and self._format.dissolve) or self._format.picture
+            picture = self._format.by_motion.get(segment.motion, self._format.picture)
             process = self._start(f"{source} {picture} {folder.name}/{self._format.draft}")
             stills = self._counted(segment.stills())
             process.send(ffmpeg.yuv_stream(stills, len(segment.times), self._output))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol, Self
+from typing import Literal, Protocol, Self
 
 import pygame
 
@@ -15,6 +15,9 @@ from vmt_view.state.view import ViewState
 from vmt_viewer.picture import draw
 
 _MAX_DEFAULT_SECONDS = 60
+
+Motion = Literal["occasional", "constant", "dissolve"]
+"""How a segment's pictures change. What is seen only briefly may be encoded more coarsely."""
 
 
 class Still(Protocol):
@@ -34,13 +37,13 @@ class Film(Protocol):
 class Segment:
     """A part of a video that is encoded by itself: a film's pictures at `times`.
 
-    The video has only the first `shown` of them. A dissolve may be encoded coarsely.
+    The video has only the first `shown` of them.
     """
 
     film: Film
     times: Sequence[float]
     shown: int
-    is_dissolve: bool = False
+    motion: Motion = "occasional"
 
     def stills(self) -> Iterator[Still]:
         return map(self.film.still, self.times)
@@ -111,4 +114,4 @@ class Clip:
         """Return the clip as one segment, from its first picture to its last."""
         count = count_frames(self.seconds, fps)
         times = [self.seconds * (number / max(count - 1, 1)) for number in range(count)]
-        return [Segment(self, times, count)]
+        return [Segment(self, times, count, "constant")]

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.replacing import move_into_place
 from vmt_recorder.temporary_folders import draft_folder
+from vmt_viewer.video.film import Motion
 
 CAPTIONS_DRAFT = "captions.vtt"
 _MIN_SIDE, _MAX_SIDE, _MAX_PIXELS = 120, 4096, 4096 * 2304
@@ -28,8 +29,8 @@ class VideoFormat:
     draft: str
     picture: str
     sound: str | None = None
-    dissolve: str = ""
-    """What replaces `picture` for a dissolve, in which every pixel changes and nothing is read."""
+    by_motion: dict[Motion, str] = field(default_factory=dict)
+    """The options that replace `picture` for a segment with this motion."""
     container: str = ""
     """The options for the finished file, if it is joined from segments."""
     has_segments: bool = False
@@ -40,18 +41,20 @@ class VideoFormat:
 
 _H264 = (
     "-c:v libx264 -preset veryfast -bf 0 -g 450 -x264-params stitchable=1:scenecut=0:weightp=0"
-    # Text stays for seconds, so key frames are finer, and edges are smoothed less.
-    ":ipratio=2:deblock=-2,-2"
-    # Sprites and labels move far, and by whole pixels.
-    ":subme=0:me=umh:merange=32:partitions=all"
+    # Edges are smoothed less, for the sake of text. Sprites move far, and by whole pixels.
+    ":deblock=-2,-2:subme=0:me=umh:merange=32:partitions=all"
 )
 # A fixed quantizer spares x264 its look-ahead, which is half of its work on a picture that stays.
+# `ipratio` makes key frames finer, because most text is in one and then stays for seconds.
 MP4 = VideoFormat(
     "video.mp4",
-    f"{_H264} -qp 23",
+    f"{_H264}:ipratio=2 -qp 23",
     "-c:a aac -aac_coder fast -b:a 128k",
-    # Each frame of a dissolve is a slight change, which x264 would otherwise drop in patches.
-    dissolve=f"{_H264}:dct-decimate=0:fast-pskip=0:deadzone-inter=6 -qp 33",
+    by_motion={
+        "constant": f"{_H264}:ipratio=2.5 -qp 25",
+        # Each frame of a dissolve is a slight change, which x264 would otherwise drop in patches.
+        "dissolve": f"{_H264}:ipratio=2:dct-decimate=0:fast-pskip=0:deadzone-inter=6 -qp 33",
+    },
     container="-movflags +faststart",
     has_segments=True,
 )
