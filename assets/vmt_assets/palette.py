@@ -136,3 +136,17 @@ def mix_colors(color: str, other: str, share: float) -> str:
     """Interpolate between two colours: `share` 0 gives `color`, and 1 gives `other`."""
     pairs = zip(hex_to_rgb(color), hex_to_rgb(other), strict=True)
     return "#" + bytes(round(a + (b - a) * share) for a, b in pairs).hex()
+
+
+def contrast_ratio(color: str, other: str) -> float:
+    """Return the contrast of two colours as WCAG defines it, from 1 for none to 21."""
+    darker, lighter = sorted(map(_luminance, (color, other)))
+    return (lighter + 0.05) / (darker + 0.05)
+
+
+def _luminance(color: str) -> float:
+    red, green, blue = (
+        level / 12.92 if level <= 0.04045 else ((level + 0.055) / 1.055) ** 2.4
+        for level in (each / 255 for each in hex_to_rgb(color))
+    )
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
 
-from vmt_assets.palette import mix_colors
+from vmt_assets.palette import contrast_ratio, mix_colors
 from vmt_assets.themes import Theme
 from vmt_recorder.model import Floats
 from vmt_recorder.wording import capitalize_first
 from vmt_view.marks import (
     Area,
     ArrivingPoint,
+    Band,
     Chart,
     Drawing,
     Footnote,
@@ -28,6 +30,9 @@ FACTS = "facts"
 
 _ALWAYS_SHOWN = frozenset({"gaps", "zero"})
 _DIMMED_OPACITY, _HIGHLIGHT_WEIGHT = 0.3, 1.4
+_DIMMED_WEIGHT = 0.75
+_MIN_CONTRAST = 3
+"""The contrast that WCAG asks of a line against its background."""
 _ARRIVAL_FRACTION = 0.35
 """The fraction of a layer's entrance that each of its points takes to arrive."""
 
@@ -106,7 +111,7 @@ def _visible_marks(chart: Chart, reveal: Reveal, theme: Theme) -> Iterator[Mark]
         if not (fraction := reveal.fraction_shown(names)):
             continue
         if reveal.highlighted and not names & (reveal.highlighted | _ALWAYS_SHOWN):
-            mark = _fade(mark, _DIMMED_OPACITY, theme)
+            mark = _dim(mark, theme)
         elif names & reveal.highlighted and isinstance(mark, Line):
             mark = replace(mark, width=mark.width * _HIGHLIGHT_WEIGHT)
         if fraction < 1:
@@ -122,7 +127,28 @@ def _highlight_agents(mark: Mark, agents: frozenset[int], theme: Theme) -> list[
     shapes = split_pieces(mark.points) if isinstance(mark, Area) else list(mark.points[:, None])
     own = zip(shapes, mark.clicks, strict=False)
     kept = [shape for shape, click in own if agents.issuperset(click.selection or ())]
-    return [_fade(mark, _DIMMED_OPACITY, theme), replace(mark, points=join_pieces(kept), clicks=())]
+    return [_dim(mark, theme), replace(mark, points=join_pieces(kept), clicks=())]
+
+
+def _dim(mark: Mark, theme: Theme) -> Mark:
+    """Return a mark that stands back. Lines and words turn grey and faint, but stay legible."""
+    if isinstance(mark, Points | Area | Band):
+        return _fade(mark, _DIMMED_OPACITY, theme)
+    mark = replace(mark, color=_dimmed_color(mark.color, theme))
+    return replace(mark, width=mark.width * _DIMMED_WEIGHT) if isinstance(mark, Line) else mark
+
+
+@lru_cache(maxsize=256)
+def _dimmed_color(color: str, theme: Theme) -> str:
+    """Return the faintest greyish shade of `color` that is legible, if `color` itself is."""
+
+    def is_legible(shade: str) -> bool:
+        backgrounds = theme.panel, theme.ground
+        return all(contrast_ratio(shade, each) >= _MIN_CONTRAST for each in backgrounds)
+
+    greyish = mix_colors(color, theme.muted, 0.5)
+    shades = (mix_colors(theme.panel, greyish, level / 255) for level in range(256))
+    return next(filter(is_legible, shades), color) if is_legible(color) else color
 
 
 def _fade(mark: Mark, strength: float, theme: Theme) -> Mark:
