@@ -25,9 +25,15 @@ def applicable_diagrams(
     """Return the diagrams that apply to `run`, starting with any that the page opens on."""
     candidates = (each for each in DIAGRAMS.values() if comparison or each.shows != "any two runs")
     return sorted(
-        (each for each in candidates if each.can_draw(run, looks)),
+        (each for each in candidates if _can_draw_in_some_colors(each, run, looks)),
         key=lambda each: not _opens_first(each, run, looks),
     )
+
+
+def _can_draw_in_some_colors(diagram: Diagram, run: RunReader, looks: Looks) -> bool:
+    """Return whether `diagram` suits the run now, or would once its reader chooses a colouring."""
+    others = map(looks.with_encoding, looks.color_choices if diagram.follows_color else ())
+    return diagram.can_draw(run, looks) or any(diagram.can_draw(run, each) for each in others)
 
 
 def diagram_menu(
@@ -126,6 +132,8 @@ class DiagramRenderer:
 
     def _draw(self, subject: Subject) -> Drawing:
         """Draw the diagram for one run at one step, or a message that says why it cannot be."""
+        if self.diagram.follows_color and not self.diagram.can_draw(subject.run, subject.looks):
+            return _message_drawing("Press “Choose what to show”, and colour by a number.")
         if len(subject.agents) < (self.diagram.agents or 0):
             if not subject.agents:
                 return _message_drawing("Select an agent to see this diagram.")
