@@ -92,6 +92,12 @@ class FramePager:
         pager._whole_run = self._whole_run
         return pager
 
+    def with_looks(self, looks: Looks) -> "FramePager":
+        """Return a pager of the same steps with other looks, such as those of a pair of runs."""
+        pager = FramePager(self.run, looks, x=self.axes.x, y=self.axes.y)
+        pager._whole_run = self._whole_run
+        return pager
+
     def with_axes(self, x: str | None, y: str | None) -> "FramePager":
         """Return a pager of the same run as a scatter, or this one if no feature is named."""
         return self if x is None and y is None else self._scatters(x, y)
