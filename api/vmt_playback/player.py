@@ -3,6 +3,7 @@
 import html
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from vmt_explorer.sharing.page import build_shared_page
 from vmt_playback.run import Run
 from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.progress import Progress
-from vmt_recorder.run import RedactedRun, RunReader, as_reader
+from vmt_recorder.run import RedactedRun, RunReader, as_reader, omissions_with_path
 
 _STYLE = "width:100%;height:560px;border:1px solid #8886;box-sizing:border-box;resize:vertical"
 # Without this, an iframe resolves its links against the notebook's address and loads that.
@@ -43,6 +44,9 @@ class InlinePlayer:
 def show(
     run: str | Path | Run,
     *,
+    step: int | None = None,
+    agent: int | str | None = None,
+    compare: str | Path | Run | None = None,
     first_step: int | None = None,
     last_step: int | None = None,
     x: str | None = None,
@@ -50,20 +54,34 @@ def show(
 ) -> InlinePlayer:
     """Return a player for the last line of a notebook cell, or for `display`.
 
-    The range includes both ends. `x` and `y` make the world a scatter of two attributes. Anything
-    missing from the recording is reported on stderr. Raises `RecordingError`.
+    It opens at `step`, with `agent` (an id or a label) selected. `compare` is a second run to show
+    beside the first. The player holds the steps from `first_step` to `last_step`, both included.
+    `x` and `y` make the world a scatter of two attributes. Anything missing from the recording is
+    reported on stderr. Raises `RecordingError`.
     """
-    with as_reader(run) as shown:
+    if not isinstance(compare, str | Path | Run | None):
+        raise RecordingError(f"compare takes a second run or its path, and not {compare!r}.")
+    with ExitStack() as stack:
+        sources = [run] if compare is None else [run, compare]
+        runs = [stack.enter_context(as_reader(each)) for each in sources]
+        pager, *others = (FramePager(RedactedRun(each.files), x=x, y=y) for each in runs)
         try:
-            pager = FramePager(RedactedRun(shown.files), x=x, y=y)
             page = build_shared_page(
-                pager, start=first_step, end=last_step, progress=_progress_printer()
+                pager,
+                start=first_step,
+                end=last_step,
+                step=step,
+                agent=agent,
+                compared=others[0] if others else None,
+                progress=_progress_printer(),
             )
         except TooBigError as error:
-            raise _too_big_error(shown, error.fitting_steps) from None
-        for message in filter(None, (shown.notice, shown.bookmarks.problem, *shown.omissions)):
-            print_to_stderr(message)
-        return InlinePlayer(shown.title, page.decode())
+            raise _too_big_error(runs[0], error.fitting_steps) from None
+        for each in runs:
+            omissions = omissions_with_path(each) if others else each.omissions
+            for message in filter(None, (each.notice, each.bookmarks.problem, *omissions)):
+                print_to_stderr(message)
+        return InlinePlayer(runs[0].title, page.decode())
 
 
 def _too_big_error(run: RunReader, fitting_steps: Sequence[int]) -> RecordingError:

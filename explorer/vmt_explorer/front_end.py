@@ -20,6 +20,7 @@ FONTS: dict[str, Path] = {
     for weight, name in (("400", "Regular"), ("600", "SemiBold"))
 }
 _WEB_FOLDER = Path(__file__).with_name("web")
+_NEEDS_SCRIPTS = '<noscript><p class="alert">Allow JavaScript to play this run.</p></noscript>'
 
 
 def read_web_files(suffix: str) -> dict[str, str]:
@@ -28,14 +29,17 @@ def read_web_files(suffix: str) -> dict[str, str]:
     return {name: paths[name].read_text("utf-8") for name in sorted(paths) if name.endswith(suffix)}
 
 
-def render_page(title: str, *, head: str, scripts: str) -> str:
-    """Return the HTML page, with the markup `head` and `scripts` inserted unescaped."""
+def render_page(
+    title: str, *, head: str, scripts: str, without_scripts: str = _NEEDS_SCRIPTS
+) -> str:
+    """Return the HTML page, with the markup of the keyword arguments inserted unescaped."""
     look = agent_look(0)
     return Template(read_web_files(".html")["index.html"]).substitute(
         title=html.escape(title),
         icon=_svg_data_url(sprite_svg(look.sprite, tint=look.color)),
         head=head,
         scripts=scripts,
+        without_scripts=without_scripts,
     )
 
 

@@ -1,5 +1,6 @@
 """The `vmt share` command."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -35,6 +36,12 @@ def share(
     allow_outside_files: AllowOutsideFilesOption = False,
     x: XOption = None,
     y: YOption = None,
+    step: Annotated[int | None, typer.Option(metavar="N", help="Open at this step.")] = None,
+    agent: Annotated[str | None, typer.Option(metavar="ID", help="Select by id or label.")] = None,
+    compare: Annotated[
+        Path | None,
+        typer.Option(metavar="RUN", help="Show this run beside it: its fork, or any other."),
+    ] = None,
 ) -> None:
     """Write one web page that plays a run, or presents a lesson, offline."""
     from vmt_lessons.course import find_lesson
@@ -48,11 +55,17 @@ def share(
     if output.exists() and not force:
         raise BadInputError(f"{output} exists already. Choose another name, or add --force.")
     if (lesson := find_lesson(run)) is None:
-        page, contents = _build_run_page(run, start, end, x, y)
+        page, contents = _build_run_page(
+            [*filter(None, (run, compare))], start, end, x, y, step, agent
+        )
     elif start is not None or end is not None:
         raise BadInputError("A lesson’s scenes choose its steps. Leave out --start and --end.")
     elif x is not None or y is not None:
         raise BadInputError("A lesson’s scenes choose its axes. Leave out --x and --y.")
+    elif step is not None or agent is not None or compare is not None:
+        raise BadInputError(
+            "A lesson’s scenes choose what it shows. Leave out --step, --agent and --compare."
+        )
     else:
         page, contents = _build_lesson_page(lesson, allow_outside_files)
     with file_errors(output, "write"), draft_folder(output.parent, "share") as folder:
@@ -76,15 +89,35 @@ def _build_lesson_page(path: Path, allow_outside_files: bool) -> tuple[bytes, st
 
 
 def _build_run_page(
-    path: Path, start: int | None, end: int | None, x: str | None, y: str | None
+    paths: list[Path],
+    start: int | None,
+    end: int | None,
+    x: str | None,
+    y: str | None,
+    step: int | None,
+    agent: str | None,
 ) -> tuple[bytes, str]:
-    """Return the HTML page for a run, and a description of its contents."""
+    """Return the HTML page for one run or two, and a description of its contents."""
     from vmt_explorer.sharing.contents import describe_contents
     from vmt_explorer.sharing.page import build_shared_page, select_shared_steps
+    from vmt_recorder.run import omissions_with_path
 
-    with open_pager(path, x, y) as pager:
-        for omission in pager.run.omissions:
-            print_message(omission)
+    with ExitStack() as stack:
+        pager, *others = (stack.enter_context(open_pager(path, x, y)) for path in paths)
+        runs = [each.run for each in (pager, *others)]
+        for run in runs:
+            for omission in omissions_with_path(run) if others else run.omissions:
+                print_message(omission)
         with progress_bar(pager.run.title) as report:
-            page = build_shared_page(pager, start=start, end=end, progress=report)
-        return page, describe_contents(pager.run, select_shared_steps(pager.run, start, end))
+            page = build_shared_page(
+                pager,
+                start=start,
+                end=end,
+                step=step,
+                agent=agent,
+                compared=others[0] if others else None,
+                progress=report,
+            )
+        contents = [describe_contents(run, select_shared_steps(run, start, end)) for run in runs]
+        named = (f"the run “{run.name}” [{each}]" for run, each in zip(runs, contents, strict=True))
+        return page, " and ".join(named) if others else contents[0]

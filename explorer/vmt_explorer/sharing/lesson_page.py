@@ -1,7 +1,6 @@
 """Building the one-file web page of a lesson: its scenes, and a player for each of its runs."""
 
-import base64
-import io
+import hashlib
 from collections.abc import Mapping, Sequence
 
 from vmt_explorer.content.json_values import Json, to_json
@@ -9,6 +8,7 @@ from vmt_explorer.content.pager import FramePager
 from vmt_explorer.sharing import frame_pages
 from vmt_explorer.sharing.contents import describe_contents
 from vmt_explorer.sharing.lesson_scenes import PageRuns, prerender_scene_diagrams, scene_to_json
+from vmt_explorer.sharing.lesson_text import lesson_to_html
 from vmt_explorer.sharing.packing import gzip_base64
 from vmt_explorer.sharing.page import SharedFile, pack_run
 from vmt_explorer.sharing.prerendering import prerender_diagrams
@@ -22,14 +22,15 @@ from vmt_recorder.run import RunReader
 from vmt_recorder.wording import format_count
 from vmt_view.comparison import RunComparison
 
-_MAX_IMAGE_SIDE = 1920
+_ABOUT = "This is a lesson, shown here as pictures and captions."
 
 
 def build_lesson_page(lesson: Lesson, progress: Progress) -> tuple[bytes, str]:
     """Return a lesson's HTML page and a description of its contents. Raises `RecordingError`."""
     scenes, runs = lesson.scenes, PageRuns(lesson)
     title = to_plain_text(scenes[0].card.title) if scenes[0].card else lesson.runs.main.title
-    file, pagers = SharedFile(title, "lesson.js"), list(runs.pagers.values())
+    file = SharedFile(title, "lesson.js", _ABOUT, lesson_to_html(scenes))
+    pagers = list(runs.pagers.values())
     images = [*dict.fromkeys(scene.image for scene in scenes if scene.image)]
     scenes_json: list[Json] = [
         scene_to_json(scene, runs) | {"image": scene.image and images.index(scene.image)}
@@ -38,8 +39,8 @@ def build_lesson_page(lesson: Lesson, progress: Progress) -> tuple[bytes, str]:
     for notice in dict.fromkeys(each["notice"] for each in scenes_json if each["notice"]):
         print_to_stderr(notice)
     outline = {"title": title, "runs": list(runs.names.values()), "scenes": scenes_json}
-    file.add({"lesson": gzip_base64(to_json(outline))})
-    file.add({f"image-{n}": gzip_base64(_to_data_url(image)) for n, image in enumerate(images)})
+    key = hashlib.sha256(to_json(outline)).hexdigest()[:16]
+    file.add({"lesson": gzip_base64(to_json(outline | {"key": key}))})
     _check_size(file, "images")
     # A run's own player shows the first comparison that the lesson makes of it.
     comparisons = filter(None, map(runs.comparison, reversed(scenes)))
@@ -67,12 +68,6 @@ def build_lesson_page(lesson: Lesson, progress: Progress) -> tuple[bytes, str]:
         )
         file.add(blocks, f"{index}-")
     return file.render(), _describe_page(lesson, images, steps)
-
-
-def _to_data_url(image: SlideImage) -> bytes:
-    encoded = io.BytesIO()
-    image.read(_MAX_IMAGE_SIDE).save(encoded, "WEBP", quality=90)
-    return b"data:image/webp;base64," + base64.b64encode(encoded.getvalue())
 
 
 def _pack_steps_that_fit(
