@@ -1,7 +1,8 @@
 /** Starts the player, which the explorer's page and shared files have in common. */
 
-/** @import { LessonStart } from "./state/url.js" */
+/** @import { PlayerStart } from "./state/url.js" */
 /** @import { Tool } from "./panels/tabs.js" */
+import { byId } from "./dom.js";
 import { showControls } from "./panels/controls.js";
 import { showBookmarks, showEconomy } from "./panels/economy.js";
 import { showHelp, showOverlayMenu } from "./panels/help.js";
@@ -11,6 +12,7 @@ import { showOmissions } from "./panels/omissions.js";
 import { showTabs } from "./panels/tabs.js";
 import { showTimeline } from "./panels/timeline.js";
 import { postponeUpdatesDuringClicks } from "./panels/updates.js";
+import { waitOver } from "./panels/waiting.js";
 import { manageFocus } from "./state/focus.js";
 import { listenToKeys } from "./state/keys.js";
 import { Player } from "./state/player.js";
@@ -29,18 +31,18 @@ export function initializePage() {
 }
 
 /** @param {DataSource} source @param {Record<string, Tool>} tools The tabs other than World.
- * @param {LessonStart} [lessonStart] */
-export function startPlayer(source, tools, lessonStart = {}) {
-  const store = new Store({ ...initialState(), ...lessonStart.opening?.state });
+ * @param {PlayerStart} [start] */
+export function startPlayer(source, tools, start = {}) {
+  const store = new Store({ ...initialState(), ...start.opening?.state });
   // This watcher comes first, since canvases read their colours from the document.
   store.watchFields(["theme", "view"], ({ theme, view }) =>
     Object.assign(document.documentElement.dataset, { theme, view }),
   );
-  const player = new Player(source, store, lessonStart.urlPrefix);
-  syncWithUrl(player, Object.keys(tools), lessonStart);
-  player.start();
+  const player = new Player(source, store, start.urlParameters);
+  syncWithUrl(player, Object.keys(tools), start.opening);
+  player.start((loading) => waitOver(byId("stage"), "this step", loading));
   showControls(player);
-  showWorld(player);
+  showWorld(player, /** @type {HTMLCanvasElement} */ (byId("scene")), byId("problem"));
   showTimeline(player);
   showEconomy(player);
   showInspector(player);

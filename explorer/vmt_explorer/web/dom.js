@@ -37,11 +37,20 @@ export function button(attributes, onClick, ...children) {
   return node;
 }
 
-/** @param {HTMLElement} form @param {() => void} handler */
+/** Call `handler` when Enter is pressed in a form's field, or the form is submitted.
+ * @param {HTMLElement} form @param {() => void} handler */
 export function onSubmit(form, handler) {
-  form.addEventListener("submit", (event) => {
+  const submit = (/** @type {Event} */ event) => {
     event.preventDefault();
     handler();
+  };
+  form.addEventListener("submit", submit);
+  // A sandboxed frame, such as a notebook's, never fires submit.
+  form.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    if (!(event.target instanceof HTMLInputElement)) return;
+    event.stopPropagation();
+    submit(event);
   });
 }
 

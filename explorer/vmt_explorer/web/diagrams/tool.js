@@ -2,8 +2,9 @@
 
 /** @import { ClickAction, DiagramRequest, Drawing } from "./types.js" */
 import { latestOnly } from "../data/requests.js";
-import { button, element, setChildren } from "../dom.js";
-import { errorMessage } from "../panels/message.js";
+import { button, byId, element, setChildren } from "../dom.js";
+import { errorMessage, showMessage } from "../panels/message.js";
+import { waitOver } from "../panels/waiting.js";
 import { ACTIONS } from "../state/actions.js";
 import { linkTo } from "../state/url.js";
 import { DrawingView } from "./drawing.js";
@@ -21,9 +22,11 @@ function showDiagrams(player, panel) {
     (click) => linkFor(player, click),
     (range) => zoom.zoomTo(range),
   );
+  const titleBar = element("p", { class: "diagram-title" }, title, stepLabel);
+  const shown = element("div", { id: "shown-diagram" }, titleBar, view.element);
   const load = latestOnly(async (/** @type {DiagramRequest} */ request) => {
     try {
-      const drawing = await player.source.diagram(request);
+      const drawing = await waitOver(shown, "the diagram", player.source.diagram(request));
       const { theme, agent } = store.state;
       title.textContent = drawing.panes[0].title;
       stepLabel.textContent = describeStep(drawing, request.step);
@@ -48,7 +51,7 @@ function showDiagrams(player, panel) {
   const zoom = new StepZoom(player, reload);
   zoom.buttons.hidden = true;
   const bar = element("div", { class: "buttons" }, ...buildControls(player), zoom.buttons);
-  setChildren(panel, bar, element("p", { class: "diagram-title" }, title, stepLabel), view.element);
+  setChildren(panel, bar, shown);
   store.watchFrames(["diagram", "agent", "colorBy", "theme", "view"], reload);
 }
 
@@ -78,10 +81,13 @@ function buildControls(player) {
   const menu = element("select", { id: "diagram", "aria-label": "Diagram" }, ...options);
   menu.addEventListener("change", () => store.update({ diagram: menu.value }));
   const next = button({ class: "text" }, () => ACTIONS.nextAgent.run(player), "Next agent");
-  const color = button({ class: "text" }, () => ACTIONS.looks.run(player), "Choose what to show");
-  store.watchFields(["diagram"], () => {
-    const { name, agents, follows_color } = chosenDiagram(player);
+  const color = element("button", { id: "choose-looks", class: "text" }, "Choose what to show");
+  color.popoverTargetElement = byId("appearance-menu");
+  store.watchFields(["diagram"], ({ diagram }) => {
+    const { name, title, agents, follows_color } = chosenDiagram(player);
     [menu.value, next.hidden, color.hidden] = [name, !agents, !follows_color];
+    if (diagram !== null && diagram !== name)
+      showMessage(`This run has no diagram “${diagram.slice(0, 20)}”, so it shows ${title}.`, 8);
   });
   return [menu, next, color];
 }
@@ -92,8 +98,10 @@ function applyClick(player, { step, agent }) {
   if (agent !== null) player.store.update({ agent });
 }
 
-/** @param {Player} player @param {ClickAction} click */
-function linkFor(player, { step, agent, diagram }) {
-  const link = linkTo(step ?? player.shownStep, agent ?? player.store.state.agent, "diagrams");
-  return `${link}&diagram=${diagram ?? chosenDiagram(player).name}`;
+/** Return the link for a diagram's button, or null if it leads to a diagram that the page lacks.
+ * @param {Player} player @param {ClickAction} click */
+function linkFor({ run, store, shownStep }, { step, agent, diagram }) {
+  const link = linkTo(step ?? shownStep, agent ?? store.state.agent);
+  if (diagram === null) return link;
+  return run.diagrams.some(({ name }) => name === diagram) ? `${link}&diagram=${diagram}` : null;
 }

@@ -2,7 +2,6 @@
 
 /** @import { LessonScene } from "./types.js" */
 import { cached } from "../data/requests.js";
-import { decompressBlock } from "../data/unpacking.js";
 import { DrawingView } from "../diagrams/drawing.js";
 import { describeStep, loadSequence } from "../diagrams/prerendered.js";
 import { element, setChildren, showText, spriteImage } from "../dom.js";
@@ -12,6 +11,7 @@ import { renderText } from "./text.js";
 import { SceneWorld } from "./world.js";
 
 const MAX_TITLE_SPRITES = 4;
+const IMAGE_TEXT = "A picture that the lesson shows";
 
 /** A point in a scene's playback. `remaining` is the fraction of `step` still to play. Callouts
  * appear once the scene `isFinished`, and layers fade in from the time `since`.
@@ -29,12 +29,15 @@ export class ScenePicture {
   /** @type {{scene?: LessonScene, drawn?: unknown[]}} */
   #shown = {};
   #sources;
+  #images;
   #onAgentTap;
   #drawing;
 
-  /** @param {DataSource[]} sources @param {(side: number, agent: string) => void} onAgentTap */
-  constructor(sources, onAgentTap) {
+  /** @param {DataSource[]} sources @param {string[]} images The URL of each of the lesson's images.
+   * @param {(side: number, agent: string) => void} onAgentTap */
+  constructor(sources, images, onAgentTap) {
     this.#sources = sources;
+    this.#images = images;
     this.#onAgentTap = onAgentTap;
     this.#drawing = new DrawingView(({ agent }, pane) => {
       if (agent !== null) onAgentTap(this.#shown.scene?.panes[pane] ?? 0, agent);
@@ -47,7 +50,7 @@ export class ScenePicture {
     if (scene.is_slide) {
       const slide = await (scene.image === null
         ? this.#buildTitleCard(scene)
-        : loadImage(scene.image));
+        : element("img", { class: "slide", src: this.#images[scene.image], alt: IMAGE_TEXT }));
       return () => this.#setScene(scene, slide);
     }
     const { step, remaining, theme, isFinished } = instant;
@@ -67,9 +70,15 @@ export class ScenePicture {
         );
       }
       for (const show of showWorlds) show(theme, isFinished);
-      if (worlds.length) updateChildren(this.#legend, ...legendItems(worlds[0].player));
+      this.#showLegend();
       if (showDiagram) showDiagram();
     };
+  }
+
+  #showLegend() {
+    const { scene } = this.#shown;
+    if (!scene?.shows_world) return;
+    updateChildren(this.#legend, ...legendItems(this.#worldFor(scene.sides[0].run, 0).player));
   }
 
   /** @param {LessonScene} scene @param {import("../dom.js").Child[]} parts */
@@ -100,10 +109,11 @@ export class ScenePicture {
   /** @param {number} run @param {number} side */
   #worldFor(run, side) {
     const key = `${run} ${side}`;
-    const world =
-      this.#worldCache.get(key) ??
-      new SceneWorld(this.#sources[run], (id) => this.#onAgentTap(side, id));
+    const known = this.#worldCache.get(key);
+    if (known) return known;
+    const world = new SceneWorld(this.#sources[run], (id) => this.#onAgentTap(side, id));
     this.#worldCache.set(key, world);
+    world.player.store.watchFields(["dots"], () => this.#showLegend());
     return world;
   }
 
@@ -121,10 +131,4 @@ export class ScenePicture {
       element("p", { class: "muted" }, ...renderText(subtitle)),
     );
   }
-}
-
-/** @param {number} index */
-async function loadImage(index) {
-  const src = await decompressBlock(`image-${index}`).text();
-  return element("img", { class: "slide", src, alt: "A picture that the lesson shows" });
 }

@@ -1,12 +1,17 @@
 /** The lesson's screen, which shows one scene at a time with Back and Next buttons. */
 
-/** @import { ExploreStart, Lesson, LessonScene } from "./types.js" */
+/** @import { RunStart } from "../panels/run_switcher.js" */
+/** @import { Lesson, LessonScene } from "./types.js" */
 import { StepIndex } from "../data/steps.js";
 import { button, element, noticeParagraph, setChildren, showText } from "../dom.js";
 import { formatInteger } from "../format.js";
+import { copyAddress } from "../panels/copying.js";
+import { waitOver } from "../panels/waiting.js";
 import { Store, initialState } from "../state/store.js";
 import { switchTheme } from "../state/theme.js";
 import { ScenePicture } from "./picture.js";
+import { savePlace } from "./places.js";
+import { absorbTaps, ignoreSecondTap } from "./taps.js";
 import { renderText } from "./text.js";
 
 const MAX_TICK_SECONDS = 0.25;
@@ -35,18 +40,29 @@ export class Presenter {
     () => this.goToScene(this.sceneIndex - 1),
     "Back",
   );
-  #nextButton = button({ id: "next", class: "text primary", title: "Next (→)" }, () =>
-    this.advance(),
+  #nextButton = ignoreSecondTap(
+    button({ id: "next", class: "text primary" }, () =>
+      this.#isLast ? this.goToScene(0) : this.advance(),
+    ),
   );
+  #stage = element("section", {
+    id: "scene-stage",
+    class: "scrollable",
+    tabindex: "0",
+    "aria-label": "Picture",
+  });
 
-  /** @param {Lesson} lesson @param {DataSource[]} sources
-   * @param {(start: ExploreStart) => void} explore */
-  constructor(lesson, sources, explore) {
+  /** @param {Lesson} lesson @param {DataSource[]} sources @param {string[]} images
+   * @param {(start: RunStart) => void} explore */
+  constructor(lesson, sources, images, explore) {
     this.lesson = lesson;
     this.steps = sources.map(({ run }) => new StepIndex(run));
     this.explore = (side = 0, /** @type {string | null} */ agent = null) =>
       explore(this.#pauseForExploring(side, agent));
-    this.picture = new ScenePicture(sources, this.explore);
+    this.picture = new ScenePicture(sources, images, (side, agent) => {
+      absorbTaps();
+      this.explore(side, agent);
+    });
     this.element = this.#build();
     this.store.watch(
       ({ theme }) => [theme],
@@ -59,6 +75,10 @@ export class Presenter {
 
   get scene() {
     return this.lesson.scenes[this.sceneIndex];
+  }
+
+  get #isLast() {
+    return this.sceneIndex === this.lesson.scenes.length - 1;
   }
 
   /** Go to the next scene and play it, unless the user prefers reduced motion. */
@@ -79,8 +99,12 @@ export class Presenter {
 
   /** Show the current scene again, at the point where it was left. */
   resume() {
-    history.replaceState(null, "", `#scene=${this.scene.number}`);
+    savePlace(this.lesson, this.sceneIndex);
     this.#show();
+  }
+
+  copyLink() {
+    return copyAddress("this scene");
   }
 
   playOrPause() {
@@ -116,7 +140,8 @@ export class Presenter {
     const showNumber = ++this.#showCount;
     for (let previous = performance.now(); ;) {
       const instant = this.#instant;
-      const show = await this.picture.prepare(this.scene, this.sceneIndex, instant);
+      const loading = this.picture.prepare(this.scene, this.sceneIndex, instant);
+      const show = await waitOver(this.#stage, "the picture", loading);
       if (showNumber !== this.#showCount) return;
       this.#showCaptions(instant);
       show();
@@ -140,11 +165,13 @@ export class Presenter {
       scene.is_slide ? null : `${run ? `${run}, step` : "Step"} ${formatInteger(step)}`,
     );
     this.#calloutList.style.visibility = isFinished ? "" : "hidden";
+    if (!this.#isAnimated && document.activeElement === this.#playButton) this.#nextButton.focus();
     this.#playButton.hidden = !this.#isAnimated;
     this.#playButton.dataset.icon = this.#playing ? "pause" : isFinished ? "loop" : "play";
     this.#playButton.ariaLabel = this.#playing ? "Pause" : isFinished ? "Play again" : "Play";
     if (scene === this.#captionedScene) return;
     this.#captionedScene = scene;
+    this.#stage.scrollTop = this.#captions.scrollTop = 0;
     setChildren(
       this.#calloutList,
       ...scene.callouts.map(({ text }) => element("li", {}, element("p", {}, ...renderText(text)))),
@@ -152,19 +179,21 @@ export class Presenter {
     setChildren(this.#captions, this.#calloutList, ...captionElements(scene));
     const following = lesson.scenes[index + 1];
     this.#sceneCounter.textContent = `${scene.number} / ${lesson.scenes.at(-1)?.number}`;
-    this.#nextButton.textContent = following?.number === scene.number ? "Show answer" : "Next";
-    this.#nextButton.ariaDisabled = `${!following}`;
+    const onward = following?.number === scene.number ? "Show answer" : "Next";
+    this.#nextButton.textContent = following ? onward : "Start again";
+    this.#nextButton.title = following ? `${onward} (→)` : "Start again (Home)";
     this.#backButton.ariaDisabled = `${index === 0}`;
   }
 
-  /** @param {number} side @param {string | null} agent @returns {ExploreStart} */
+  /** @param {number} side @param {string | null} agent @returns {RunStart} */
   #pauseForExploring(side, agent) {
     const { scene } = this;
     const { step, theme } = this.#instant;
     [this.#playing, this.#startTime] = [false, -Infinity];
     this.#showCount++;
     const view = scene.shows_world || !scene.diagram || agent ? "world" : "diagrams";
-    const state = { ...scene.state, view, theme, diagram: scene.diagram, ...(agent && { agent }) };
+    const shown = { ...scene.state, camera: { ...scene.state.camera }, diagram: scene.diagram };
+    const state = { ...shown, view, theme, ...(agent && { agent }) };
     return { run: scene.sides[side].run, step, state };
   }
 
@@ -173,19 +202,22 @@ export class Presenter {
       { "data-icon": "theme", "aria-label": "Light or dark theme", title: "Light or dark (T)" },
       () => switchTheme(this.store),
     );
-    const explore = button(
-      { class: "text", title: "Explore (E)" },
-      () => this.explore(),
-      "Explore",
+    const link = button(
+      { "data-icon": "link", "aria-label": "Copy link", title: "Copy a link to this scene (K)" },
+      () => this.copyLink(),
     );
-    const heading = [element("h1", {}, this.lesson.title), this.#stepLabel, theme];
-    const stage = { id: "scene-stage", class: "scrollable", tabindex: "0" };
+    const explore = ignoreSecondTap(
+      button({ class: "text", title: "Explore (E)" }, () => this.explore(), "Explore"),
+    );
+    const buttons = element("div", { class: "buttons" }, link, theme);
+    const heading = [element("h1", {}, this.lesson.title), this.#stepLabel, buttons];
+    this.#stage.append(this.picture.element);
     const controls = [explore, this.#sceneCounter, this.#playButton];
     return element(
       "div",
       { id: "lesson" },
       element("div", { class: "top" }, ...heading),
-      element("section", { ...stage, "aria-label": "Picture" }, this.picture.element),
+      this.#stage,
       this.#captions,
       element("nav", { "aria-label": "Scenes" }, this.#backButton, ...controls, this.#nextButton),
     );

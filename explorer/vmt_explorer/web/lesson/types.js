@@ -39,9 +39,7 @@
  * @property {string | null} notice A sentence on what the page cannot draw of the scene.
  */
 
-/** @typedef {{title: string, runs: string[], scenes: LessonScene[]}} Lesson */
-
-/** The run, step and view state at which a student starts exploring.
- * @typedef {{run: number, step: number, state: Partial<ViewState>}} ExploreStart */
+/** `key` tells this lesson from others in the browser's storage.
+ * @typedef {{key: string, title: string, runs: string[], scenes: LessonScene[]}} Lesson */
 
 export {};

@@ -33,6 +33,8 @@ export class SceneWorld {
   #paintedScene = null;
   /** @type {Callout[]} */
   #callouts = [];
+  /** @type {LessonScene | null} */
+  #scene = null;
 
   /** @param {DataSource} source @param {(agent: string) => void} onAgentTap */
   constructor(source, onAgentTap) {
@@ -63,9 +65,12 @@ export class SceneWorld {
       this.#callouts = scene.callouts.filter(
         (each) => showsCallouts && each.chart === null && each.side === side,
       );
-      const { state } = scene;
+      // The camera is kept through a scene, because it remembers whom it has followed.
+      if (scene !== this.#scene)
+        store.update({ ...scene.state, camera: { ...scene.state.camera } });
+      this.#scene = scene;
       const highlight = { ...scene.highlight, differing: scene.differing[step] };
-      store.update({ ...state, moment: pages.moment(position), theme, highlight });
+      store.update({ moment: pages.moment(position), theme, highlight });
       this.#paint();
     };
   }

@@ -5,8 +5,11 @@ import { byId, element, onSubmit, showText } from "../dom.js";
 import { agentHeading, formatCount, formatInteger } from "../format.js";
 import { ACTIONS } from "../state/actions.js";
 import { SPEEDS } from "../state/player.js";
-import { parseAgent, parseStep } from "../state/url.js";
+import { isInNotebook, parseAgent, parseStep } from "../state/url.js";
 import { errorMessage, showMessage } from "./message.js";
+
+/** A typed step is shown after this pause, because a phone's keypad may have no Enter. */
+const TYPING_PAUSE_MILLISECONDS = 600;
 
 /** @param {Player} player */
 export function showControls(player) {
@@ -17,6 +20,7 @@ export function showControls(player) {
     if (button.dataset.icon) button.setAttribute("aria-label", action.title);
     if (!button.popoverTargetElement) button.addEventListener("click", () => action.run(player));
   }
+  byId("copy-link").hidden = isInNotebook();
   player.store.bindPressed(byId("loop"), ({ loop }) => loop.length > 0);
   player.store.bindPressed(byId("follow"), ({ camera }) => camera.follow);
   showHeader(player);
@@ -60,15 +64,30 @@ function showStepField(player) {
   byId("last-step").textContent = `/ ${formatInteger(last_step)}`;
   player.store.watch(() => [player.shownStep], show);
   field.addEventListener("focus", () => field.select());
-  field.addEventListener("blur", show);
-  onSubmit(byId("step-form"), () => {
+  onTyped(field, (isFinal) => {
     const step = parseStep(field.value) ?? NaN;
+    const range = `${formatInteger(first_step)} to ${formatInteger(last_step)}`;
     if (step >= first_step && step <= last_step) player.pauseAt(step);
-    else
-      showMessage(
-        `Choose a step from ${formatInteger(first_step)} to ${formatInteger(last_step)}.`,
-      );
-    byId("track").focus();
+    else if (isFinal) showMessage(`Choose a step from ${range}.`);
+  });
+  field.addEventListener("blur", show);
+  onSubmit(byId("step-form"), () => byId("track").focus());
+}
+
+/** Call `apply` after a pause in typing, and with `isFinal` when the field is left. Esc cancels.
+ * @param {HTMLInputElement} field @param {(isFinal: boolean) => void} apply */
+function onTyped(field, apply) {
+  let [timer, isEdited] = [0, false];
+  const setEdited = (/** @type {boolean} */ value) => {
+    clearTimeout(timer);
+    isEdited = value;
+    if (isEdited) timer = setTimeout(() => apply(false), TYPING_PAUSE_MILLISECONDS);
+  };
+  field.addEventListener("input", () => setEdited(field.value.trim() !== ""));
+  field.addEventListener("keydown", ({ key }) => key === "Escape" && setEdited(false));
+  field.addEventListener("blur", () => {
+    if (isEdited) apply(true);
+    setEdited(false);
   });
 }
 
@@ -81,7 +100,9 @@ function showAgentField(player) {
     const whole = player.run.is_economy ? "Economy" : "Model";
     byId("subject").textContent = agent === null ? whole : agentHeading(player.run, agent);
   });
-  onSubmit(byId("agent-form"), async () => {
+  onSubmit(byId("agent-form"), () => byId("side").focus());
+  onTyped(field, async (isFinal) => {
+    if (!isFinal) return;
     let agent = parseAgent(field.value);
     try {
       const step = player.store.state.moment?.frame.step ?? player.run.first_step;
@@ -91,6 +112,5 @@ function showAgentField(player) {
     }
     player.store.update({ agent });
     field.value = "";
-    byId("side").focus();
   });
 }

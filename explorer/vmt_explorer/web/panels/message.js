@@ -1,14 +1,19 @@
 /** A temporary message (a toast) shown over the page. */
 
-import { byId, showText } from "../dom.js";
+import { byId, setChildren, showText } from "../dom.js";
 
 let timer = 0;
 
-/** @param {string} text */
-export function showMessage(text, seconds = 4) {
-  showText(byId("message"), text);
+/** @param {string} text @param {HTMLElement} [action] A button to show after the text. */
+export function showMessage(text, seconds = 4, action = undefined) {
+  setChildren(byId("message"), text, action);
+  byId("message").hidden = !text;
   clearTimeout(timer);
-  timer = setTimeout(() => showText(byId("message"), null), seconds * 1000);
+  timer = setTimeout(hideMessage, seconds * 1000);
+}
+
+export function hideMessage() {
+  showText(byId("message"), null);
 }
 
 /** @param {unknown} error */

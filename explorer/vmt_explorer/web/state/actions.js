@@ -2,6 +2,7 @@
 
 import { clamp } from "../algorithms.js";
 import { byId } from "../dom.js";
+import { copyAddress } from "../panels/copying.js";
 import { showMessage } from "../panels/message.js";
 import { FIT_WORLD_CAMERA, zoomCamera } from "../world/camera.js";
 import { HEAT_MAPS } from "../world/history.js";
@@ -129,12 +130,9 @@ function goToBookmarkOrPhase(player, direction) {
 }
 
 /** @param {Player} player */
-async function copyLink(player) {
+function copyLink(player) {
   writeUrl(player);
-  await navigator.clipboard.writeText(location.href).then(
-    () => showMessage("A link to this moment is on the clipboard."),
-    () => showMessage("Copy the address from the address bar: it leads to this moment."),
-  );
+  return copyAddress("this moment");
 }
 
 /** @param {Player} player @param {number} direction */

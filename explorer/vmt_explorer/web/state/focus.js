@@ -24,6 +24,17 @@ export function manageFocus() {
     (successor ?? panel).focus({ preventScroll: true });
   }).observe(document.body, { subtree: true, childList: true, attributeFilter: ["hidden"] });
   addEventListener("click", blurAfterClick, { capture: true });
+  blurMenusChosenByPointer();
+}
+
+/** Blur a menu after a choice by mouse or finger, so that keys go to the player again. */
+function blurMenusChosenByPointer() {
+  let usesPointer = false;
+  addEventListener("pointerdown", () => (usesPointer = true), { capture: true });
+  addEventListener("keydown", () => (usesPointer = false), { capture: true });
+  addEventListener("change", ({ target }) => {
+    if (usesPointer && target instanceof HTMLSelectElement) target.blur();
+  });
 }
 
 /** @param {Element} element */

@@ -63,6 +63,8 @@ function isHandledByControl({ target, key }) {
   if (document.querySelector("dialog[open]")) return true;
   if (key === "Escape" && document.querySelector(":popover-open")) return true;
   if (!(target instanceof HTMLElement)) return false;
+  // A menu keeps the focus after a choice, and needs only ↑ and ↓ to move through its options.
+  if (target.matches("select") && /^Arrow(Left|Right)$/.test(key)) return false;
   // The player's keys already do all that the speed menu's own would.
   if (target.matches("input, textarea, select:not(#speed)")) {
     if (key === "Escape") target.blur();

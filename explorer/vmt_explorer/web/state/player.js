@@ -20,9 +20,9 @@ export class Player {
   signal = this.#abortController.signal;
 
   /** @param {DataSource} source @param {Store} store
-   * @param {string} urlPrefix The start of the URL's fragment, in a lesson. */
-  constructor(source, store, urlPrefix = "") {
-    this.urlPrefix = urlPrefix;
+   * @param {Record<string, string>} urlParameters What the URL holds besides the player's state. */
+  constructor(source, store, urlParameters = {}) {
+    this.urlParameters = urlParameters;
     this.source = source;
     this.store = store;
     this.run = source.run;
@@ -58,10 +58,11 @@ export class Player {
     return history;
   }
 
-  start() {
+  /** @param {(loading: Promise<void>) => Promise<void>} showWait Is given each load of frames. */
+  start(showWait = (loading) => loading) {
     const { store, pages } = this;
     const load = latestOnly(async (/** @type {number} */ position) => {
-      await pages.load(position);
+      await showWait(pages.load(position));
       store.update({ moment: pages.moment(store.state.position) ?? pages.moment(position) });
     });
     store.watchFields(["position"], ({ position }) => {

@@ -37,6 +37,8 @@ export function initialState() {
     colorBy: /** @type {string | null} */ (null),
     sizeBy: /** @type {string | null} */ (null),
     camera: FIT_WORLD_CAMERA,
+    /** The `dots` of the world as it was last painted, joined by spaces, for the legend. */
+    dots: "",
     findings: /** @type {import("../types.js").Finding[]} */ ([]),
   };
 }

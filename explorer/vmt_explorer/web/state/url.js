@@ -1,17 +1,37 @@
 /** Keeps the step, agent, tab, colour, size and axes in the URL, so that a link restores them. */
 
-/** How a lesson starts a player. `urlPrefix` begins the URL's fragment, and `opening` overrides the
- * step and state that the URL names.
- * @typedef {{urlPrefix?: string, opening?: {step: number,
- *   state?: Partial<ViewState>}}} LessonStart */
+/** @typedef {{step: number, state?: Partial<ViewState>}} Opening */
+
+/** How a player starts. `urlParameters` begin the URL's fragment, and `opening` overrides the step
+ * and state that the URL names.
+ * @typedef {{urlParameters?: Record<string, string>, opening?: Opening}} PlayerStart */
 
 // Safari refuses more than a hundred changes of address in thirty seconds.
 const URL_DELAY_MILLISECONDS = 320;
 
-/** @param {number} step @param {string | null} agent */
-export function linkTo(step, agent, view = "world") {
-  const link = agent ? `#step=${step}&agent=${agent}` : `#step=${step}`;
-  return view === "world" ? link : `${link}&view=${view}`;
+/** Return a link to a step and an agent. A click on it keeps all that it does not name, such as the
+ * tab. @param {number} step @param {string | null} agent */
+export function linkTo(step, agent) {
+  return `#step=${step}&agent=${agent ?? ""}`;
+}
+
+export function urlParameters(hash = location.hash) {
+  return new URLSearchParams(hash.slice(1));
+}
+
+/** Return whether the page is embedded in a notebook, where it has no address of its own. */
+export function isInNotebook() {
+  return location.protocol === "about:";
+}
+
+/** Set the URL's fragment, in the current history entry or in a new one.
+ * @param {string} hash @param {{state?: string | null, isNewEntry?: boolean}} options */
+export function changeUrl(hash, { state = history.state, isNewEntry = false } = {}) {
+  try {
+    history[isNewEntry ? "pushState" : "replaceState"](state, "", hash);
+  } catch {
+    // Some sandboxed frames refuse, and the page works without its address.
+  }
 }
 
 /** Parse a whole number, with or without commas. Returns null for any other text.
@@ -31,20 +51,25 @@ export function parseAgent(text) {
 
 /** Return the features that the URL names as the axes of a scatter. */
 export function axesInUrl() {
-  const parameters = new URLSearchParams(location.hash.slice(1));
+  const parameters = urlParameters();
   return { x: parameters.get("x"), y: parameters.get("y") };
+}
+
+/** Return the URL fragment of a player's state. `changes` replace parameters, or if empty remove them.
+ * @param {Player} player @param {Record<string, string>} [changes] */
+function hashOf({ run, step, store, urlParameters: leading }, changes) {
+  const { agent, view, diagram, colorBy, sizeBy } = store.state;
+  const { x, y } = run.axes;
+  const tab = { view: view === "world" ? null : view, diagram: view === "diagrams" && diagram };
+  const looks = { "color-by": colorBy, "size-by": sizeBy, x, y };
+  const all = { ...leading, step: `${step}`, agent, ...tab, ...looks, ...changes };
+  const given = Object.entries(all).flatMap(([key, value]) => (value ? [[key, value]] : []));
+  return `#${new URLSearchParams(given)}`;
 }
 
 /** @param {Player} player */
 export function writeUrl(player) {
-  const { x, y } = player.run.axes;
-  const { agent, view, colorBy, sizeBy } = player.store.state;
-  const diagram = view === "diagrams" ? player.store.state.diagram : null;
-  const looks = Object.entries({ diagram, "color-by": colorBy, "size-by": sizeBy, x, y })
-    .filter(([, name]) => name !== null)
-    .map(([key, name]) => `&${new URLSearchParams({ [key]: name ?? "" })}`);
-  const link = linkTo(player.step, agent, view) + looks.join("");
-  history.replaceState(null, "", player.urlPrefix ? `#${player.urlPrefix}&${link.slice(1)}` : link);
+  changeUrl(hashOf(player));
 }
 
 /** Return the tab to open by default: the run's leading diagram, unless the URL names a step.
@@ -53,35 +78,49 @@ function defaultView({ run }, parameters) {
   return !parameters.has("step") && run.diagrams[0]?.leads ? "diagrams" : "world";
 }
 
-/** @param {Player} player @param {string[]} views @param {LessonStart} lessonStart */
-export function syncWithUrl(player, views, { opening }) {
+/** @param {Player} player @param {string[]} views @param {string} hash */
+function readUrl(player, views, hash) {
+  const { store, run } = player;
+  const parameters = urlParameters(hash);
+  const view =
+    views.find((name) => name === parameters.get("view")) ?? defaultView(player, parameters);
+  const requested = parameters.get("step") ?? `${run.first_step}`;
+  const step = parseStep(requested);
+  player.pauseAt(step ?? run.first_step);
+  if (step === null) store.update({ missingStep: `“${requested.slice(0, 20)}”` });
+  store.update({
+    view,
+    agent: parseAgent(parameters.get("agent") ?? ""),
+    diagram: parameters.get("diagram") ?? (view === "diagrams" ? null : store.state.diagram),
+    colorBy: parameters.get("color-by"),
+    sizeBy: parameters.get("size-by"),
+  });
+}
+
+/** Follow a click on a link within the page, changing only what the link names.
+ * @param {Player} player @param {string[]} views @param {MouseEvent} event */
+function followLink(player, views, event) {
+  const href = event.target instanceof Element && event.target.closest("a")?.getAttribute("href");
+  if (!href || !href.startsWith("#") || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const hash = hashOf(player, Object.fromEntries(urlParameters(href)));
+  // The browser's Back undoes the click, unless it belongs to a lesson or a notebook.
+  if (!player.urlParameters.scene && !isInNotebook() && hash !== hashOf(player)) {
+    writeUrl(player);
+    changeUrl(hash, { isNewEntry: true });
+  }
+  readUrl(player, views, hash);
+}
+
+/** @param {Player} player @param {string[]} views @param {Opening} [opening] */
+export function syncWithUrl(player, views, opening) {
   const { store, signal } = player;
-  const read = (/** @type {string} */ url) => {
-    const parameters = new URLSearchParams(new URL(url).hash.slice(1));
-    const view =
-      views.find((name) => name === parameters.get("view")) ?? defaultView(player, parameters);
-    const requested = parameters.get("step") ?? `${player.run.first_step}`;
-    const step = parseStep(requested);
-    player.pauseAt(step ?? player.run.first_step);
-    if (step === null) store.update({ missingStep: `“${requested.slice(0, 20)}”` });
-    store.update({ agent: parseAgent(parameters.get("agent") ?? ""), view });
-    // A link within the page may omit these parameters, which then keep their values.
-    const { colorBy, sizeBy, diagram } = store.state;
-    store.update({
-      diagram: parameters.get("diagram") ?? diagram,
-      colorBy: parameters.get("color-by") ?? colorBy,
-      sizeBy: parameters.get("size-by") ?? sizeBy,
-    });
-  };
   if (opening) player.pauseAt(opening.step);
-  else read(location.href);
-  addEventListener("hashchange", (event) => read(event.newURL), { signal });
-  // The URL is updated after a delay, and a link to the stale URL would fire no hashchange.
-  const readAgain = (/** @type {Event} */ { target }) => {
-    if (target instanceof Element && target.closest("a")?.href === location.href)
-      read(location.href);
-  };
-  addEventListener("click", readAgain, { signal });
+  else readUrl(player, views, location.hash);
+  const onHashChange = (/** @type {HashChangeEvent} */ { newURL }) =>
+    readUrl(player, views, new URL(newURL).hash);
+  addEventListener("hashchange", onHashChange, { signal });
+  addEventListener("click", (event) => followLink(player, views, event), { signal });
   let timer = 0;
   const write = () => {
     timer = 0;

@@ -7,6 +7,7 @@ import { SeriesView, describeMean } from "../diagrams/series.js";
 import { StepZoom } from "../diagrams/zoom.js";
 import { element, setChildren, showText } from "../dom.js";
 import { seriesStyles } from "../panels/economy.js";
+import { waitOver } from "../panels/waiting.js";
 
 const USAGE_HINT = "Click a chart to go to that step. Drag across one to zoom in on all.";
 const SHOWN_IF_VARYING = ["agent_count", "resource_count"];
@@ -15,13 +16,15 @@ const SHOWN_IF_VARYING = ["agent_count", "resource_count"];
 export function showCharts(player, panel) {
   const { store } = player;
   const grid = element("div", { class: "charts" }, element("p", { class: "muted" }, "Loading…"));
+  const shown = element("div", {}, grid);
   /** @type {SeriesView[]} */
   const views = [];
   const fetchCached = cached(2, (/** @type {string} */ key) =>
     fetchCharts(player, JSON.parse(key)),
   );
   const load = latestOnly(async (/** @type {StepRange} */ range) => {
-    const charts = await fetchCached(JSON.stringify({ ...range, agent: store.state.agent }));
+    const key = JSON.stringify({ ...range, agent: store.state.agent });
+    const charts = await waitOver(shown, "the charts", fetchCached(key));
     while (views.length < charts.length) views.push(new SeriesView(player, (r) => zoom.zoomTo(r)));
     const sections = views.slice(0, charts.length).map((view) => view.element);
     // Inserting the same elements again would cancel a drag on one of them.
@@ -36,7 +39,7 @@ export function showCharts(player, panel) {
   const zoom = new StepZoom(player, reload);
   const hint = element("p", { class: "muted" }, USAGE_HINT);
   const toolbar = element("div", { class: "space-between" }, hint, zoom.buttons);
-  setChildren(panel, toolbar, unchartedMetricsNotice(), grid);
+  setChildren(panel, toolbar, unchartedMetricsNotice(), shown);
   store.watchFields(["agent", "view"], reload);
 }
 

@@ -12,7 +12,7 @@ export function resultTable({ columns, rows }) {
   const tableRow = (/** @type {CellValue[]} */ row) => {
     const cells = row.map((value, column) => {
       if (column !== stepColumn || typeof value !== "number") return tableCell(value);
-      const href = linkTo(value, parseAgent(`${row[agentColumn]}`), "sql");
+      const href = linkTo(value, parseAgent(`${row[agentColumn]}`));
       return element("td", { class: "numeric" }, element("a", { href }, `${value}`));
     });
     return element("tr", {}, ...cells);

@@ -25,16 +25,17 @@ export function paintAgents(scene) {
     }
     const { hollow, size: fraction } = encoding.sizeOf(moment.frame, token.row);
     const scale = moment.frame.groups?.scales[token.row] ?? 1;
-    // Among dots, a hub keeps its sprite if it is large enough.
-    if (scale > 1 && size * scale >= rules.min_token) {
+    // A hub keeps its sprite if it is large enough, and so do a few agents on a sharp screen.
+    if ((scale > 1 || !scene.isCrowd) && size * scale * devicePixelRatio >= rules.min_token) {
       paintToken(scene, token, size * scale * fraction);
       continue;
     }
     const width = clamp(Math.round(size * scale), 1, rules.max_dot) * fraction;
     const opacity = hollow ? rules.hollow_dot_opacity : 1;
     if (paintHeading(scene, token, width * 1.6, rules.dart, opacity)) continue;
-    const color = encoding.solidColor(encoding.styleOf(moment.frame, token.row));
-    drawDot(scene, at, width, color, opacity);
+    const style = encoding.styleOf(moment.frame, token.row);
+    scene.dots.add(style.sprite ?? "");
+    drawDot(scene, at, width, encoding.solidColor(style), opacity);
   }
 }
 

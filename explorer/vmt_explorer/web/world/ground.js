@@ -116,7 +116,10 @@ function paintResources(scene, { resources: { x, y, good, quantity } }) {
     const spot = !layers.has(title) && worldPoint(world, x[row], y[row]);
     const at = spot && view.pixel(spot);
     if (!at || quantity[row] === 0 || !view.isInView(at, view.scale)) return;
-    if (size < rules.min_resource) return drawDot(scene, at, Math.max(size, 1), color, opacity);
+    if (size * devicePixelRatio < rules.min_resource) {
+      scene.dots.add(color);
+      return drawDot(scene, at, Math.max(size, 1), color, opacity);
+    }
     const cell = `${x[row]} ${y[row]}`;
     const count = countsByCell.get(cell) ?? 0;
     const shift = Math.min(count, 2) * size * 0.3;

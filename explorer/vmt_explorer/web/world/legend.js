@@ -9,7 +9,7 @@ import { AgentEncoding } from "./looks.js";
 
 /** @param {Player} player */
 export function showLegend(player) {
-  player.store.watchFrames(["colorBy", "sizeBy", "theme", "overlays"], () =>
+  player.store.watchFrames(["colorBy", "sizeBy", "theme", "overlays", "dots"], () =>
     updateChildren(byId("legend"), ...legendItems(player)),
   );
 }
@@ -19,6 +19,7 @@ export function legendItems({ store: { state }, run }) {
   if (!state.moment) return [];
   const encoding = new AgentEncoding(run.looks, state);
   const entries = encoding.legendEntries(state.moment.frame);
+  const dots = state.dots.split(" ");
   const { is_invented, link_legends } = run.world;
   const drawn = state.overlays.filter((name) => !(is_invented && HEAT_MAPS.includes(name)));
   const symbols = run.looks.symbols.filter(({ name }) => [...drawn, "ring"].includes(name));
@@ -28,7 +29,7 @@ export function legendItems({ store: { state }, run }) {
     return element("li", {}, line, name);
   });
   return [
-    ...entries.map((entry) => element("li", {}, ...legendItemContent(encoding, entry))),
+    ...entries.map((entry) => element("li", {}, ...legendItemContent(encoding, entry, dots))),
     ...symbols.map(({ name, text }) => element("li", {}, element("i", { class: name }), text)),
     ...links,
   ];
@@ -81,8 +82,9 @@ function buildAxisSelect(player, title, axis) {
   return element("label", { class: "space-between" }, element("span", {}, title), select);
 }
 
-/** @param {AgentEncoding} encoding @param {LegendEntry} entry */
-function legendItemContent(encoding, entry) {
+/** @param {AgentEncoding} encoding @param {LegendEntry} entry
+ * @param {string[]} dots The sprites and colours that the world shows as dots. */
+function legendItemContent(encoding, entry, dots) {
   const text = element("span", {}, entry.text);
   if ("ticks" in entry) {
     const colors = entry.styles.map((each) =>
@@ -98,6 +100,14 @@ function legendItemContent(encoding, entry) {
     return [text, ramp];
   }
   if (!entry.style) return [text];
+  const { sprite, color } = entry.style;
+  const isGood = sprite?.startsWith("good-");
+  if (sprite && dots.includes(isGood ? color : sprite)) {
+    const dot = element("i", { class: entry.hollow ? "sprite dot hollow" : "sprite dot" });
+    dot.style.background = isGood ? color : encoding.solidColor(entry.style);
+    dot.style.scale = `${entry.size}`;
+    return [dot, text];
+  }
   const look = encoding.spriteFor(entry.style, entry.hollow);
   const sample = look ? spriteImage(look.svg) : element("i", { class: "cell" });
   if (look) sample.style.scale = `${entry.size}`;

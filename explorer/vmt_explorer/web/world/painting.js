@@ -34,7 +34,10 @@ export function paintWorld(canvas, player, moment, sprites) {
   const { state } = player.store;
   const { overlays, highlight } = state;
   const { ctx, ...box } = prepareCanvas(canvas);
-  const scene = { ...layOutWorld(player.run, state, moment, box), ctx, sprites };
+  const scene = { ...layOutWorld(player.run, state, moment, box), ctx, sprites, dots: new Set() };
+  // A following camera notes where it is, so that it stays there when its agent dies or is let go.
+  // It is changed in place, because a new camera would repaint and lay out the labels again.
+  if (state.camera.follow) Object.assign(state.camera, scene.view.camera);
   const { labels, trades } = layOutLabels(scene, player);
   const [heatMap] = HEAT_MAPS.filter((name) => overlays.includes(name) && !scene.world.is_invented);
   paintGround(scene, heatMap ? player.overlayHistory(heatMap, sprites.onLoad) : null);
@@ -54,6 +57,7 @@ export function paintWorld(canvas, player, moment, sprites) {
   if (scene.world.rulers) paintRulers(scene, scene.world.rulers);
   paintLabels(front, labels);
   if (highlight?.differing) paintDifferences(scene, new Set(highlight.differing));
+  player.store.update({ dots: [...scene.dots].sort().join(" ") });
   return scene;
 }
 

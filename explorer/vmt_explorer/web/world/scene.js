@@ -1,8 +1,9 @@
 /** The state that all of the world's painting functions share, and basic drawing operations. */
 
-/** A world's layout, with the canvas and the sprites to paint it with.
+/** A world's layout, with the canvas and the sprites to paint it with. `dots` collects what was
+ * painted as a dot in place of its sprite: the sprite's name for an agent, and the colour for a good.
  * @typedef {import("./tokens.js").WorldLayout & {ctx: CanvasRenderingContext2D,
- *   sprites: import("./sprites.js").SpriteCache}} WorldScene */
+ *   sprites: import("./sprites.js").SpriteCache, dots: Set<string>}} WorldScene */
 
 /** Create a cache of each canvas's latest result, which is recomputed when its key changes. */
 export function createCanvasCache() {

@@ -1,6 +1,6 @@
 /** The world's canvas: repaints it when the view state changes, and handles its gestures. */
 
-import { byId, showText } from "../dom.js";
+import { showText } from "../dom.js";
 import { agentHeading } from "../format.js";
 import { distance } from "./camera.js";
 import { listenToGestures } from "./gestures.js";
@@ -8,18 +8,24 @@ import { paintWorld } from "./painting.js";
 import { agentAt, tappedAgent } from "./picking.js";
 import { SpriteCache } from "./sprites.js";
 
-/** @param {Player} player */
-export function showWorld(player) {
+/** @param {Player} player @param {HTMLCanvasElement} canvas
+ * @param {HTMLElement} problem Shows why a frame cannot be read.
+ * @param {(changes: Partial<ViewState>) => void} apply Takes the user's selection or camera. */
+export function showWorld(
+  player,
+  canvas,
+  problem,
+  apply = (changes) => player.store.update(changes),
+) {
   const { store } = player;
-  const canvas = /** @type {HTMLCanvasElement} */ (byId("scene"));
   /** @type {WorldScene | null} */
   let scene = null;
   const paint = () => {
     const { moment } = store.state;
     if (!moment) return;
-    scene = paintWorld(canvas, player, moment, sprites);
     canvas.setAttribute("aria-label", `The world at step ${moment.frame.step}`);
-    showText(byId("problem"), moment.frame.problem);
+    if (canvas.clientWidth) scene = paintWorld(canvas, player, moment, sprites);
+    showText(problem, moment.frame.problem);
   };
   const sprites = new SpriteCache(paint);
   store.watchFields(
@@ -34,22 +40,36 @@ export function showWorld(player) {
     const isMissing = overlays.includes("trails") && !player.pages.frame(oldest);
     if (isMissing) player.pages.load(oldest).then(paint);
   });
+  listenToPointer(player, canvas, () => scene, apply);
+}
+
+/** @param {Player} player @param {HTMLCanvasElement} canvas @param {() => WorldScene | null} getScene
+ * @param {(changes: Partial<ViewState>) => void} apply */
+function listenToPointer(player, canvas, getScene, apply) {
+  const { store } = player;
+  /** @param {(view: WorldScene["view"]) => ViewState["camera"]} move */
+  const moveCamera = (move) => {
+    const scene = getScene();
+    if (scene) apply({ camera: move(scene.view) });
+  };
   canvas.addEventListener("pointerleave", () => store.update({ hovered: null }));
   let previousTap = { x: Infinity, y: Infinity };
   listenToGestures(canvas, {
     tap(at, tolerance) {
+      const scene = getScene();
       const isRepeated = distance(previousTap, at) <= tolerance;
       previousTap = at;
-      if (scene) store.update({ agent: tappedAgent(scene, at, tolerance, isRepeated) });
+      if (scene) apply({ agent: tappedAgent(scene, at, tolerance, isRepeated) });
     },
     hover(at) {
+      const scene = getScene();
       const id = scene && agentAt(scene, at);
       const { links = [], payments = [] } = scene?.moment.frame ?? {};
       store.update({ hovered: links.length || payments.length ? id : null });
       canvas.style.cursor = id ? "pointer" : "";
       canvas.title = id ? agentHeading(player.run, id) : "";
     },
-    pan: (offset) => scene && store.update({ camera: scene.view.pannedCamera(offset) }),
-    zoom: (at, factor) => scene && store.update({ camera: scene.view.zoomedCamera(at, factor) }),
+    pan: (offset) => moveCamera((view) => view.pannedCamera(offset)),
+    zoom: (at, factor) => moveCamera((view) => view.zoomedCamera(at, factor)),
   });
 }
