@@ -6,8 +6,17 @@ from contextlib import ExitStack
 
 import pytest
 from fastapi.testclient import TestClient
+from PIL import Image
 
-from tests.explorer.runs import BEARER, MARKUP, TOKEN, record_holed_village, record_village, serving
+from tests.explorer.runs import (
+    BEARER,
+    LESSON,
+    MARKUP,
+    TOKEN,
+    record_holed_village,
+    record_village,
+    serving,
+)
 from vmt_cli.commands.share import share
 from vmt_cli.explorer import open_pager
 from vmt_explorer.serving.app import create_app
@@ -125,6 +134,15 @@ def shared(village, tmp_path_factory):
     page = tmp_path_factory.mktemp("shared") / "village #1.html"
     share(village, page)
     return page.as_uri()
+
+
+@pytest.fixture(scope="package")
+def lesson(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lesson")
+    (folder / "lesson.toml").write_text(LESSON, encoding="utf-8")
+    Image.new("RGB", (40, 30), "red").save(folder / "slide.png")
+    share(folder / "lesson.toml", folder / "lesson.html")
+    return (folder / "lesson.html").as_uri()
 
 
 @pytest.fixture(params=["served", "shared"])

@@ -8,6 +8,7 @@ from tests.explorer.runs import HEIGHT, WIDTH
 expect.set_options(timeout=15_000)
 
 MARGIN = 14
+PHONE = {"size": (360, 640), "touch": True}
 _SHARES = """all => all.map(each => {
   const frame = each.closest(".viewport").querySelector(".plot-area").getBoundingClientRect();
   const {x, y, width, height} = each.getBoundingClientRect();
@@ -37,3 +38,11 @@ def places_of(page, selector):
 def step_ticks(chart):
     """Locate the tick labels of a chart's horizontal axis. The axis's last text is its title."""
     return chart.locator(".axis").first.locator("text:not(:last-child)")
+
+
+def contrast(color, other):
+    """The contrast ratio of WCAG 2, between colours with channels from 0 to 255."""
+    levels = np.array([color[:3], other[:3]]) / 255
+    linear = np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
+    darker, lighter = sorted(linear @ (0.2126, 0.7152, 0.0722) + 0.05)
+    return lighter / darker

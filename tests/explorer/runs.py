@@ -27,6 +27,55 @@ TRADE_STEPS = (30, 100)
 WIDTH, HEIGHT = 10, 6
 TOKEN = "open-sesame"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
+# Ann starts with 90 of the 100 apples and 10 of the 100 fish, and they first trade at step 6.
+# The gift makes their box 140 apples wide.
+LESSON = rf"""
+scenario = "edgeworth"
+seed = 1
+set = {{ groups.0.name = "Ann", groups.1.name = "Bob", steps = 12 }}
+
+[runs.main]
+title = "As it was"
+
+[runs.gift]
+title = "A gift"
+at = 2
+give = {{ to = "Bob", good = "apples", units = 40 }}
+
+[[scenes]]
+title = "{MARKUP}"
+subtitle = 'For $5, \(\frac{{a}}{{b}}\)'
+
+[[scenes]]
+question = "Where do both gain?"
+answer = "In the lens."
+panel = "edgeworth"
+layout = "diagram"
+show = ["allocation", "lens"]
+equation = 'x \le y'
+notes = [{{ point = [25, 75], text = "Not here" }}]
+
+[[scenes]]
+caption = "They meet."
+layout = "both"
+to = 5
+seconds = 0.5
+select = 0
+zoom = 3
+highlight = 0
+notes = [{{ agent = 0, text = "Ann" }}]
+
+[[scenes]]
+caption = "Two futures."
+at = 3
+run = "gift"
+compare = "main"
+layout = "diagram"
+notes = [{{ layer = "allocation", text = "After the gift" }}]
+
+[[scenes]]
+image = "slide.png"
+"""
 
 
 class Village:

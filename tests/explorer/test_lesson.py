@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.explorer.pages import expect_step, places_of
-from tests.explorer.runs import MARKUP, WIDTH, record_frames
+from tests.explorer.pages import PHONE, expect_step, places_of
+from tests.explorer.runs import LESSON, MARKUP, WIDTH, record_frames
 from tests.runs import run_program
 from tests.video.films import write_tone
 from vmt_cli.commands.share import share
@@ -20,65 +20,6 @@ from vmt_explorer.sharing import frame_pages
 from vmt_recorder import PlaybackAgentState, RecordingError
 
 browsing = pytest.mark.system
-PHONE = {"size": (360, 640), "touch": True}
-# Ann starts with 90 of the 100 apples and 10 of the 100 fish, and they first trade at step 6.
-# The gift makes their box 140 apples wide.
-LESSON = rf"""
-scenario = "edgeworth"
-seed = 1
-set = {{ groups.0.name = "Ann", groups.1.name = "Bob", steps = 12 }}
-
-[runs.main]
-title = "As it was"
-
-[runs.gift]
-title = "A gift"
-at = 2
-give = {{ to = "Bob", good = "apples", units = 40 }}
-
-[[scenes]]
-title = "{MARKUP}"
-subtitle = 'For $5, \(\frac{{a}}{{b}}\)'
-
-[[scenes]]
-question = "Where do both gain?"
-answer = "In the lens."
-panel = "edgeworth"
-layout = "diagram"
-show = ["allocation", "lens"]
-equation = 'x \le y'
-notes = [{{ point = [25, 75], text = "Not here" }}]
-
-[[scenes]]
-caption = "They meet."
-layout = "both"
-to = 5
-seconds = 0.5
-select = 0
-zoom = 3
-highlight = 0
-notes = [{{ agent = 0, text = "Ann" }}]
-
-[[scenes]]
-caption = "Two futures."
-at = 3
-run = "gift"
-compare = "main"
-layout = "diagram"
-notes = [{{ layer = "allocation", text = "After the gift" }}]
-
-[[scenes]]
-image = "slide.png"
-"""
-
-
-@pytest.fixture(scope="module")
-def lesson(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("lesson")
-    (folder / "lesson.toml").write_text(LESSON, encoding="utf-8")
-    Image.new("RGB", (40, 30), "red").save(folder / "slide.png")
-    share(folder / "lesson.toml", folder / "lesson.html")
-    return (folder / "lesson.html").as_uri()
 
 
 def press(page, name):
