@@ -21,7 +21,12 @@ function showAddress(title) {
   const field = element("input", { readonly: "", value: location.href, "aria-label": "Link" });
   const close = button({ class: "text" }, () => dialog.close(), "Close");
   const top = element("div", { class: "space-between" }, element("h2", {}, title), close);
-  const dialog = element("dialog", { id: "address", "aria-label": title }, top, field);
+  const dialog = element(
+    "dialog",
+    { id: "address", closedby: "any", "aria-label": title },
+    top,
+    field,
+  );
   dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);
   dialog.showModal();
