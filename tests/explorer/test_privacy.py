@@ -73,8 +73,9 @@ def test_a_lessons_picture_is_named_and_loses_its_metadata(village, tmp_path, ca
     Image.new("RGB", (8, 8)).save(tmp_path / "me.jpg", exif=exif, comment=PRIVATE, xmp=b"Brien")
     lesson = tmp_path / "lesson.toml"
     lesson.write_text(f"recording = '{village}'\n[[scenes]]\nimage = 'me.jpg'\n[[scenes]]\n")
-    blocks = shared_blocks(lesson, tmp_path / "page.html")
-    picture = base64.b64decode(blocks["image-0"].partition(",")[2])
+    share(lesson, tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    (picture,) = map(base64.b64decode, re.findall(r"data:image/webp;base64,([^\"]+)", page))
     assert (b"Brien" in picture, dict(Image.open(io.BytesIO(picture)).getexif())) == (False, {})
     said = capsys.readouterr()
     assert re.search(
