@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 from operator import length_hint
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,6 +19,7 @@ from vmt_recorder.formats.vmtrec.read_only import (
     LOCK_WAIT_SECONDS,
     SqlRow,
     connect,
+    decode_any_text,
     restrict_to_reading,
 )
 from vmt_recorder.formats.vmtrec.schema import check_format, is_busy
@@ -38,6 +40,8 @@ T = TypeVar("T")
 _CHECKED_BYTES_PER_SECOND = 5e6
 _MAX_JOURNAL_RETRIES = 100
 _TIMER_RANGE_SECONDS = 0.001, 1e6
+_SHORT_VALUE_BYTES = 2_048
+"""A query is first tried with this limit on each value, so that rows need not be measured."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,12 +59,15 @@ class Database:
     It keeps reading the file that it opened, even if another file later takes that name.
     """
 
-    def __init__(self, path: Path, *, tolerant: bool = False) -> None:
-        """Open the file. With `tolerant`, open even a truncated file and read what remains."""
+    def __init__(self, path: Path, *, tolerant: bool = False, other: Path | None = None) -> None:
+        """Open the file. With `tolerant`, open even a truncated file and read what remains.
+
+        Queries can also read the tables of a second file, `other`, under that name.
+        """
         require_format(path, DEBUG_SUFFIX)
         self.path = path
         self.rolled_back = False
-        self._tolerant = tolerant
+        self._tolerant, self._other = tolerant, other
         self._lock, self._query_lock = threading.RLock(), threading.RLock()
         self._deadline = 0.0
         self._closed = False
@@ -100,6 +107,13 @@ class Database:
             return not (isinstance(error.__cause__, Exception) and is_busy(error.__cause__))
         self._checked_ns = now.st_mtime_ns
         return False
+
+    def joined_with(self, other: "Database") -> "Database":
+        """Open this file again, with the tables of `other` under that name too."""
+        if replaced := next((each for each in (self, other) if each.is_overwritten), None):
+            raise file_replaced_error(replaced.path)
+        with self._require_same_file(), other._require_same_file():
+            return Database(self._file, other=other._file)
 
     def close(self) -> None:
         """Close the database, and abort any query that another thread is waiting for."""
@@ -162,17 +176,31 @@ class Database:
         with self._lock:
             self._require_open()
             self._deadline = time.monotonic() + seconds
-            rows: list[SqlRow] = []
-            bytes_left = MAX_RECORD_BYTES
-            with closing(self._connection.execute(sql, parameters)) as cursor:
-                for row in cursor:
-                    bytes_left -= sum(map(length_hint, row), 2 * len(row))
-                    if len(rows) >= MAX_QUERY_ROWS or bytes_left < 0:
-                        raise self.damage_error(
-                            "it answers with more rows than a recording can hold"
-                        )
-                    rows.append(row)
-            return rows
+            try:
+                return self._fetch_within_limits(sql, parameters, _SHORT_VALUE_BYTES, str)
+            except sqlite3.Error as error:
+                # An error with no code is Python's own, about text that is not valid UTF-8.
+                if _sqlite_error_code(error) not in (0, sqlite3.SQLITE_TOOBIG):
+                    raise
+            return self._fetch_within_limits(sql, parameters, MAX_RECORD_BYTES, decode_any_text)
+
+    def _fetch_within_limits(
+        self, sql: str, parameters: SqlParameters, value_bytes: int, decode: Callable[[bytes], str]
+    ) -> list[SqlRow]:
+        """Run a query, taking as many rows at a time as are safe with values of `value_bytes`."""
+        self._connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, value_bytes)
+        self._connection.text_factory = decode
+        rows: list[SqlRow] = []
+        bytes_left = MAX_RECORD_BYTES
+        with closing(self._connection.execute(sql, parameters)) as cursor:
+            width = len(cursor.description or ()) or 1
+            size = max(min(2 * MAX_RECORD_BYTES // (width * value_bytes), MAX_QUERY_ROWS + 1), 1)
+            while len(batch := cursor.fetchmany(size)) == size:
+                rows += batch
+                bytes_left -= sum(map(length_hint, chain.from_iterable(batch)), 2 * width * size)
+                if len(rows) > MAX_QUERY_ROWS or bytes_left < 0:
+                    raise self.damage_error("it answers with more rows than a recording can hold")
+        return rows + batch
 
     def _query_subprocess(self, request: SqlRow, seconds: float) -> QueryResult:
         shortest, longest = _TIMER_RANGE_SECONDS
@@ -231,8 +259,9 @@ class Database:
         connection.set_progress_handler(None, 0)
         connection.execute(f"PRAGMA writable_schema = {self._tolerant}")
         check_format(connection, self.path)
+        if self._other is not None:
+            connection.execute("ATTACH ? AS other", [sqlite_uri(self._other, "ro")])
         restrict_to_reading(connection)
-        connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_RECORD_BYTES)
         connection.set_progress_handler(lambda: time.monotonic() > self._deadline, 2_000)
 
     def _read_with_recovery(self, read: Callable[[], T]) -> T:

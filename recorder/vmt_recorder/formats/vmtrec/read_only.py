@@ -39,8 +39,12 @@ def connect(uri: str) -> sqlite3.Connection:
     connection = sqlite3.connect(
         uri, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
     )
-    connection.text_factory = lambda data: data.decode(errors="replace")
+    connection.text_factory = decode_any_text
     return connection
+
+
+def decode_any_text(data: bytes) -> str:
+    return data.decode(errors="replace")
 
 
 def restrict_to_reading(connection: sqlite3.Connection) -> None:
