@@ -1,7 +1,8 @@
 """The main public classes and functions of VMT Playback, each imported when first used."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from vmt_recorder.lazy_imports import lazy_imports
 
 if TYPE_CHECKING:
     from vmt_playback.figures import figure
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
     from vmt_recorder.capture import record_table
     from vmt_sim import SimulationCoordinator, load_scenario
     from vmt_viewer import PlaybackViewer
+else:
+    __getattr__, __dir__ = lazy_imports(__name__)
 
 __all__ = [
     "ArrayAdapter",
@@ -67,27 +70,3 @@ __all__ = [
     "run_sweep",
     "show",
 ]
-
-_MODULE_BY_NAME = dict.fromkeys(__all__, "vmt_recorder") | {
-    "PlaybackViewer": "vmt_viewer",
-    "Run": "vmt_playback.run",
-    "SimulationCoordinator": "vmt_sim",
-    "figure": "vmt_playback.figures",
-    "fork": "vmt_playback.forks",
-    "load_scenario": "vmt_sim",
-    "record_table": "vmt_recorder.capture",
-    "open_run": "vmt_playback.run",
-    "show": "vmt_playback.player",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULE_BY_NAME:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    # Kept as an attribute, because a loop may look a name up for every agent.
-    found = globals()[name] = getattr(import_module(_MODULE_BY_NAME[name]), name)
-    return found
-
-
-def __dir__() -> list[str]:
-    return __all__

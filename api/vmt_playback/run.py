@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
@@ -81,7 +82,10 @@ class Run:
     def frame(self, step: int) -> PlaybackFrame:
         """Return the world after a step: its agents, resources, trades and transfers."""
         self._check_step(step)
-        return tables.exact_frame(self._reader, self._reader.frame(step)).to_frame()
+        frame = self._reader.frame(step)
+        return replace(
+            frame, agents=tables.exact_agents(self._reader, step, frame.agents)
+        ).to_frame()
 
     def explain(
         self,

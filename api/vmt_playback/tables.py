@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import accumulate, chain
 from operator import attrgetter
 from typing import Any, get_args, get_type_hints
 
@@ -13,7 +14,6 @@ from vmt_recorder.model import (
     CHANGING_VALUES_KEY,
     AgentColumns,
     Categorical,
-    FrameColumns,
     Ints,
     RecordingLevel,
     StepSummary,
@@ -27,15 +27,17 @@ from vmt_recorder.run import RunReader, link_batches, market_columns
 Columns = dict[str, Any]
 Builder = Callable[[RunReader, int, int], Columns]
 
+_AGENT_FIELDS = "x", "y", "kind", "attributes", "states", "utility", "label", "carrying", "stored"
+
 
 def agents_table(run: RunReader, first: int, last: int) -> Columns:
     """Return columns with a row for each agent at each step from `first` to `last`."""
-    steps, parts = [], []
-    for frame in run.frames(first, last):
-        steps.append(frame.step)
-        parts.append(exact_frame(run, frame).agents)
-    agents = AgentColumns.from_columns(id_column([])).concatenate(*parts)
-    columns: Columns = {"step": np.repeat(id_column(steps), [len(each) for each in parts])}
+    steps, parts = [id_column([])], [AgentColumns.from_columns(id_column([]))]
+    for block in run.agent_blocks(first, last, _AGENT_FIELDS):
+        steps.append(block.steps.repeat(block.counts))
+        parts.append(exact_agents(run, int(block.steps[0]), block.agents))
+    agents = AgentColumns.concatenate(*parts)
+    columns: Columns = {"step": np.concatenate(steps)}
     columns |= {"id": agents.id, "x": agents.x, "y": agents.y, "kind": agents.kind}
     _add_columns(columns, "attributes", agents.attributes)
     _add_columns(columns, "states", agents.states)
@@ -56,12 +58,10 @@ def decisions_table(run: RunReader, first: int, last: int) -> Columns:
             f"{run.path} holds no decisions: they need a .vmtrec at ECONOMIC or above."
         )
     table = exported_decisions(run, run.debug, first, last, lambda *_: None)
-    rows = [row for page in table.pages for row in page]
-    columns = zip(*rows, strict=True) if rows else [()] * len(table.columns)
-    return {
-        name: _typed_column(kind, values)
-        for (name, kind), values in zip(table.columns.items(), columns, strict=True)
-    }
+    no_rows = [Categorical(id_column([]), ())] * len(table.columns)
+    parts = zip(no_rows, *table.pages, strict=True)
+    typed = list(zip(table.columns.values(), map(_join, parts), strict=True))
+    return dict(zip(table.columns, run.debug.pages.convert(_typed_column, typed), strict=True))
 
 
 def trades_table(run: RunReader, first: int, last: int) -> Columns:
@@ -74,18 +74,21 @@ def trades_table(run: RunReader, first: int, last: int) -> Columns:
 
 def transfers_table(run: RunReader, first: int, last: int) -> Columns:
     """Return columns with a row for each one-way movement of goods in steps `first` to `last`."""
-    transfers = [transfer for frame in run.frames(first, last) for transfer in frame.transfers]
+    transfers = list(run.transfers_between(first, last))
     columns = _record_columns(TransferRecord, transfers)
     for name in ("giver_id", "receiver_id"):
-        columns[name] = _typed_column(int, [getattr(transfer, name) for transfer in transfers])
+        columns[name] = _typed_column(
+            int, Categorical.from_values(list(map(attrgetter(name), transfers)))
+        )
     return columns
 
 
 def links_table(run: RunReader, first: int, last: int) -> Columns:
     """Return columns with a row for each link of each agent in steps `first` to `last`."""
     no_ids = id_column([])
-    batches = [(no_ids, no_ids, np.array([], object), no_ids), *link_batches(run, first, last)]
-    columns = map(np.concatenate, zip(*batches, strict=True))
+    batches = (map(_category_codes_to_names, each) for each in link_batches(run, first, last))
+    no_rows = no_ids, no_ids, np.array([], object), no_ids
+    columns = map(np.concatenate, zip(no_rows, *batches, strict=True))
     return dict(zip(("step", "id", "name", "to"), columns, strict=True))
 
 
@@ -122,11 +125,11 @@ def _series_columns(run: RunReader, steps: Ints) -> Columns:
     return {name: c for name, c in columns.items() if not run.clock or name != run.clock.name}
 
 
-def exact_frame(run: RunReader, frame: FrameColumns) -> FrameColumns:
-    """Return the frame without agent attributes and states that were recorded at another step."""
-    if "attributes" in run.exact_fields(frame.step):
-        return frame
-    return replace(frame, agents=replace(frame.agents, attributes={}, states={}))
+def exact_agents(run: RunReader, step: int, agents: AgentColumns) -> AgentColumns:
+    """Return a step's agents without attributes and states that were recorded at another step."""
+    if "attributes" in run.exact_fields(step):
+        return agents
+    return replace(agents, attributes={}, states={})
 
 
 def _add_columns(columns: Columns, prefix: str, more: Columns) -> None:
@@ -141,8 +144,10 @@ def _record_columns(record_class: type, records: Iterable[Any]) -> Columns:
     """Return a column for each field of the records. Numbers that may be missing become floats."""
     records, columns = list(records), {}
     for name, hint in get_type_hints(record_class).items():
-        dtype = np.int64 if hint is int else object if str in (hint, *get_args(hint)) else float
-        columns[name] = np.array(list(map(attrgetter(name), records)), dtype)
+        values = list(map(attrgetter(name), records))
+        is_whole = hint is int and None not in values
+        dtype = np.int64 if is_whole else object if str in (hint, *get_args(hint)) else float
+        columns[name] = np.array(values, dtype)
     return columns
 
 
@@ -152,10 +157,17 @@ def _category_codes_to_names(column: Any) -> Any:
     )
 
 
-def _typed_column(kind: type, values: Sequence[Any]) -> Any:
+def _join(parts: Sequence[Categorical[Any]]) -> Categorical[Any]:
+    """Concatenate columns without merging their values, which would make 0.0 and −0.0 one."""
+    starts = accumulate((len(part.names) for part in parts), initial=0)
+    codes = np.concatenate([part.codes + start for part, start in zip(parts, starts, strict=False)])
+    return Categorical(codes, tuple(chain.from_iterable(part.names for part in parts)))
+
+
+def _typed_column(kind: type, column: Categorical[Any]) -> Any:
     """Return a column of `kind`. Integers with gaps stay integers, as floats would round an id."""
-    if kind is int and None in values:
+    if kind is int and None in column.names:
         from pandas import array
 
-        return array(list(values), "Int64")
-    return np.array(values, object if kind is str else kind)
+        return array(list(column.names), "Int64")[column.codes]
+    return np.array(column.names, object if kind is str else kind)[column.codes]

@@ -6,6 +6,9 @@ only when they run.
 
 from __future__ import annotations
 
+import atexit
+import gc
+import os
 import sys
 
 from vmt_cli.ctrl_c import QuietInterrupts
@@ -16,10 +19,21 @@ if TYPE_CHECKING:
 
     import typer
 
+_BATCH_COMMANDS = "copy", "diff", "export", "find", "freeze", "info", "repair", "run", "verify"
+"""The commands that run none of a user's code, which a change to the process might affect."""
+_OBJECTS_PER_COLLECTION = 200_000
+
 
 def vmt() -> None:
     """Run the `vmt` command-line program."""
-    run_program(lambda: subcommands()())
+    chosen = sys.argv[1] if sys.argv[1:] else None
+    if chosen in _BATCH_COMMANDS:
+        # NumPy would start threads that spin, and these commands multiply no large matrices.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # Imports and pages of rows make many objects and few cycles, so collecting often is waste.
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
+    run_program(lambda: subcommands(chosen)())
 
 
 def vmt_playback() -> None:
@@ -32,15 +46,21 @@ def vmt_explorer() -> None:
     run_program(lambda: single_command("explorer")())
 
 
-def subcommands() -> typer.Typer:
-    """Build the `vmt` application, with a subcommand for each module in `commands`."""
+def subcommands(chosen: str | None = None) -> typer.Typer:
+    """Build the `vmt` application, with a subcommand for each module in `commands`.
+
+    If `chosen` names one, the others are left out, because building them takes time.
+    """
     import pkgutil
 
     from vmt_cli import commands
 
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     summary = "Record agent-based economies, and find out what happened in them."
-    return _build_app(commands.__name__, names, summary)
+    app = _build_app(commands.__name__, [chosen] if chosen in names else names, summary)
+    # With no callback, Typer would make a lone subcommand the whole program.
+    app.callback()(lambda: None)
+    return app
 
 
 def single_command(name: str) -> typer.Typer:

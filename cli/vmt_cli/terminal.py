@@ -101,6 +101,9 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
     """Show a progress bar if stderr is a terminal, and yield its callback `(done, total)`."""
+    if not (sys.stderr and sys.stderr.isatty()):
+        yield lambda done, total: None
+        return
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
     from rich.progress import TimeRemainingColumn as TimeLeft

@@ -6,23 +6,42 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from importlib.util import find_spec
 from itertools import chain, islice
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import Any, Literal, get_args, get_type_hints
 
-from vmt_recorder.analysis.table_files import OnDroppedValue, write_csv, write_parquet
+import numpy as np
+
+from vmt_recorder.analysis.table_files import (
+    OnDroppedValue,
+    Page,
+    page_of_rows,
+    write_csv,
+    write_parquet,
+)
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.formats.vmtrec.codes import parse_inventory
+from vmt_recorder.formats.vmtrec.decision_pages import read_decision_pages
 from vmt_recorder.formats.vmtrec.layout import DECISION_COLUMNS
 from vmt_recorder.formats.vmtrec.pages import IN_RANGE, SqlRow
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
 from vmt_recorder.model.changing_values import CHANGING_VALUES_KEY
+from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.messages import DECODE_ERRORS
 from vmt_recorder.model.omissions import is_version_1_2_or_later
 from vmt_recorder.model.records import RecordingLevel, StepSummary, TradeRecord, TransferRecord
+from vmt_recorder.model.values import (
+    Categorical,
+    Ints,
+    absent_column,
+    column_values,
+    is_absent,
+    unique_rows,
+)
 from vmt_recorder.model.world import metadata_goods, metadata_names
 from vmt_recorder.progress import Progress
 from vmt_recorder.replacing import move_into_place
+from vmt_recorder.run.batches import agent_pages
 from vmt_recorder.run.link_table import link_batches
 from vmt_recorder.run.market_tables import sales_by_step
 from vmt_recorder.run.reader import RunReader
@@ -31,7 +50,7 @@ from vmt_recorder.temporary_folders import draft_folder
 from vmt_recorder.wording import format_count, join_words
 
 ExportFormat = Literal["csv", "parquet"]
-Pages = Iterable[list[SqlRow]]
+Pages = Iterable[Page]
 
 _PAGE_ROWS = 10_000
 _TABLE_NAMES = (
@@ -57,10 +76,10 @@ class _DroppedValues:
         self._counts: Counter[tuple[str, str]] = Counter()
         self._first_steps: dict[tuple[str, str], int] = {}
 
-    def add(self, table: str, column: str, row: SqlRow) -> None:
-        """Count one value of this row that was left empty because it did not fit its column."""
+    def add(self, table: str, column: str, step: int) -> None:
+        """Count one value at this step that was left empty because it did not fit its column."""
         self._counts[table, column] += 1
-        self._first_steps.setdefault((table, column), row[0])
+        self._first_steps.setdefault((table, column), step)
 
     def sentences(self) -> Iterator[str]:
         """Yield a warning for each column that lost values, with their number and first step."""
@@ -100,7 +119,7 @@ def export_tables(
                 path = paths[table.name]
                 rows[path] = _write_table(table, drafts / path.name, dropped)
             if omissions := [*run.coverage.sentences(), *dropped.sentences()]:
-                table = ExportTable("omissions", {"omission": str}, [list(zip(omissions))])
+                table = ExportTable("omissions", {"omission": str}, _batch_rows(zip(omissions)))
                 path = paths[table.name]
                 rows[path] = _write_table(table, drafts / path.name, dropped)
             # A table that this run does not give would otherwise stay behind from another run.
@@ -144,7 +163,7 @@ def _available_tables(run: RunReader, dropped: _DroppedValues) -> Iterator[Expor
     samples = run.sample_frames() if run.has_attributes else []
     if any(frame.agents.attributes or frame.agents.states for frame in samples):
         columns = {"step": int, "agent_id": int, "name": str, "value": float, "state": str}
-        yield ExportTable("attributes", columns, _batch_rows(_attribute_rows(run)))
+        yield ExportTable("attributes", columns, _attribute_pages(run))
     for table in _optional_tables(run):
         pages = iter(table.pages)
         if first_page := next(pages, None):
@@ -157,13 +176,10 @@ def _optional_tables(run: RunReader) -> Iterator[ExportTable]:
     if debug is not None and run.level >= RecordingLevel.ECONOMIC:
         yield _table_from_records("transfers", TransferRecord, debug.transfers(first, last))
     elif run.has_playback:
-        transfers = (each for frame in run.frames(first, last) for each in frame.transfers)
-        yield _table_from_records("transfers", TransferRecord, transfers)
+        yield _table_from_records("transfers", TransferRecord, run.transfers_between(first, last))
     if run.has_agents and is_version_1_2_or_later(run.metadata):
-        batches = ([each.tolist() for each in batch] for batch in link_batches(run, first, last))
-        rows = chain.from_iterable(zip(*batch, strict=True) for batch in batches)
-        columns = {"step": int, "agent_id": int, "name": str, "to": int}
-        yield ExportTable("links", columns, _batch_rows(rows))
+        links = (list(map(_encode, batch)) for batch in link_batches(run, first, last))
+        yield ExportTable("links", {"step": int, "agent_id": int, "name": str, "to": int}, links)
     if run.has_agents and run.names.labels:
         columns = {"step": int, "agent_id": int, "label": str, "kind": str}
         yield ExportTable("labels", columns, _batch_rows(_label_rows(run)))
@@ -171,30 +187,52 @@ def _optional_tables(run: RunReader) -> Iterator[ExportTable]:
         sql = f"SELECT * FROM model_values WHERE {IN_RANGE} ORDER BY step, name"
         columns = {"step": int, "name": str, "value": float, "state": str}
         pages = debug.pages.read_pages(sql, first, last, None)
-        yield ExportTable("model_values", columns, filter(None, pages))
+        yield ExportTable("model_values", columns, map(page_of_rows, filter(None, pages)))
 
 
 def _label_rows(run: RunReader) -> Iterator[SqlRow]:
     """Yield (step, agent id, label, kind) at the first step at which an agent has each label."""
     seen: set[tuple[int, str | None]] = set()
-    for frame in run.frames(run.first_step, run.last_step):
-        agents = frame.agents
-        for row, key in enumerate(zip(agents.id.tolist(), agents.label.tolist(), strict=True)):
+    for steps, agents in _agent_pages(run, "label", "kind"):
+        for row in np.sort(unique_rows([agents.id, agents.label.codes])[0]).tolist():
+            key = int(agents.id[row]), agents.label[row]
             if key[1] is not None and key not in seen:
                 seen.add(key)
-                yield frame.step, *key, agents.kind[row]
+                yield int(steps[row]), *key, agents.kind[row]
 
 
-def _attribute_rows(run: RunReader) -> Iterator[SqlRow]:
-    """Yield (step, agent id, name, number, text) for every attribute and state at every step."""
-    for frame in run.frames(run.first_step, run.last_step):
-        for agent in frame.agents.records():
-            for name in sorted({*agent.attributes, *agent.states}):
-                yield frame.step, agent.id, name, agent.attributes.get(name), agent.states.get(name)
+def _attribute_pages(run: RunReader) -> Pages:
+    """Yield the step, agent id, name, number and text of each attribute and state at each step."""
+    for steps, agents in _agent_pages(run, "attributes", "states"):
+        if not (names := sorted({*agents.attributes, *agents.states})):
+            continue
+        no_number, no_text = absent_column(len(steps)), Categorical.constant(None, len(steps))
+        numbers = np.concatenate([agents.attributes.get(name, no_number) for name in names])
+        texts = Categorical.join([agents.states.get(name, no_text) for name in names])
+        is_held = (~is_absent(numbers) | ~texts.equals(None)).reshape(len(names), -1)
+        rows, codes = is_held.T.nonzero()
+        cells = codes * len(steps) + rows
+        if len(rows):
+            keys = _encode(steps).take(rows), _encode(agents.id).take(rows)
+            named = Categorical(codes, tuple(names))
+            yield [*keys, named, _encode(numbers[cells]), texts.take(cells)]
+
+
+def _agent_pages(run: RunReader, *fields: str) -> Iterator[tuple[Ints, AgentColumns]]:
+    return agent_pages(run.agent_blocks(run.first_step, run.last_step, fields), fields, _PAGE_ROWS)
+
+
+def _encode(column: Any) -> Categorical[Any]:
+    """Return a column of ids, numbers or texts as its distinct values and a code for each row."""
+    if isinstance(column, Categorical):
+        return column
+    bits, codes = np.unique(column.view(np.int64), return_inverse=True)
+    is_whole = column.dtype == np.int64
+    return Categorical(codes, tuple(bits.tolist() if is_whole else column_values(bits.view(float))))
 
 
 def _batch_rows(rows: Iterator[SqlRow]) -> Pages:
-    return iter(lambda: list(islice(rows, _PAGE_ROWS)), [])
+    return map(page_of_rows, iter(lambda: list(islice(rows, _PAGE_ROWS)), []))
 
 
 def _table_from_records(name: str, cls: type, records: Iterator[Any]) -> ExportTable:
@@ -207,33 +245,30 @@ def exported_decisions(
     run: RunReader, file: SimulationRecording, first: int, last: int, on_dropped: OnDroppedValue
 ) -> ExportTable:
     """Return the decisions table, with an extra column for each good in each inventory."""
-    names = list(DECISION_COLUMNS)
-    column_indexes = {field: names.index(column) for field, column in _INVENTORY_COLUMNS.items()}
-    pages = partial(file.pages.read_agent_pages, "decisions", names, first, last)
+    pages = partial(read_decision_pages, file.pages, first, last)
     goods = run.world.goods if run.has_playback else metadata_goods(run.metadata)
-    if not goods:
-        texts = {row[index] for row in next(pages(), []) for index in column_indexes.values()}
+    if not goods and (page := next(pages(), None)):
+        texts = {text for column in _INVENTORY_COLUMNS.values() for text in page[column].names}
         goods = tuple(sorted({good for text in texts for good in _inventory_or_none(text) or ()}))
+    goods = tuple(dict.fromkeys(goods))
+    by_good = {f"{field}.{good}": float for field in _INVENTORY_COLUMNS for good in goods}
 
     @lru_cache(maxsize=4096)
-    def amounts(text: str) -> tuple[SqlRow, list[str]]:
-        """Return each good's amount in an inventory's JSON, and the goods with invalid amounts."""
+    def amounts(text: str) -> SqlRow:
+        """Return each good's amount in an inventory's JSON, or None where it is not a number."""
         inventory = _inventory_or_none(text)
-        found = {good: None if inventory is None else inventory.get(good, 0) for good in goods}
-        invalid = [good for good, amount in found.items() if not isinstance(amount, int | float)]
-        return tuple((found | dict.fromkeys(invalid)).values()), invalid
+        found = (None if inventory is None else inventory.get(good, 0) for good in goods)
+        return tuple(amount if isinstance(amount, int | float) else None for amount in found)
 
-    def with_amounts(row: SqlRow) -> SqlRow:
-        for field, index in column_indexes.items():
-            numbers, invalid = amounts(row[index])
-            row += numbers
-            for good in invalid:
-                on_dropped(f"{field}.{good}", row)
-        return row
+    def with_amounts(page: dict[str, Categorical[Any]]) -> Page:
+        parsed = [page[column].map(amounts) for column in _INVENTORY_COLUMNS.values()]
+        added = [each.map(itemgetter(index)) for each in parsed for index in range(len(goods))]
+        is_invalid = np.array([column.equals(None) for column in added], np.bool_, ndmin=2)
+        for row, index in np.argwhere(is_invalid.T).tolist():
+            on_dropped(list(by_good)[index], page["step"][row])
+        return [*page.values(), *added]
 
-    by_good = {f"{field}.{good}": float for field in _INVENTORY_COLUMNS for good in goods}
-    wide_pages = (list(map(with_amounts, page)) for page in pages())
-    return ExportTable("decisions", DECISION_COLUMNS | by_good, wide_pages)
+    return ExportTable("decisions", DECISION_COLUMNS | by_good, map(with_amounts, pages()))
 
 
 def _inventory_or_none(text: str) -> dict[str, float] | None:
@@ -250,7 +285,7 @@ def _report_progress(
     length = run.last_step - run.first_step + 1
     for page in pages:
         yield page
-        progress(index * length + page[-1][0] - run.first_step + 1, count * length)
+        progress(index * length + page[0][-1] - run.first_step + 1, count * length)
 
 
 def _write_table(table: ExportTable, path: Path, dropped: _DroppedValues) -> int:

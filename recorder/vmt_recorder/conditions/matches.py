@@ -18,7 +18,7 @@ from vmt_recorder.model.columns import AgentColumns, find_rows
 from vmt_recorder.model.step_ranges import StepRanges
 from vmt_recorder.model.values import Ints
 from vmt_recorder.progress import Job, Progress
-from vmt_recorder.run.batches import read_batches
+from vmt_recorder.run.batches import exact_blocks, read_batches
 from vmt_recorder.run.histories import History
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.wording import capitalize_first, format_count, join_words
@@ -186,7 +186,7 @@ class Matches(History):
         """Find the condition's names and texts in a few frames or, failing that, in all of them."""
         run, condition = self.run, self.condition
         names = yield from run.run_blocking_read(partial(Names, run))
-        blocks = run.agent_blocks(run.first_step, run.last_step, AgentColumns.__slots__)
+        blocks = exact_blocks(run, run.first_step, run.last_step, AgentColumns.__slots__)
 
         def learn_more() -> bool:
             texts = [(names.texts_of(name), name, text) for name, text in condition.texts]

@@ -1,105 +1,172 @@
 """Checking a `.vmtrec`, which has no checksums, against the frames of its `.vmtplay`."""
 
-from collections.abc import Iterator
-from dataclasses import astuple
+from collections.abc import Callable, Iterable, Iterator
+from itertools import compress, groupby
+from operator import attrgetter, itemgetter
 from typing import Any
 
+import numpy as np
+
 from vmt_recorder.errors import DamageError
+from vmt_recorder.formats.vmtrec.codes import parse_inventory
+from vmt_recorder.formats.vmtrec.pages import IN_RANGE, range_parameters
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
+from vmt_recorder.integrity.agent_rows import AgentRows, as_objects
 from vmt_recorder.integrity.stored_values import StoredValueCheck, WrongValue
-from vmt_recorder.model.columns import FrameColumns
-from vmt_recorder.model.frames import PlaybackAgentState
+from vmt_recorder.model.columns import FrameColumns, take_rows
 from vmt_recorder.model.records import RecordingLevel
+from vmt_recorder.model.values import Categorical, Floats, Mask, columns_to_dicts, unique_rows
+from vmt_recorder.run.batches import group_by_size
 from vmt_recorder.run.rebuilt_frames import stores_attributes
+
+Frames = list[FrameColumns]
+_Check = Callable[[Frames], Iterable[int]]
+"""A function that returns the steps at which one part of the `.vmtrec` contradicts the frames."""
+
+_ROWS_PER_BATCH = 10_000
+# The reason is not compared, but selecting it fails if its stored numbers are damaged.
+_SELECT_DECISIONS = f"""SELECT step, agent_id, position_x, position_y, current_utility,
+    carrying_inventory, home_inventory, length(reason) FROM decisions WHERE {IN_RANGE}"""
 
 
 class AgreementCheck:
     """Compares the contents of a `.vmtrec` with frames of the same run, given in step order."""
 
     def __init__(self, recording: SimulationRecording) -> None:
-        self._recording, self._level = recording, recording.level
+        self._recording, metadata = recording, recording.get_metadata()
         self._snapshot_steps = frozenset(recording.snapshot_steps())
         # Files that were written by hand may each hold things that the other does not.
-        self._is_from_observer = "host" in recording.get_metadata()
-        self._steps = recording.recorded_steps()
-        has_values = self._is_from_observer and stores_attributes(recording.get_metadata())
-        self._values = StoredValueCheck(recording) if has_values else None
-        self._agents: list[PlaybackAgentState] = []
+        self._is_from_observer = "host" in metadata
+        self._values = StoredValueCheck(recording)
         self.wrong_values: list[WrongValue] = []
-        """The attributes, states and links that went wrong at the latest frame."""
+        """The attributes, states and links that went wrong in the latest batch of frames."""
+        checks: dict[str, _Check] = {"summary": self._summaries} if self._is_from_observer else {}
+        if recording.level >= RecordingLevel.ECONOMIC:
+            checks |= {
+                "decisions": self._decisions,
+                "trades": self._trades,
+                "transfers": self._transfers,
+            }
+            if self._is_from_observer:
+                checks["snapshot"] = self._snapshots
+            if self._is_from_observer and stores_attributes(metadata):
+                checks |= {"attributes": self._attributes, "links": self._links}
+        self._checks = checks
 
-    def disagreements(self, frame: FrameColumns) -> Iterator[str]:
-        """Yield the name of each part of the `.vmtrec` that contradicts `frame`.
+    def disagreements(self, frames: Iterable[FrameColumns]) -> Iterator[list[tuple[int, str]]]:
+        """Yield, for each batch of `frames`, each step and part of the `.vmtrec` that differs.
 
         The parts are "summary", "decisions", "trades", "transfers", "snapshot", "attributes" and
         "links". A part that is not stored at all is not a contradiction.
         """
-        checks = {"summary": self._summary_agrees} if self._is_from_observer else {}
-        if self._level >= RecordingLevel.ECONOMIC:
-            self._agents = frame.agents.records()
-            checks |= {
-                "decisions": self._decisions_agree,
-                "trades": self._trades_agree,
-                "transfers": self._transfers_agree,
-                "snapshot": self._snapshot_agrees,
-                "attributes": self._attributes_agree,
-                "links": lambda frame: not any(each.is_link for each in self.wrong_values),
-            }
-        for part, agrees in checks.items():
-            try:
-                if not agrees(frame):
-                    yield part
-            except DamageError:
-                yield part
+        for batch in group_by_size(frames, _row_count, _ROWS_PER_BATCH):
+            self.wrong_values = []
+            found = [
+                (step, part)
+                for part, check in self._checks.items()
+                for step in _failing_steps(check, batch)
+            ]
+            yield sorted(found, key=itemgetter(0))
 
-    def _summary_agrees(self, frame: FrameColumns) -> bool:
-        """Return whether the agent and trade counts in the `.vmtrec` match those of `frame`."""
-        counts = ((None, None), (len(frame.agents), None), (len(frame.agents), len(frame.trades)))
-        summaries = self._recording.step_summaries(frame.step, frame.step)
-        return all((summary.agent_count, summary.trade_count) in counts for summary in summaries)
+    def _summaries(self, frames: Frames) -> Iterator[int]:
+        counts = {frame.step: (len(frame.agents), len(frame.trades)) for frame in frames}
+        for summary in self._recording.step_summaries(*_span(frames)):
+            if true := counts.get(summary.step):
+                stored = summary.agent_count, summary.trade_count
+                if stored not in ((None, None), (true[0], None), true):
+                    yield summary.step
 
-    def _decisions_agree(self, frame: FrameColumns) -> bool:
-        decisions = self._recording.decisions_at_step(frame.step)
-        in_database = {
-            d.agent_id: (d.position, d.carrying_inventory, d.home_inventory, d.current_utility)
-            for d in decisions
-        }
-        in_frame = {
-            a.id: ((a.x, a.y), a.carrying_inventory, a.home_inventory, a.utility)
-            for a in self._agents
-        }
-        if not self._is_from_observer:
-            common = in_database.keys() & in_frame.keys()
-            return all(_nan_equal(in_database[agent][0], in_frame[agent][0]) for agent in common)
-        return not in_database or _nan_equal(in_database, in_frame)
+    def _decisions(self, frames: Frames) -> Iterator[int]:
+        pages = self._recording.pages
+        if not (decisions := pages.rows(_SELECT_DECISIONS, range_parameters(*_span(frames)))):
+            return
+        steps, ids, x, y, utility, *texts, _ = zip(*decisions, strict=True)
+        carrying, stored = (
+            Categorical(coded.codes, tuple(pages.convert(parse_inventory, list(zip(coded.names)))))
+            for coded in map(Categorical.from_values, texts)
+        )
+        agents = AgentRows(frames)
+        rows = agents.find(steps, ids)
+        compared: dict[str, Any] = {"x": x, "y": y}
+        if self._is_from_observer:
+            compared |= {"utility": utility, "carrying": carrying, "stored": stored}
+        for field, values in compared.items() if len(agents) else ():
+            differs = _rows_differ(values, take_rows(agents.column(field), rows))
+            yield from compress(steps, (differs & (rows >= 0)).tolist())
+        if self._is_from_observer:
+            yield from compress(steps, (rows < 0).tolist())
+            lacks_decision = np.isin(np.arange(len(agents)), rows, invert=True)
+            yield from set(agents.steps[lacks_decision].tolist()).intersection(steps)
 
-    def _attributes_agree(self, frame: FrameColumns) -> bool:
-        """Find the frame's `wrong_values`, and return whether none is an attribute or a state."""
-        self.wrong_values = []
-        if self._values is not None and frame.step in self._steps:
-            self.wrong_values = list(self._values.wrong_values(frame.step, self._agents))
-        return all(each.is_link for each in self.wrong_values)
+    def _trades(self, frames: Frames) -> Iterator[int]:
+        stored = _by_step(self._recording.trades(*_span(frames)))
+        for frame in frames:
+            is_in_both = frame.step in stored and (frame.trades or self._is_from_observer)
+            if is_in_both and not _records_equal(stored[frame.step], list(frame.trades)):
+                yield frame.step
 
-    def _trades_agree(self, frame: FrameColumns) -> bool:
-        trades = self._recording.trades_at_step(frame.step)
-        if not (trades and (frame.trades or self._is_from_observer)):
-            return True
-        return _nan_equal(list(map(astuple, trades)), list(map(astuple, frame.trades)))
+    def _transfers(self, frames: Frames) -> Iterator[int]:
+        stored = _by_step(self._recording.transfers(*_span(frames)))
+        return (f.step for f in frames if f.step in stored and stored[f.step] != list(f.transfers))
 
-    def _transfers_agree(self, frame: FrameColumns) -> bool:
-        transfers = list(self._recording.transfers(frame.step, frame.step))
-        return not transfers or transfers == list(frame.transfers)
+    def _snapshots(self, frames: Frames) -> Iterator[int]:
+        for frame in frames:
+            if frame.step in self._snapshot_steps:
+                stored = self._recording.snapshot_at_step(frame.step)
+                true = [*frame.agents.records(), *frame.resources.records()]
+                if not (stored and _records_equal([*stored.agents, *stored.resources], true)):
+                    yield frame.step
 
-    def _snapshot_agrees(self, frame: FrameColumns) -> bool:
-        if not self._is_from_observer or frame.step not in self._snapshot_steps:
-            return True
-        snapshot = self._recording.snapshot_at_step(frame.step)
-        return _nan_equal(_state_tuples(snapshot), _state_tuples(frame.to_frame()))
+    def _attributes(self, frames: Frames) -> list[int]:
+        """Add to `wrong_values`, and return the steps at which one is an attribute or a state."""
+        self.wrong_values += (found := self._values.wrong_values(frames))
+        return [each.step for each in found if not each.is_link]
+
+    def _links(self, _: Frames) -> list[int]:
+        return [each.step for each in self.wrong_values if each.is_link]
 
 
-def _state_tuples(world: Any) -> list[tuple[Any, ...]]:
-    """Return the fields of each agent and resource in `world` as tuples, for comparing."""
-    return [astuple(each) for each in (*world.agents, *world.resources)]
+def _row_count(frame: FrameColumns) -> int:
+    """Return roughly how many rows' worth of memory it takes to check a frame."""
+    return 10 + len(frame.agents) + len(frame.trades) + len(frame.resources) // 10
+
+
+def _failing_steps(check: _Check, frames: Frames) -> set[int]:
+    """Return the steps of `frames` that fail a check, or at which the `.vmtrec` is unreadable."""
+    try:
+        return set(check(frames)).intersection(frame.step for frame in frames)
+    except DamageError:
+        if len(frames) == 1:
+            return {frames[0].step}
+        middle = len(frames) // 2
+        return _failing_steps(check, frames[:middle]) | _failing_steps(check, frames[middle:])
+
+
+def _span(frames: Frames) -> tuple[int, int]:
+    return frames[0].step, frames[-1].step
+
+
+def _by_step(records: Iterable[Any]) -> dict[int, list[Any]]:
+    return {step: list(group) for step, group in groupby(records, attrgetter("step"))}
+
+
+def _rows_differ(stored: Any, true: Floats | dict[str, Floats]) -> Mask:
+    """Return a mask of the stored numbers, or parsed inventories, that are not the true ones."""
+    if not isinstance(true, dict):
+        return np.asarray(np.fromiter(stored, object) != as_objects(true))
+    # Each distinct pair of inventories is compared only once.
+    first, inverse = unique_rows([stored.codes, *true.values()])
+    expected = columns_to_dicts(take_rows(true, first), len(first))
+    return ~np.fromiter(map(_nan_equal, stored.take(first).tolist(), expected), np.bool_)[inverse]
+
+
+def _records_equal(a: list[Any], b: list[Any]) -> bool:
+    """Return whether two lists of dataclass instances are equal, as `_nan_equal` defines it."""
+
+    def fields(record: Any) -> list[Any]:
+        return [getattr(record, name) for name in record.__match_args__]
+
+    return a == b or _nan_equal(list(map(fields, a)), list(map(fields, b)))
 
 
 def _nan_equal(a: Any, b: Any) -> bool:

@@ -92,14 +92,14 @@ def _resolve_contradictions(salvage: SalvageWriter, frames: PlaybackReader) -> N
     contradicted: Counter[str] = Counter()
     with SimulationRecording(salvage.path) as recording:
         agreement = AgreementCheck(recording)
-        for frame in frames_between(frames, 0, MAX_STEP):
-            for part in list(agreement.disagreements(frame)):
+        for found in agreement.disagreements(frames_between(frames, 0, MAX_STEP)):
+            for step, part in found:
                 if part not in _CORRECTED_PARTS:
-                    salvage.drop(part, frame.step)
+                    salvage.drop(part, step)
                 contradicted[part] += 1
             with salvage.errors():
                 for wrong in agreement.wrong_values:
-                    write_correction(salvage.connection, frame.step, wrong)
+                    write_correction(salvage.connection, wrong)
     for part, steps in contradicted.items():
         verb = "Corrected" if part in _CORRECTED_PARTS else "Left out"
         print_to_stderr(

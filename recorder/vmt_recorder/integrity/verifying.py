@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 from vmt_recorder.errors import file_errors
@@ -13,6 +14,7 @@ from vmt_recorder.formats.vmtplay.scans import frames_between, read_summaries
 from vmt_recorder.formats.vmtrec.salvage import find_structural_faults
 from vmt_recorder.integrity.agreement import AgreementCheck
 from vmt_recorder.integrity.damaged_files import FilesToCheck
+from vmt_recorder.model.columns import FrameColumns
 from vmt_recorder.progress import Progress
 from vmt_recorder.run.coverage import find_coverage
 
@@ -77,8 +79,24 @@ def _check_frames(
     progress: Progress,
 ) -> None:
     """Decode every frame, adding to `report` any damage or disagreement with the `.vmtrec`."""
-    index, contradicted = reader.blocks.index, Counter[str]()
-    first_steps: dict[str, int] = {}
+    frames = _intact_frames(reader, report, progress)
+    contradicted, first_steps = Counter[str](), dict[str, int]()
+    batches = agreement.disagreements(frames) if agreement else ([] for _ in frames)
+    for step, part in chain.from_iterable(batches):
+        first_steps.setdefault(part, step)
+        contradicted[part] += 1
+    report.problems += (
+        f"The two files differ in their {part} at {contradicted[part]:,} step(s), "
+        f"first at step {first:,}."
+        for part, first in first_steps.items()
+    )
+
+
+def _intact_frames(
+    reader: PlaybackReader, report: VerificationReport, progress: Progress
+) -> Iterator[FrameColumns]:
+    """Yield every frame that can be decoded, adding their number and any damage to `report`."""
+    index = reader.blocks.index
     for number in range(len(index)):
         count, first, last = index.span(number)
         frames = list(frames_between(reader, first, last))
@@ -86,13 +104,5 @@ def _check_frames(
             damage = f"{reader.filepath} is damaged between steps {first:,} and {last:,}."
             report.problems.append(damage)
         report.frames += len(frames)
-        for frame in frames:
-            for part in agreement.disagreements(frame) if agreement else ():
-                first_steps.setdefault(part, frame.step)
-                contradicted[part] += 1
+        yield from frames
         progress(number + 1, len(index))
-    report.problems += (
-        f"The two files differ in their {part} at {contradicted[part]:,} step(s), "
-        f"first at step {first:,}."
-        for part, first in first_steps.items()
-    )

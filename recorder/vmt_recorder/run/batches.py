@@ -1,12 +1,13 @@
 """Reading chosen values of many steps at once, as long columns, for searches of a whole run."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+from vmt_recorder.formats.vmtplay.block import AgentBlock
 from vmt_recorder.model.columns import (
     TEXT_MAPPING_FIELDS,
     AgentColumns,
@@ -25,6 +26,7 @@ from vmt_recorder.model.values import (
 )
 from vmt_recorder.run.reader import RunReader
 
+T = TypeVar("T")
 Columns = dict[str, Any]
 
 _ROWS_PER_BATCH = 50_000
@@ -97,15 +99,62 @@ def read_batches(
     rows = step_count = 0
     fields = {key.partition(".")[0] for key in keys}
     fields = fields - {"goods"} | {"carrying", "stored"} if "goods" in fields else fields
-    for steps, counts, agents in run.agent_blocks(first, last, fields):
-        part = StepBatch(steps, counts, agents.id, dict(_pick_columns(agents, keys)))
-        parts.append(part.between(first, last) if steps[0] < first or steps[-1] > last else part)
-        rows, step_count = rows + len(agents.id), step_count + len(parts[-1].steps)
-        if step_count and (rows >= _ROWS_PER_BATCH or step_count >= _STEPS_PER_BATCH):
+    for steps, counts, agents in exact_blocks(run, first, last, fields):
+        parts.append(StepBatch(steps, counts, agents.id, dict(_pick_columns(agents, keys))))
+        rows, step_count = rows + len(agents.id), step_count + len(steps)
+        if rows >= _ROWS_PER_BATCH or step_count >= _STEPS_PER_BATCH:
             yield (batch := StepBatch.join(parts))
             parts, rows, step_count = [batch.between(batch.steps[-1] - overlap + 1, last)], 0, 0
     if step_count:
         yield StepBatch.join(parts)
+
+
+def exact_blocks(
+    run: RunReader, first: int, last: int, fields: Collection[str]
+) -> Iterator[AgentBlock]:
+    """Yield the agents of the readable steps of a range, without any value that is not exact."""
+    if not run.has_agents:
+        for totals in run.summaries(first, last):
+            yield AgentBlock(
+                totals.step, 0 * totals.step, AgentColumns.from_columns(totals.step[:0])
+            )
+        return
+    for block in run.agent_blocks(first, last, fields, skip_damage=True):
+        if run.has_playback:
+            yield block
+        elif (step := int(block.steps[0])) not in run.gaps:
+            exact = run.exact_fields(step).intersection(fields) | {"id", "kind", "label"}
+            columns = {name: getattr(block.agents, name) for name in exact}
+            yield block._replace(agents=AgentColumns.from_columns(**columns))
+
+
+def agent_pages(
+    blocks: Iterable[AgentBlock], fields: Collection[str], size: int
+) -> Iterator[tuple[Ints, AgentColumns]]:
+    """Regroup blocks into tables of at most `size` rows, and yield each with its rows' steps."""
+    for group in group_by_size(blocks, lambda block: len(block.agents) + 100, size // 2):
+        tables = [block.agents for block in group]
+        lengths = list(map(len, tables))
+        columns = {
+            name: concatenate_columns([getattr(table, name) for table in tables], lengths)
+            for name in ("id", *fields)
+        }
+        steps = np.concatenate([block.steps.repeat(block.counts) for block in group])
+        for start in range(0, len(steps), size):
+            rows = slice(start, start + size)
+            yield steps[rows], AgentColumns.from_columns(**take_rows(columns, rows))
+
+
+def group_by_size(items: Iterable[T], size_of: Callable[[T], int], size: int) -> Iterator[list[T]]:
+    """Yield lists of consecutive items, ending each as soon as its sizes add up to `size`."""
+    group, total = [], 0
+    for item in items:
+        group.append(item)
+        if (total := total + size_of(item)) >= size:
+            yield group
+            group, total = [], 0
+    if group:
+        yield group
 
 
 def _pick_columns(agents: AgentColumns, keys: Collection[str]) -> Iterator[tuple[str, Any]]:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -14,12 +16,13 @@ import numpy as np
 from vmt_recorder.economics.market import UNDECLARED_MARKET, Market, Policy
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.run_locks import is_being_recorded
+from vmt_recorder.formats.vmtplay.block import AgentBlock
 from vmt_recorder.formats.vmtplay.reader import PlaybackReader
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.frames import PlaybackFrame
 from vmt_recorder.model.means import mean_utility
 from vmt_recorder.model.omissions import unknown_counts
-from vmt_recorder.model.records import Phase, StepSummary, TradeRecord
+from vmt_recorder.model.records import Phase, StepSummary, TradeRecord, TransferRecord
 from vmt_recorder.model.summaries import SummaryColumns
 from vmt_recorder.model.values import Ints
 from vmt_recorder.model.world import World
@@ -33,7 +36,7 @@ from vmt_recorder.run.markets import FoundMarkets, MarketFinder
 from vmt_recorder.run.names import AgentNames
 from vmt_recorder.run.rebuilt_frames import RebuiltFrames
 from vmt_recorder.run.rule_changes import RuleChange, read_rule_changes
-from vmt_recorder.run.stored_frames import AgentBlock, StoredFrames
+from vmt_recorder.run.stored_frames import StoredFrames
 
 T = TypeVar("T")
 AgentTrack = tuple[Ints, AgentColumns]
@@ -203,29 +206,14 @@ class RunReader(RunContents):
         """Yield the frames of steps `first` to `last`. A damaged one raises unless skipped."""
         return self._source.frames(first, last, skip_damage)
 
-    def agent_blocks(self, first: int, last: int, fields: Collection[str]) -> Iterator[AgentBlock]:
-        """Yield the agents of the readable steps of a range, and perhaps of a few around it.
+    def agent_blocks(
+        self, first: int, last: int, fields: Collection[str], *, skip_damage: bool = False
+    ) -> Iterator[AgentBlock]:
+        """Yield the agents of the frames of a range, many steps at a time.
 
-        Only ids and `fields` are read, so this is much faster than `frames`. Values that a step
-        does not hold exactly are left out.
+        Only ids and `fields` need to be read, so this is much faster than `frames`.
         """
-        if isinstance(self._source, StoredFrames):
-            yield from self._source.agent_blocks(first, last, fields)
-        elif not self.has_agents:
-            for block in self.summaries(first, last):
-                yield block.step, 0 * block.step, AgentColumns.from_columns(block.step[:0])
-        else:
-            for frame in self._source.frames(first, last, True):
-                if frame.step not in self.gaps:
-                    exact = self.exact_fields(frame.step).intersection(fields) | {
-                        "id",
-                        "kind",
-                        "label",
-                    }
-                    agents = AgentColumns.from_columns(
-                        **{n: getattr(frame.agents, n) for n in exact}
-                    )
-                    yield np.array([frame.step]), np.array([len(agents)]), agents
+        return self._source.agent_blocks(first, last, fields, skip_damage)
 
     def redact(self, text: str) -> str:
         """Return recorded text unchanged. `RedactedRun` overrides this to hide credentials."""
@@ -269,13 +257,18 @@ class RunReader(RunContents):
         utilities = (self.frame(step).agents.utility for step in steps[-1:])
         if is_intact and not is_rounded and not any(np.isfinite(each).any() for each in utilities):
             return summaries
+        means = (
+            mean
+            for _, counts, agents in self.agent_blocks(first, last, ["utility"])
+            for mean in mean_utility(agents.utility, [0, *counts.cumsum().tolist()])
+        )
+        has_trades = any((block.trade_count > 0).any() for block in blocks)
+        trades = self.trades_between(first, last) if has_trades else ()
+        by_step = groupby(trades, attrgetter("step"))
+        prices = {step: self.trading.price(list(each)) for step, each in by_step}
         return (
-            replace(
-                summary,
-                avg_utility=mean_utility(frame.agents.utility, [0, len(frame.agents)])[0],
-                price=self.trading.price(frame.trades),
-            )
-            for frame, summary in zip(self.frames(first, last), summaries, strict=True)
+            replace(summary, avg_utility=mean, price=prices.get(summary.step))
+            for mean, summary in zip(means, summaries, strict=True)
         )
 
     def track(self, agent_id: int, first: int, last: int) -> Iterator[AgentTrack]:
@@ -309,9 +302,11 @@ class RunReader(RunContents):
 
     def trades_between(self, first: int, last: int) -> Iterator[TradeRecord]:
         """Yield every trade in a range. Raises `RecordingError` at a damaged frame."""
-        frames = (frame.trades for frame in self.frames(first, last))
-        steps = frames if self.has_playback else self.trades_by_step(first, last)
-        return (trade for trades in steps for trade in trades)
+        return self._source.trades(first, last)
+
+    def transfers_between(self, first: int, last: int) -> Iterator[TransferRecord]:
+        """Yield every transfer in a range. Raises `RecordingError` at a damaged frame."""
+        return self._source.transfers(first, last)
 
     def load(self, key: Hashable, job: Callable[[], Job[None]]) -> None:
         """Run a long read to its end. The viewer overrides this to run it in the background."""

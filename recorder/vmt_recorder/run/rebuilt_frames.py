@@ -6,7 +6,7 @@ Resources and the agents' other fields come from a snapshot, and there are no ed
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby, islice
@@ -16,6 +16,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from vmt_recorder.errors import RecordingError
+from vmt_recorder.formats.vmtplay.block import AgentBlock
 from vmt_recorder.formats.vmtrec.agent_values import StoredAgentValues
 from vmt_recorder.formats.vmtrec.codes import parse_inventory
 from vmt_recorder.formats.vmtrec.layout import STEP_COLUMNS
@@ -32,7 +33,13 @@ from vmt_recorder.model.columns import (
 )
 from vmt_recorder.model.frames import WorldSnapshot
 from vmt_recorder.model.omissions import MINOR_VERSION_KEY
-from vmt_recorder.model.records import PartnershipRecord, Phase, RecordingLevel, TradeRecord
+from vmt_recorder.model.records import (
+    PartnershipRecord,
+    Phase,
+    RecordingLevel,
+    TradeRecord,
+    TransferRecord,
+)
 from vmt_recorder.model.summaries import SummaryColumns
 from vmt_recorder.model.values import NO_AGENT, Categorical, Floats, Ints, id_column
 from vmt_recorder.model.world import Bounds, frame_bounds
@@ -116,6 +123,19 @@ class RebuiltFrames:
             phase = phases[begun - 1][1] if begun else None
             made, moved = trades.at(step) or (), transfers.at(step) or ()
             yield FrameColumns(step, agents, snapshot.resources, made, phase, transfers=moved)
+
+    def agent_blocks(
+        self, first: int, last: int, fields: Collection[str], skip_damage: bool
+    ) -> Iterator[AgentBlock]:
+        """Yield the agents of each step as a block of its own, with all their fields."""
+        for frame in self.frames(first, last):
+            yield AgentBlock(np.array([frame.step]), np.array([len(frame.agents)]), frame.agents)
+
+    def trades(self, first: int, last: int) -> Iterator[TradeRecord]:
+        return self._recording.trades(first, last)
+
+    def transfers(self, first: int, last: int) -> Iterator[TransferRecord]:
+        return self._recording.transfers(first, last)
 
     def summaries(self, first: int, last: int) -> Iterator[SummaryColumns]:
         """Yield the per-step totals of steps `first` to `last`, in blocks."""

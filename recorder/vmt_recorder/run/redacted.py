@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from vmt_recorder.formats.vmtplay.block import AgentBlock
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.credentials import Redactor
 from vmt_recorder.model.omissions import is_version_1_2_or_later
 from vmt_recorder.model.values import Ints
 from vmt_recorder.run.files import RunFiles
 from vmt_recorder.run.reader import RunReader
-from vmt_recorder.run.stored_frames import AgentBlock
 
 
 class RedactedRun(RunReader):
@@ -34,10 +34,12 @@ class RedactedRun(RunReader):
         """Yield the frames of a range, with any credentials in their agents' states hidden."""
         return map(self._redacted_frame, super().frames(first, last, skip_damage=skip_damage))
 
-    def agent_blocks(self, first: int, last: int, fields: Collection[str]) -> Iterator[AgentBlock]:
+    def agent_blocks(
+        self, first: int, last: int, fields: Collection[str], *, skip_damage: bool = False
+    ) -> Iterator[AgentBlock]:
         """Yield the agents of blocks of steps, with any credentials in their states hidden."""
-        blocks = super().agent_blocks(first, last, fields)
-        return ((steps, counts, self._redacted_agents(agents)) for steps, counts, agents in blocks)
+        blocks = super().agent_blocks(first, last, fields, skip_damage=skip_damage)
+        return (block._replace(agents=self._redacted_agents(block.agents)) for block in blocks)
 
     def track(self, agent_id: int, first: int, last: int) -> Iterator[tuple[Ints, AgentColumns]]:
         """Yield batches of an agent's steps and its data at each, with any credentials hidden."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vmt_recorder.analysis.table_files import write_csv
+from vmt_recorder.analysis.table_files import page_of_rows, write_csv
 from vmt_recorder.errors import file_errors
 from vmt_recorder.replacing import move_into_place
 from vmt_recorder.sweeps.measures import BUILT_IN_COLUMNS, STEP_COLUMNS, SweepRun
@@ -151,5 +151,5 @@ def write_table(runs: Sequence[SweepRun], path: Path, scratch: Path) -> None:
         rows.append([*values, run.file and run.file.name, run.error])
     draft = scratch / path.name
     with file_errors(path, "write"):
-        write_csv(draft, headings, [rows])
+        write_csv(draft, headings, [page_of_rows(rows)])
         move_into_place({path: draft})

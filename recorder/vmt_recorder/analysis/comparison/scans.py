@@ -182,9 +182,13 @@ class RunPair:
         # After a crash, a .vmtrec may end before its .vmtplay does.
         last = min(last, *(file.last_step or 0 for file in files))
         row_key = itemgetter(slice(3 if view == "options" else 2))
+        first = self._first_decision_step
+        for step in files[0].pages.equal_agent_pages(files[1].pages, view, columns, first, last):
+            first = step + 1
+            yield step, []
 
         def rows_by_step(file: SimulationRecording) -> Iterator[tuple[int, list[SqlRow]]]:
-            for page in file.pages.read_agent_pages(view, columns, self._first_decision_step, last):
+            for page in file.pages.read_agent_pages(view, columns, first, last):
                 yield from ((step, list(rows)) for step, rows in groupby(page, itemgetter(0)))
 
         for step, a, b in join_sorted(itemgetter(0), *map(rows_by_step, files)):

@@ -1,12 +1,11 @@
 """Decoding one block of frames from a `.vmtplay`. Bad data raises one of `DECODE_ERRORS`."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from copy import copy
-from functools import cached_property, partial
-from itertools import accumulate, product
-from operator import eq
-from typing import Any, TypeVar, overload
+from functools import cached_property
+from itertools import accumulate, pairwise, product, starmap
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +27,7 @@ from vmt_recorder.formats.vmtplay.layout import (
     check_columns,
 )
 from vmt_recorder.formats.vmtplay.pool import read_pool
+from vmt_recorder.formats.vmtplay.record_table import RecordTable
 from vmt_recorder.formats.vmtplay.table_decoding import TableDecoder
 from vmt_recorder.limits import MAX_AGENTS, MAX_BLOCK_TRADES, MAX_EDGES, MAX_RESOURCES
 from vmt_recorder.model.columns import (
@@ -39,7 +39,7 @@ from vmt_recorder.model.columns import (
 )
 from vmt_recorder.model.records import Phase, TradeRecord, TransferRecord
 from vmt_recorder.model.summaries import SummaryColumns
-from vmt_recorder.model.values import Categorical, Ints, column_values, id_values
+from vmt_recorder.model.values import Floats, Ints
 from vmt_recorder.model.world import Bounds
 
 _TRADE_COUNT_INDEX = SUMMARY_FIELDS.index("trade_count")
@@ -49,10 +49,9 @@ _MIN_SUMMARIES = np.array(
 )
 _MEMORY_PER_HEAD_BYTE = 16
 _MAX_SINGLY_DECODED_FRAMES = 6
-_RECORDS_PER_BATCH = 1_000
 _MAX_GOOD_PAIRS = 1_000
-
-Record = TypeVar("Record")
+_TABLES = "agents", "resources", "trades", "edges", "transfers"
+"""The tables that a block may have, in their stored order."""
 
 
 class BlockHead:
@@ -133,107 +132,127 @@ class BlockHead:
         return SummaryColumns(np.array(self.steps[start:stop], np.int64), phases=phases, **columns)
 
 
+class AgentBlock(NamedTuple):
+    """Some steps, the number of agents at each, and those agents in one table."""
+
+    steps: Ints
+    counts: Ints
+    agents: AgentColumns
+
+
 class Block:
-    """A decompressed group of consecutive frames, each of which is decoded on demand."""
+    """A decompressed group of consecutive frames. Its tables and frames are decoded on demand."""
 
     def __init__(self, header: RecordHeader, raw_payload: bytes) -> None:
-        payload = decompress_payload(header, raw_payload)
-        self.head = BlockHead(header, payload)
-        self._body = BodyReader(payload, self.head.body_offset)
-        self._pool = read_pool(self.head.parts["pool"], self._body)
-        self._agents = self._open_table("agents", header.frames, self._body, MAX_AGENTS)
-        self._resources = self._open_table("resources", header.frames, self._body, MAX_RESOURCES)
-        self.size = len(payload) + 2 * (self._agents.cells + self._resources.cells)
-        self.size += _MEMORY_PER_HEAD_BYTE * self.head.body_offset
-        self._edges = self._transfer_columns = None
-        body = copy(self._body)
-        if "trades" in self.head.parts and self.head.parts.keys() & {"edges", "transfers"}:
-            # The trades are decoded on demand, but the tables after them must be found now.
-            self._open_table("trades", 1, body, MAX_BLOCK_TRADES)
-        if "edges" in self.head.parts:
-            self._edges = self._open_table("edges", header.frames, body, MAX_EDGES)
-            self.size += 2 * self._edges.cells
-        if "transfers" in self.head.parts:
-            table = self._open_table("transfers", 1, body, MAX_BLOCK_TRADES)
-            self._transfer_columns = columns = table.frame(0)
-            frames = columns["frame"]
-            if not (frames[1:] >= frames[:-1]).all() or np.isnan(columns["quantity"]).any():
-                raise ValueError("its transfers are out of order, or have no quantity")
-            self.size += 8 * table.cells
+        self._payload = decompress_payload(header, raw_payload)
+        self.head = BlockHead(header, self._payload)
+        self._tables: dict[str, tuple[TableDecoder, BodyReader]] = {}
+
+    @cached_property
+    def size(self) -> int:
+        """An estimate of the bytes of memory that the block takes once a frame has been read."""
+        names = (name for name in _TABLES if name != "trades" and name in self.head.parts)
+        cells = sum(self._table(name).cells * (8 if name == "transfers" else 2) for name in names)
+        return len(self._payload) + cells + _MEMORY_PER_HEAD_BYTE * self.head.body_offset
 
     def frame(self, frame_index: int) -> FrameColumns:
-        agents, resources = self._agents.frame(frame_index), self._resources.frame(frame_index)
+        agents, resources = (self._table(n).frame(frame_index) for n in ("agents", "resources"))
         return self._build_frame(frame_index, _agent_columns(agents), _resource_columns(resources))
 
     def frames(self, frame_indexes: range) -> list[FrameColumns]:
         """Decode the frames with these indexes, which is much faster than decoding each alone."""
         if len(frame_indexes) <= _MAX_SINGLY_DECODED_FRAMES:
             return list(map(self.frame, frame_indexes))
-        agent_columns, agent_rows = self._agents.all_frames()
-        resource_columns, resource_rows = self._resources.all_frames()
-        agents, resources = _agent_columns(agent_columns), _resource_columns(resource_columns)
-        return [
-            self._build_frame(n, agents.take(agent_rows[n]), resources.take(resource_rows[n]))
-            for n in frame_indexes
-        ]
+        agent_columns, agent_counts = self._table("agents").frames(frame_indexes)
+        resource_columns, resource_counts = self._table("resources").frames(frame_indexes)
+        agents = map(_agent_columns(agent_columns).take, _row_slices(agent_counts))
+        resources = map(_resource_columns(resource_columns).take, _row_slices(resource_counts))
+        return list(map(self._build_frame, frame_indexes, agents, resources))
+
+    def agents(self, frame_indexes: range, fields: Collection[str]) -> AgentBlock:
+        """Decode only the ids and `fields` of the agents in these frames."""
+        columns, counts = self._table("agents").frames(frame_indexes, {"id", *fields})
+        steps = np.array(self.head.steps[frame_indexes.start : frame_indexes.stop], np.int64)
+        return AgentBlock(steps, counts, _agent_columns(columns))
 
     def _build_frame(
         self, frame_index: int, agents: AgentColumns, resources: ResourceColumns
     ) -> FrameColumns:
         step, phase = self.head.steps[frame_index], self.head.phase(frame_index)
         edges = NO_EDGES
-        if self._edges is not None:
-            decoded_columns = self._edges.frame(frame_index)
+        if "edges" in self.head.parts:
+            decoded_columns = self._table("edges").frame(frame_index)
             edges = EdgeColumns(**{name: decoded_columns[name] for name in COLUMN_KINDS["edges"]})
-        trades, transfers = self.trades(frame_index), self._read_transfers(frame_index)
+        trades, transfers = self.trades(frame_index), self.transfers(frame_index)
         return FrameColumns(step, agents, resources, trades, phase, edges, transfers)
 
-    def _read_transfers(self, frame_index: int) -> Sequence[TransferRecord]:
-        if (columns := self._transfer_columns) is None:
+    def transfers(self, frame_index: int) -> Sequence[TransferRecord]:
+        if "transfers" not in self.head.parts:
             return ()
-        rows = range(*columns["frame"].searchsorted((frame_index, frame_index + 1)).tolist())
-        return (
-            _read_records(TransferRecord, self.head.steps[frame_index], columns, rows)
-            if rows
-            else ()
-        )
+        return self._transfers.at(frame_index)
 
     def trades(self, frame_index: int) -> Sequence[TradeRecord]:
-        counts = self.head.trade_counts
-        if not counts[frame_index]:
-            return ()
-        start = sum(counts[:frame_index])
-        rows = range(start, start + counts[frame_index])
-        return _read_records(TradeRecord, self.head.steps[frame_index], self._trade_columns, rows)
+        return self._trades.at(frame_index) if self.head.trade_counts[frame_index] else ()
 
     def traded_goods(self) -> set[tuple[str, str]]:
         """Return each pair of goods that the block's trades exchange. It must have some."""
-        one, other = (self._trade_columns[f"good_from_agent{n}"] for n in (1, 2))
+        one, other = (self._trades.columns[f"good_from_agent{n}"] for n in (1, 2))
         rows = np.unique(one.codes * len(other.names) + other.codes, return_index=True)[1]
         return {(str(one[row]), str(other[row])) for row in rows.tolist()}
 
     @cached_property
-    def _trade_columns(self) -> dict[str, Any]:
-        columns = self._open_table("trades", 1, copy(self._body), MAX_BLOCK_TRADES).frame(0)
-        if len(columns["agent1_id"]) != sum(self.head.trade_counts):
+    def _trades(self) -> RecordTable[TradeRecord]:
+        columns, counts = self._table("trades").frame(0), self.head.trade_counts
+        if len(columns["agent1_id"]) != sum(counts):
             raise ValueError("its trades are miscounted")
-        return columns
+        starts = list(accumulate(counts, initial=0))
+        return RecordTable(TradeRecord, TRADE_FIELDS, columns, self.head.steps, starts)
+
+    @cached_property
+    def _transfers(self) -> RecordTable[TransferRecord]:
+        columns = self._table("transfers").frame(0)
+        frames, steps = columns["frame"], self.head.steps
+        if not (frames[1:] >= frames[:-1]).all() or np.isnan(columns["quantity"]).any():
+            raise ValueError("its transfers are out of order, or have no quantity")
+        starts = frames.searchsorted(range(len(steps) + 1)).tolist()
+        return RecordTable(TransferRecord, TRANSFER_FIELDS, columns, steps, starts)
 
     def track(self, agent_id: int) -> tuple[Ints, AgentColumns]:
         """Return the steps at which the agent is alive, and its row at each of those steps."""
-        frames, columns = self._agents.track("id", agent_id)
+        frames, columns = self._table("agents").track("id", agent_id)
         return np.array(self.head.steps, np.int64)[frames], _agent_columns(columns)
 
-    def _open_table(self, name: str, frames: int, body: BodyReader, max_rows: int) -> TableDecoder:
-        """Return a decoder for the next table in `body`, such as the agents or the trades."""
-        description = self.head.parts[name]
-        check_columns(name, description[2])
-        return TableDecoder(description, frames, body, self._pool, max_rows)
+    @cached_property
+    def _pool(self) -> tuple[Floats, BodyReader]:
+        """The block's floats, and a reader of the bytes that follow them."""
+        body = BodyReader(self._payload, self.head.body_offset)
+        return read_pool(self.head.parts["pool"], body), body
+
+    def _table(self, name: str) -> TableDecoder:
+        return self._open_table(name)[0]
+
+    def _open_table(self, name: str) -> tuple[TableDecoder, BodyReader]:
+        """Return a table's decoder, and a reader of the bytes that follow the table."""
+        if name not in self._tables:
+            (pool, body), description = self._pool, self.head.parts[name]
+            if earlier := [n for n in _TABLES[: _TABLES.index(name)] if n in self.head.parts]:
+                _, body = self._open_table(earlier[-1])
+            check_columns(name, description[2])
+            limits = {"agents": MAX_AGENTS, "resources": MAX_RESOURCES, "edges": MAX_EDGES}
+            # A block's trades, and its transfers, are stored as the rows of a single frame.
+            frames, body = len(self.head.steps) if name in limits else 1, copy(body)
+            max_rows = limits.get(name, MAX_BLOCK_TRADES)
+            self._tables[name] = TableDecoder(description, frames, body, pool, max_rows), body
+        return self._tables[name]
+
+
+def _row_slices(counts: Ints) -> Iterator[slice]:
+    return starmap(slice, pairwise(accumulate(counts.tolist(), initial=0)))
 
 
 def _agent_columns(decoded_columns: dict[str, Any]) -> AgentColumns:
     """Build the agents' table from decoded columns, ignoring any that a later version adds."""
-    fields = {name: decoded_columns[name] for name in COLUMN_KINDS["agents"]}
+    fields = {n: decoded_columns[n] for n in COLUMN_KINDS["agents"] if n in decoded_columns}
     for name in sorted(decoded_columns.keys() - fields.keys()):
         field, dot, key = name.partition(".")
         if dot and field in MAPPING_KINDS:
@@ -245,57 +264,3 @@ def _agent_columns(decoded_columns: dict[str, Any]) -> AgentColumns:
 
 def _resource_columns(decoded_columns: dict[str, Any]) -> ResourceColumns:
     return ResourceColumns(**{name: decoded_columns[name] for name in COLUMN_KINDS["resources"]})
-
-
-def _read_records(
-    record_type: Callable[..., Record], step: int, columns: Mapping[str, Any], rows: range
-) -> Sequence[Record]:
-    """Return `rows` of a table as `TradeRecord`s or `TransferRecord`s, lazily if there are many."""
-    fields = TRADE_FIELDS if record_type is TradeRecord else TRANSFER_FIELDS
-    records = LazyRecords(partial(record_type, step), {n: columns[n] for n in fields}, rows)
-    return records[:] if len(rows) <= _RECORDS_PER_BATCH else records
-
-
-class LazyRecords(Sequence[Record]):
-    """A lazy, tuple-like sequence of records, since a step may hold a million trades."""
-
-    def __init__(
-        self, build: Callable[..., Record], columns: Mapping[str, Any], rows: range
-    ) -> None:
-        self._build, self._columns, self._rows = build, columns, rows
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    @overload
-    def __getitem__(self, index: int) -> Record: ...
-    @overload
-    def __getitem__(self, index: slice) -> tuple[Record, ...]: ...
-    def __getitem__(self, index: int | slice) -> Record | tuple[Record, ...]:
-        if isinstance(index, slice):
-            rows = self._rows[index]
-            return self._build_records(np.arange(rows.start, rows.stop, rows.step))
-        return self._build_records(np.array([self._rows[index]]))[0]
-
-    def __iter__(self) -> Iterator[Record]:
-        for start in range(0, len(self), _RECORDS_PER_BATCH):
-            yield from self[start : start + _RECORDS_PER_BATCH]
-
-    def __reversed__(self) -> Iterator[Record]:
-        return iter(LazyRecords(self._build, self._columns, self._rows[::-1]))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sequence) and len(self) == len(other) and all(map(eq, self, other))
-
-    def _build_records(self, rows: Ints) -> tuple[Record, ...]:
-        values = [_python_values(name, column, rows) for name, column in self._columns.items()]
-        return tuple(map(self._build, *values))
-
-
-def _python_values(name: str, column: Any, rows: Ints) -> list[Any]:
-    """Return `rows` of the trade or transfer column called `name` as plain Python values."""
-    if isinstance(column, Categorical):
-        return [str(column.names[code]) for code in column.codes[rows].tolist()]
-    if column.dtype == np.int64:
-        return list(column[rows].tolist()) if name.startswith("agent") else id_values(column[rows])
-    return column_values(column[rows], whole=name.startswith("quantity"))

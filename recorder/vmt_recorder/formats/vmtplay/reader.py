@@ -130,11 +130,11 @@ class BlockFile:
             return header, read_raw_payload(self._file, offset, header)
 
     def _add_to_cache(self, block_number: int, block: Block) -> None:
+        is_small = block.size * _MAX_CACHED_BLOCKS < _MAX_CACHED_BYTES
         with self._lock:
             self._cache[block_number] = block
             self._cache.move_to_end(block_number)
             # Always cache two blocks, because animation interpolates across block boundaries.
-            is_small = block.size * _MAX_CACHED_BLOCKS < _MAX_CACHED_BYTES
             while len(self._cache) > (_MAX_CACHED_BLOCKS if is_small else 2):
                 self._cache.popitem(last=False)
 

@@ -5,7 +5,7 @@ These functions skip damaged blocks, and do not evict the blocks that the reader
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -64,18 +64,30 @@ def frames_between(
     reader: PlaybackReader, first_step: int, last_step: int, *, skip_damage: bool = True
 ) -> Iterator[FrameColumns]:
     """Yield the frames from `first_step` to `last_step`. Without `skip_damage`, damage raises."""
+    blocks = decode_blocks(reader, first_step, last_step, Block.frames, skip_damage=skip_damage)
+    return chain.from_iterable(blocks)
 
-    def frames(block: Block) -> list[FrameColumns]:
-        return block.frames(block.head.frames_within(first_step, last_step))
+
+def decode_blocks(
+    reader: PlaybackReader,
+    first_step: int,
+    last_step: int,
+    decode: Callable[[Block, range], T],
+    *,
+    skip_damage: bool,
+) -> Iterator[T]:
+    """Yield `decode(block, indexes of its frames in the range)` for the blocks of a range."""
+
+    def extract(block: Block) -> T:
+        return decode(block, block.head.frames_within(first_step, last_step))
 
     for region in () if skip_damage else reader.blocks.index.damaged_regions:
         if first_step <= (region.after_step or 0) < last_step:
             raise reader.blocks.damage_error(f"after step {region.after_step or 0:,}", 0)
     numbers = reader.blocks.block_numbers(first_step, last_step)
     read = reader.blocks.read_block
-    strictly = (read(number, frames) for number in numbers)
-    for found in _read_intact(numbers, read, frames) if skip_damage else strictly:
-        yield from found
+    strictly = (read(number, extract) for number in numbers)
+    yield from _read_intact(numbers, read, extract) if skip_damage else strictly
 
 
 def identical_blocks(

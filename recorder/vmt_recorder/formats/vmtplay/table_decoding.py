@@ -1,6 +1,6 @@
 """Decoding one table of a block, with random access to any frame's columns."""
 
-from itertools import accumulate, pairwise
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -79,31 +79,43 @@ class TableDecoder:
             return np.zeros((column_count, self._slots if slots is None else len(slots)), np.int64)
         return np.asarray(first if slots is None else first.take(slots, axis=1), np.int64)
 
-    def all_frames(self) -> tuple[dict[str, Any], list[slice]]:
-        """Decode all frames as concatenated columns, and return each frame's row slice too."""
-        present, decoded = self._presence_mask(), dict[str, Any]()
+    def frames(
+        self, frame_indexes: range, fields: Collection[str] | None = None
+    ) -> tuple[dict[str, Any], Ints]:
+        """Decode consecutive frames as concatenated columns, and return each one's row count too.
+
+        With `fields`, such as `x` or `carrying`, only the columns of those are decoded.
+        """
+        within = slice(frame_indexes.start, frame_indexes.stop)
+        present, decoded = self._presence_mask()[within], dict[str, Any]()
         filled = np.flatnonzero(present)
-        for columns, first, changes in self._groups:
+        slots = filled % max(self._slots, 1)
+        for columns, first, changes in self._groups if fields is None else self._groups_of(fields):
             if changes is None:
-                slots = filled % max(self._slots, 1)
                 cells = self._frame_cells(len(columns), first, None, 0, slots)
             else:
-                history = self._slot_history(len(columns), first, changes, np.arange(self._slots))
-                cells = history.reshape(len(columns), -1).take(filled, axis=1)
+                history = self._slot_history(len(columns), first, changes, slice(None))
+                cells = history[:, within].reshape(len(columns), -1)
+                cells = cells if len(filled) == present.size else cells.take(filled, axis=1)
             self._decode_columns(columns, cells, decoded)
-        ends = accumulate(np.count_nonzero(present, axis=1).tolist(), initial=0)
-        return decoded, [slice(start, end) for start, end in pairwise(ends)]
+        return decoded, present.sum(axis=1)
+
+    def _groups_of(self, fields: Collection[str]) -> Iterator[tuple[list[Any], Any, Any]]:
+        """Yield the groups that have columns of these fields, without their other columns."""
+        for columns, *arrays in self._groups:
+            if kept := [
+                n for n, (name, *_) in enumerate(columns) if name.partition(".")[0] in fields
+            ]:
+                first, changes = (None if each is None else each.take(kept, 0) for each in arrays)
+                yield [columns[n] for n in kept], first, changes
 
     def track(self, name: str, value: int) -> tuple[Ints, dict[str, Any]]:
         """Return the frames that have a row with `value` in id column `name`, and those rows."""
-        columns, first, changes = next(g for g in self._groups if any(c[0] == name for c in g[0]))
-        at = [column[0] for column in columns].index(name)
-        one = slice(at, at + 1)
-        first, changes = (None if array is None else array[one] for array in (first, changes))
-        history = self._slot_history(1, first, changes, np.arange(self._slots))
         ids: dict[str, Any] = {}
-        self._decode_columns(columns[one], history.reshape(1, -1), ids)
-        matches = ids[name].reshape(history.shape[1:]) == value
+        for columns, first, changes in self._groups_of([name]):
+            history = self._slot_history(len(columns), first, changes, slice(None))
+            self._decode_columns(columns, history.reshape(len(columns), -1), ids)
+        matches = ids[name].reshape(self._frames, self._slots) == value
         frames, slots = np.nonzero(matches & self._presence_mask())
         frames, earliest = np.unique(frames, return_index=True)
         used, position = np.unique(slots[earliest], return_inverse=True)
@@ -120,14 +132,17 @@ class TableDecoder:
         present = np.bitwise_xor.accumulate(self._presence_changes, axis=0)
         return np.unpackbits(present, axis=1, count=self._slots).view(np.bool_)
 
-    def _slot_history(self, column_count: int, first: Any, changes: Any, slots: Ints) -> Ints:
+    def _slot_history(
+        self, column_count: int, first: Any, changes: Any, slots: Ints | slice
+    ) -> Ints:
         """Return the stored integers at these row positions, as columns × frames × positions."""
-        cells = np.zeros((column_count, self._frames, len(slots)), np.int64)
+        count = self._slots if isinstance(slots, slice) else len(slots)
+        cells = np.zeros((column_count, self._frames, count), np.int64)
         if first is not None:
             cells[:, 0] = first[:, slots]
         if changes is not None:
             cells[:, 1:] = changes[:, :, slots]
-        return cells.cumsum(axis=1)
+        return cells.cumsum(axis=1, out=cells)
 
     def _decode_columns(self, columns: list[Any], cells: Ints, into: dict[str, Any]) -> None:
         """Convert stored integers back to numbers, ids or text, and add them to `into` by name."""

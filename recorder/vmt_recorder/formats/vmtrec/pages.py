@@ -1,11 +1,13 @@
 """Reading a `.vmtrec` in short ranges of steps, so that memory use stays constant."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
 from itertools import chain
 from typing import Literal, TypeVar
 
 import numpy as np
 
+from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats.vmtrec.database import Database
 from vmt_recorder.formats.vmtrec.query_process import SqlParameters
 from vmt_recorder.formats.vmtrec.read_only import SqlRow as SqlRow
@@ -20,6 +22,7 @@ IN_RANGE = "step BETWEEN :first AND :last"
 _PAGE_STEPS = 2_000
 _PAGE_ROWS = 10_000
 _SORT_COLUMNS = {"decisions": "step, agent_id", "options": "step, agent_id, rank"}
+_KEY_COLUMNS = {"decisions": ("step", "id"), "options": ("step", "decision_id", "rank")}
 
 
 class PagedDatabase(Database):
@@ -88,15 +91,46 @@ class PagedDatabase(Database):
         last_step: int | None,
     ) -> Iterator[list[SqlRow]]:
         """Yield a SQL view's rows in chunks of whole steps, ordered by step and agent."""
+        order = _SORT_COLUMNS[view]
+        sql = f"SELECT {', '.join(columns)} FROM {view} WHERE {IN_RANGE} ORDER BY {order}"
+        for page in self.agent_page_ranges(first_step, last_step):
+            if rows := self.rows(sql, page):
+                yield rows
+
+    def equal_agent_pages(
+        self,
+        other: Database,
+        view: Literal["decisions", "options"],
+        columns: Sequence[str],
+        first_step: int,
+        last_step: int,
+    ) -> Iterator[int]:
+        """Yield the last step of each chunk, for as long as a view's `columns` equal `other`'s.
+
+        SQLite compares the rows, which is much faster than reading them. This stops at any damage,
+        which reading the rows then reports.
+        """
+        same = " AND ".join(
+            [f"b.{name} = a.{name}" for name in _KEY_COLUMNS[view]]
+            + [f"b.{name} IS a.{name}" for name in columns]
+        )
+        counts = [f"SELECT count(*) FROM {db}.{view} WHERE {IN_RANGE}" for db in ("main", "other")]
+        matches = f"""SELECT count(*) FROM main.{view} a CROSS JOIN other.{view} b
+            WHERE a.{IN_RANGE} AND {same}"""
+        sql = " UNION ".join([*counts, matches])
+        with suppress(RecordingError), closing(self.joined_with(other)) as both:
+            for page in self.agent_page_ranges(first_step, last_step):
+                if len(both.rows(sql, page)) != 1:
+                    return
+                yield page["last"]
+
+    def agent_page_ranges(self, first: int | None, last: int | None) -> Iterator[dict[str, int]]:
+        """Split a range of steps into shorter ones that each have a page's worth of agents."""
         agent_count = self.read_integer(
             "SELECT coalesce((SELECT max(agent_count) FROM steps), (SELECT count(*) FROM agents))"
         )
         size = min(max(_PAGE_ROWS // (agent_count or 1), 1), _PAGE_STEPS)
-        order = _SORT_COLUMNS[view]
-        sql = f"SELECT {', '.join(columns)} FROM {view} WHERE {IN_RANGE} ORDER BY {order}"
-        for page in self._page_ranges("steps", size, first_step, last_step):
-            if rows := self.rows(sql, page):
-                yield rows
+        return self._page_ranges("steps", size, first, last)
 
     def _page_ranges(
         self, table: str, size: int, first_step: int | None, last_step: int | None
