@@ -144,10 +144,11 @@ def _find_goods(run: RunReader) -> tuple[set[str], set[str]]:
     """Return the goods that agents hold only as attributes, and all the goods that they hold."""
     holdings, attributes, moved = set[str](), set[str](), {*run.world.goods, run.trading.money}
     moved.update(good for market in run.markets for good in market.goods)
-    for frame in run.frames(run.first_step, run.last_step):
-        holdings.update(frame.agents.carrying, frame.agents.stored)
-        attributes.update(frame.agents.attributes if run.has_attributes else ())
-        moved.update(transfer.good for transfer in frame.transfers)
+    steps = run.first_step, run.last_step
+    for *_, agents in run.agent_blocks(*steps, ("carrying", "stored", "attributes")):
+        holdings.update(agents.carrying, agents.stored)
+        attributes.update(agents.attributes if run.has_attributes else ())
+    moved.update(transfer.good for transfer in run.transfers_between(*steps))
     in_attributes = {name for name in attributes - holdings if name in moved}
     return in_attributes, holdings | in_attributes
 
@@ -183,8 +184,8 @@ def _conservation_violations(
         change, by_trade, edit = (each.get(good, zeros) for each in (changes, traded, edited))
         residual = np.where(existed, change - by_trade - edit, 0)
         # A large balance is stored with an error of more than the absolute tolerance.
-        size = np.nan_to_num(abs(holdings.get(good, zeros)) + abs(change), posinf=0)
-        tolerance = _ABSOLUTE_TOLERANCE + _ROUNDING_ERROR * size
+        size = abs(holdings.get(good, zeros)) + abs(change)
+        tolerance = _ABSOLUTE_TOLERANCE + _ROUNDING_ERROR * np.where(np.isfinite(size), size, 0)
         collected = collecting & (residual > tolerance)
         is_explained = ((abs(residual) <= tolerance) | collected) & (edit == 0)
         for row in np.flatnonzero(~is_explained).tolist():

@@ -14,7 +14,7 @@ from typing import Any
 
 from vmt_recorder.analysis.comparison.differences import Difference
 from vmt_recorder.errors import print_to_stderr
-from vmt_recorder.forks.plan import ForkPlan
+from vmt_recorder.forks.recipes import ForkPlan
 from vmt_recorder.model.values import as_float
 from vmt_recorder.replay.drift import ReplayDriftError, drift_error
 from vmt_recorder.replay.process import ReplayProcess

@@ -1,21 +1,19 @@
 """Planning a fork: which run it starts from, after which step, and with what change."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from functools import partial
 from numbers import Integral
-from pathlib import Path
 from typing import Any
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.forks.model_settings import check_model_settings
 from vmt_recorder.forks.random_streams import reseed_every_stream
-from vmt_recorder.hosts.adapter import HostAdapter
+from vmt_recorder.forks.recipes import ForkPlan, SimulationRecipe
 from vmt_recorder.model.omissions import LATE_SERIES_KEY, stores_series_late, to_one_line
-from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.replay.code import ModelCode, describe_how_to_name_code
-from vmt_recorder.replay.live_simulation import Factory, recorded_adapter
-from vmt_recorder.replay.simulation_replay import SimulationReplay, bundled_scenario
+from vmt_recorder.replay.live_simulation import recorded_adapter
+from vmt_recorder.replay.simulation_replay import bundled_scenario
 from vmt_recorder.run.lineage import FORKS_KEY, Fork, read_forks
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.scripts.script import SCRIPT_KEY
@@ -29,51 +27,6 @@ from vmt_sim import (
 from vmt_sim.engine.what_if import ForkSetting as ForkSetting
 from vmt_sim.engine.what_if import fork_scenario
 from vmt_sim.engine.what_if import list_fork_settings as list_fork_settings
-
-
-@dataclass(frozen=True, slots=True)
-class SimulationRecipe:
-    """The functions that build a new simulation, adapt it for recording, and reseed it."""
-
-    factory: Factory | ModelCode
-    adapter: Callable[[Any], HostAdapter] | None = None
-    reseed: Callable[[Any, int], object] | None = None
-    is_bundled: bool = False
-    exclude: tuple[str, ...] = ()
-    """The names of values that differ on every run, and are not checked against the parent."""
-    forks: tuple[Fork, ...] = ()
-    """The forks whose settings are applied to the simulation as it runs."""
-
-    @property
-    def code(self) -> ModelCode | None:
-        """The user's code, if it is to be run in a process of its own."""
-        return self.factory if isinstance(self.factory, ModelCode) else None
-
-
-@dataclass(frozen=True, slots=True)
-class ForkPlan:
-    """Everything needed to record a fork: the run `parent` again, with a change after one step.
-
-    `changed` builds the fork's simulation, and `change` is applied to it after step `at`.
-    `original` builds the unchanged simulation, to check that it reproduces `parent`.
-    """
-
-    parent: Path
-    at: int
-    last_step: int
-    name: str
-    original: SimulationRecipe
-    changed: SimulationRecipe
-    change: Callable[[Any], object] | None = None
-    level: RecordingLevel | None = None
-    extra_metadata: Mapping[str, Any] = field(default_factory=dict)
-    metrics: Mapping[str, Callable[[Any], float]] = field(default_factory=dict)
-
-    def replay(self, recipe: SimulationRecipe) -> SimulationReplay:
-        """Build the simulation of `original` or `changed`, to be checked against the parent."""
-        return SimulationReplay(
-            self.parent, recipe.factory, recipe.adapter, exclude=recipe.exclude, forks=recipe.forks
-        )
 
 
 def plan_fork(
@@ -144,7 +97,9 @@ def rebuild_fork_plan(parent: RunReader, fork: RunReader, code: ModelCode | None
 
 def _user_recipe(recipe: SimulationRecipe, run: RunReader, forks: list[Fork]) -> SimulationRecipe:
     """Complete a recipe for the user's model with how `run` was read, and the forks' settings."""
-    adapter = recipe.adapter or recorded_adapter(run.metadata, recipe.exclude)
+    # A factory's code brings its own adapter, which a new process can import only with that code.
+    given = None if recipe.code else recipe.adapter
+    adapter = given or recorded_adapter(run.metadata, recipe.exclude)
     reseed = recipe.reseed or (reseed_every_stream if recipe.code else None)
     return replace(recipe, adapter=adapter, reseed=reseed, forks=tuple(forks))
 

@@ -13,7 +13,7 @@ from vmt_recorder.capture.outputs import CaptureOutput
 from vmt_recorder.enabling import start_recording
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.forks.control import control_steps_from_copy, run_control
-from vmt_recorder.forks.plan import ForkPlan
+from vmt_recorder.forks.recipes import ForkPlan
 from vmt_recorder.formats.file_writer import WriteMode
 from vmt_recorder.hosts.objects.layout import AutoLayout
 from vmt_recorder.model.omissions import EARLY_SERIES_KEY

@@ -16,8 +16,8 @@ import numpy as np
 from vmt_recorder.analysis.comparison.rules import ComparisonRules
 from vmt_recorder.analysis.repeat_results import MAX_REPEATS, MEASURE_NAMES, MIN_REPEATS, Repeats
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.forks.plan import ForkPlan, SimulationRecipe
 from vmt_recorder.forks.random_streams import StreamUse, classify_randomness, run_reseeded
+from vmt_recorder.forks.recipes import ForkPlan, SimulationRecipe
 from vmt_recorder.model.columns import AgentColumns
 from vmt_recorder.model.records import RecordingLevel
 from vmt_recorder.model.values import Floats, Ints

@@ -29,6 +29,8 @@ T = TypeVar("T")
 AGENT_FIELDS = frozenset(AgentColumns.__slots__) - {"id"}
 _LINK_PREFIX = "links."
 _MAX_LINKS_SHOWN_WHOLE = 3
+_MAX_LISTED_ROWS = 500
+"""Up to this length, text columns are compared faster as lists than by merging their names."""
 _INVENTORY_FIELDS = ("carrying", "stored")
 _TRADE_FIELDS = [field.name for field in fields(TradeRecord) if field.name != "step"]
 
@@ -259,6 +261,7 @@ def _candidate_columns(field: str, a: Any, b: Any, length: int) -> list[tuple[st
     """Return the column pairs of a field that may differ, skipping those with identical bytes."""
     if isinstance(a, Categorical):
         same = a.names == b.names and a.codes.tobytes() == b.codes.tobytes()
+        same = same or (length <= _MAX_LISTED_ROWS and a.tolist() == b.tolist())
         return [] if same else [(field, a, b)]
     if not isinstance(a, dict):
         return [] if a.tobytes() == b.tobytes() else [(field, a, b)]

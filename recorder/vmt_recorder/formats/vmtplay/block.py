@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from functools import cached_property
-from itertools import accumulate, pairwise, product, starmap
+from itertools import accumulate, pairwise, product, repeat, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,13 +33,14 @@ from vmt_recorder.limits import MAX_AGENTS, MAX_BLOCK_TRADES, MAX_EDGES, MAX_RES
 from vmt_recorder.model.columns import (
     NO_EDGES,
     AgentColumns,
+    ColumnTable,
     EdgeColumns,
     FrameColumns,
     ResourceColumns,
 )
 from vmt_recorder.model.records import Phase, TradeRecord, TransferRecord
 from vmt_recorder.model.summaries import SummaryColumns
-from vmt_recorder.model.values import Floats, Ints
+from vmt_recorder.model.values import Categorical, Floats, Ints
 from vmt_recorder.model.world import Bounds
 
 _TRADE_COUNT_INDEX = SUMMARY_FIELDS.index("trade_count")
@@ -165,8 +166,8 @@ class Block:
             return list(map(self.frame, frame_indexes))
         agent_columns, agent_counts = self._table("agents").frames(frame_indexes)
         resource_columns, resource_counts = self._table("resources").frames(frame_indexes)
-        agents = map(_agent_columns(agent_columns).take, _row_slices(agent_counts))
-        resources = map(_resource_columns(resource_columns).take, _row_slices(resource_counts))
+        agents = _split(_agent_columns(agent_columns), _row_slices(agent_counts))
+        resources = _split(_resource_columns(resource_columns), _row_slices(resource_counts))
         return list(map(self._build_frame, frame_indexes, agents, resources))
 
     def agents(self, frame_indexes: range, fields: Collection[str]) -> AgentBlock:
@@ -246,8 +247,20 @@ class Block:
         return self._tables[name]
 
 
-def _row_slices(counts: Ints) -> Iterator[slice]:
-    return starmap(slice, pairwise(accumulate(counts.tolist(), initial=0)))
+def _row_slices(counts: Ints) -> list[slice]:
+    return list(starmap(slice, pairwise(accumulate(counts.tolist(), initial=0))))
+
+
+def _split(value: Any, parts: list[slice]) -> Iterator[Any]:
+    """Yield the given rows of a table, a dict of columns or a column, working column by column."""
+    if isinstance(value, ColumnTable):
+        return map(type(value), *(_split(getattr(value, n), parts) for n in value.__slots__))
+    if isinstance(value, dict):
+        rows = zip(parts, *(_split(column, parts) for column in value.values()), strict=True)
+        return (dict(zip(value, row[1:], strict=True)) for row in rows)
+    if isinstance(value, Categorical):
+        return map(Categorical, _split(value.codes, parts), repeat(value.names))
+    return map(value.__getitem__, parts)
 
 
 def _agent_columns(decoded_columns: dict[str, Any]) -> AgentColumns:

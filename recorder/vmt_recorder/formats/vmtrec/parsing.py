@@ -1,12 +1,16 @@
 """Converting the rows of a `.vmtrec` to records. A value of the wrong kind raises an error."""
 
 import json
+from functools import lru_cache
 from typing import Any
 
 from vmt_recorder.formats.vmtrec.codes import parse_inventory
 from vmt_recorder.formats.vmtrec.read_only import SqlRow
 from vmt_recorder.model.records import CallRecord, DecisionRecord, Phase, TransferRecord
 from vmt_recorder.model.world import Bounds
+
+# An inventory mostly stays the same from step to step.
+_cached_inventory = lru_cache(maxsize=4096)(parse_inventory)
 
 
 def as_tuple(*values: Any) -> SqlRow:
@@ -46,8 +50,8 @@ def parse_decision(step: int, agent_id: int, x: float, y: float, *row: Any) -> D
         step,
         agent_id,
         (x, y),
-        parse_inventory(carrying),
-        parse_inventory(stored),
+        _cached_inventory(carrying).copy(),
+        _cached_inventory(stored).copy(),
         utility,
         kind,
         None if target_x is None else (target_x, target_y),

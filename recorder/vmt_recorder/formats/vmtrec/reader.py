@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -228,15 +229,15 @@ class SimulationRecording:
         """Iterate over (step, agent id, name, number, state) for each attribute change, by step."""
         sql = f"""SELECT step, agent_id, n.name, number, state FROM attribute_rows r
             JOIN attribute_names n ON n.code = r.name WHERE {IN_RANGE} ORDER BY step"""
-        return self.pages.read_range(
-            as_tuple, sql, first_step, last_step, paged_by="attribute_rows"
+        return chain.from_iterable(
+            self.pages.read_pages(sql, first_step, last_step, "attribute_rows")
         )
 
     def link_changes(self, first_step: int, last_step: int) -> Iterator[SqlRow]:
         """Iterate over (step, agent id, name, targets as text) for each changed link, by step."""
         sql = f"""SELECT step, agent_id, n.name, targets FROM link_rows r
             JOIN attribute_names n ON n.code = r.name WHERE {IN_RANGE} ORDER BY step"""
-        return self.pages.read_range(as_tuple, sql, first_step, last_step, paged_by="link_rows")
+        return chain.from_iterable(self.pages.read_pages(sql, first_step, last_step, "link_rows"))
 
     def bounds(self) -> Iterator[Bounds]:
         """Iterate over bounding boxes that together cover every recorded agent position."""
@@ -366,7 +367,8 @@ class SimulationRecording:
         sql = f"{select} WHERE agent_id = :agent AND {IN_RANGE} ORDER BY step"
         parameters = range_parameters(first, last) | {"agent": int(agent_id)}
         for span in self.pages.read(parse_integers, lifetimes, parameters):
-            yield from self.pages.read_range(as_tuple, sql, *span, agent=int(agent_id))
+            for rows in self.pages.read_pages(sql, *span, None, agent=int(agent_id)):
+                yield from rows
 
 
 def _fits_sqlite_integer(agent_id: int) -> bool:
