@@ -11,7 +11,7 @@ from pygame import Rect
 from vmt_assets.palette import hex_to_rgb
 from vmt_recorder.model import Floats
 from vmt_view.axes import Axis
-from vmt_view.marks import Area, Band, Chart, Line, Mark, Points, split_pieces
+from vmt_view.marks import Area, Band, Chart, Line, Mark, Points, cut_dashes, split_pieces
 from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.paint.sprites import clear_surface, disc, sprite
 
@@ -51,6 +51,7 @@ def paint_marks(canvas: Canvas, rect: Rect, chart: Chart, ground: str, grid: _Ma
     bounds = rect.inflate(2 * margin, 2 * margin)
     layout = ChartImage(chart.x, chart.y, bounds.size, margin, ground, canvas.scale)
     shapes = [mark for mark in chart.marks if isinstance(mark, Band | Area | Line)]
+    shapes = [cut_dashes(mark, chart.x, chart.y) for mark in shapes]
     dots = [mark for mark in chart.marks if isinstance(mark, Points)]
     static = tuple(takewhile(lambda mark: mark.static, shapes))
     moving = tuple(shapes[len(static) :])
