@@ -83,14 +83,18 @@ class Preference:
 
         Return None where it is undefined, as at the kink of Leontief preferences.
         """
-        x, y = np.float64(first + self.epsilon), np.float64(second + self.epsilon)
+        rate = float(self.rates(first, second))
+        return None if math.isnan(rate) else rate
+
+    def rates(self, first: ArrayLike, second: ArrayLike) -> Floats:
+        """Return the `rate` at each of many bundles, with NaN where it is undefined."""
+        x, y = np.add(first, self.epsilon, dtype=float), np.add(second, self.epsilon, dtype=float)
         if self.family == "perfect_complements":
             excess = self.alpha * x - self.beta * y
-            return None if excess == 0 else math.inf if excess < 0 else 0.0
+            return np.where(excess == 0, np.nan, np.where(excess < 0, np.inf, 0))
         rho = _RHO_OF_FAMILY.get(self.family, self.rho)
         with np.errstate(all="ignore"):
-            rate = float(np.float64(self.alpha) / self.beta * (y / x) ** (1 - rho))
-        return None if math.isnan(rate) else rate
+            return np.asarray(np.divide(self.alpha, self.beta) * (y / x) ** (1 - rho))
 
 
 def agent_bundle(agent: PlaybackAgentState, goods: tuple[str, ...]) -> tuple[float, ...]:

@@ -27,7 +27,6 @@ MAX_METRICS = 24
 MAX_CHARTED_MARKETS = 4
 _TOTALS = "avg_utility", "trade_count", "price", "agent_count", "active", "moves", "resource_count"
 _MAX_PHASES = 2000
-_MAX_CACHED_HISTORIES = 13
 _TREASURY_SIGNS = {"tax": 1, "subsidy": -1}
 _METRIC_STEPS_PER_BATCH = 20_000
 
@@ -47,7 +46,7 @@ class History:
         make: Callable[..., Self] = cls
         history: Self = run.history_cache.pop(key, None) or make(run, run.first_step, *subject)
         run.history_cache[key] = history
-        if len(run.history_cache) > _MAX_CACHED_HISTORIES:
+        if len(run.history_cache) > run.max_cached_histories:
             del run.history_cache[next(iter(run.history_cache))]
         if not history.complete:
             run.load(history, lambda: history.catch_up(run.last_step))
@@ -139,12 +138,6 @@ class AgentHistory(History):
         known, bundles = self.bundles.until(None)
         held: Floats = bundles[np.maximum(np.searchsorted(known, steps, side="right") - 1, 0)]
         return held
-
-    def nearest_partner(self, step: int) -> int | None:
-        """Return the agent's latest trading partner at `step` or, if it has none yet, its first."""
-        steps, partners = self.partners.until(None)
-        index = max(int(np.searchsorted(steps, step, side="right")) - 1, 0)
-        return int(partners[index, 0]) if len(steps) else None
 
 
 class TradePairs(History):

@@ -52,6 +52,8 @@ class RunReader(RunContents):
     Users get the smaller `vmt_playback.Run`, which wraps one of these.
     """
 
+    max_cached_histories = 13
+
     def __init__(self, files: RunFiles) -> None:
         super().__init__(files)
         main = files.main
