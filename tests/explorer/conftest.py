@@ -66,7 +66,7 @@ def alone(village, tmp_path):
 @pytest.fixture
 def few_drawings(monkeypatch):
     """For tests of other things than diagrams, which take most of the time of sharing."""
-    monkeypatch.setattr("vmt_explorer.sharing.prerendering.MAX_DRAWINGS_PER_DIAGRAM", 4)
+    monkeypatch.setattr("vmt_explorer.sharing.prerendering.MAX_AGENT_DRAWINGS", 4)
 
 
 @pytest.fixture(scope="module")

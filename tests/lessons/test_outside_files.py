@@ -148,7 +148,7 @@ def test_a_lesson_cannot_give_itself_permission():
 
 
 def test_each_command_refuses_without_the_flag(monkeypatch):
-    monkeypatch.setattr("vmt_explorer.sharing.prerendering.MAX_DRAWINGS_PER_DIAGRAM", 4)
+    monkeypatch.setattr("vmt_explorer.sharing.prerendering.MAX_AGENT_DRAWINGS", 4)
     monkeypatch.setattr("vmt_viewer.window.display.require_display", lambda: None)
     monkeypatch.setattr(App, "run", lambda app, size: None)
     lesson = lesson_with("image", "../private/a.png")

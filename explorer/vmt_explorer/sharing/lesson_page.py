@@ -59,12 +59,7 @@ def build_lesson_page(lesson: Lesson, progress: Progress) -> tuple[bytes, str]:
     for index, pager in enumerate(pagers):
         room, comparison = file.free_bytes // (len(pagers) - index), pairs.get(pager.run)
         blocks = prerender_diagrams(
-            pager,
-            steps[pager.run],
-            room,
-            next(stages),
-            comparison=comparison,
-            fraction=1 / len(pagers),
+            pager, steps[pager.run], room, next(stages), comparison=comparison
         )
         file.add(blocks, f"{index}-")
     return file.render(), _describe_page(lesson, images, steps)
