@@ -1,8 +1,9 @@
 """The `Diagram` that each file in the catalogue defines, and the `Subject` that it draws."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -10,13 +11,14 @@ from vmt_assets.palette import state_look
 from vmt_assets.themes import Theme
 from vmt_recorder.economics import Preference, UtilitySamples, agent_bundle
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model import NO_AGENT, AgentColumns, FrameColumns, PlaybackAgentState
+from vmt_recorder.model import NO_AGENT, Floats, FrameColumns, Ints, PlaybackAgentState
 from vmt_recorder.run import AgentHistory, Overview, RunReader
-from vmt_recorder.wording import format_count
+from vmt_view.changing import Choice, changing
 from vmt_view.comparison import RunComparison
-from vmt_view.features import KIND, Feature
+from vmt_view.features import KIND
+from vmt_view.frame_table import Crowd, FrameTable, locate_frame
 from vmt_view.looks import Looks
-from vmt_view.marks import Drawing, Footnote
+from vmt_view.marks import Drawing, Footnote, message_drawing
 from vmt_view.world_rules import dot_color
 
 AgentIds = tuple[int, ...]
@@ -26,7 +28,7 @@ class NothingToDrawError(RecordingError):
     """A diagram cannot be drawn at this step. The message is shown in its place."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Subject:
     """The input to a diagram: a run at one moment, and the agents that the diagram is about."""
 
@@ -48,6 +50,85 @@ class Subject:
     """The layers that a lesson asks for by name. Some are drawn only then, or more boldly."""
     has_readings: bool = True
     """Whether legends give current values. A figure's one legend could not say of which chart."""
+    indexes: Ints | None = None
+    """The frames to draw, by their indexes in `table`, if there are more than `frame`."""
+
+    @property
+    def table(self) -> FrameTable:
+        """A table that holds the frames to draw, and perhaps others."""
+        return locate_frame(self.run, self.frame)[0]
+
+    @property
+    def frame_indexes(self) -> Ints:
+        """The indexes in `table` of the frames to draw. The first is that of `frame`."""
+        if self.indexes is None:
+            return np.array([locate_frame(self.run, self.frame)[1]])
+        return self.indexes
+
+    @property
+    def steps(self) -> Ints:
+        """The steps to draw. Only a diagram that `draws_many_steps` is given more than one."""
+        return (
+            np.array([self.frame.step]) if self.indexes is None else self.table.steps[self.indexes]
+        )
+
+    @cached_property
+    def crowd(self) -> Crowd:
+        """All the agents at the steps to draw."""
+        return self.table.crowd(self.frame_indexes)
+
+    @property
+    def playheads(self) -> Floats:
+        """The value of `now` at each of the steps to draw."""
+        return self.steps - 1 + self.progress
+
+    def at_each_step(self, function: Callable[[int], Hashable]) -> Any:
+        """Return `function` of the step, as a value that changes over the steps to draw."""
+        return changing(map(function, self.steps.tolist()))
+
+    def rows_of(self, ids: int | Ints) -> Ints:
+        """Return the row in `table.agents` of an agent at each of the steps, or −1 if absent."""
+        indexes = self.frame_indexes
+        return self.table.rows_of(np.broadcast_to(ids, indexes.shape), indexes)
+
+    def take(self, positions: Ints) -> "Subject":
+        """Return the input for drawing only some of the steps, given their positions."""
+        if self.indexes is None:
+            return self
+        indexes = self.indexes[positions]
+        frame = self.table.frames[indexes[0]]
+        return replace(self, frame=frame, indexes=indexes if len(indexes) > 1 else None)
+
+    def draw_in_groups(
+        self, keys: Iterable[Hashable], draw: Callable[["Subject"], Drawing]
+    ) -> Drawing:
+        """Draw the steps that have equal keys together, and return the drawing of them all.
+
+        A group that raises `NothingToDrawError` gets its message, unless it is the only group.
+        """
+        groups: dict[Hashable, list[int]] = {}
+        for position, key in enumerate(keys):
+            groups.setdefault(key, []).append(position)
+        if len(groups) == 1:
+            return draw(self)
+        drawings, (rows, positions) = [], np.zeros((2, len(self.steps)), np.int64)
+        for row, members in enumerate(groups.values()):
+            rows[members], positions[members] = row, np.arange(len(members))
+            try:
+                drawings.append(draw(self.take(np.array(members))))
+            except NothingToDrawError as error:
+                drawings.append(message_drawing(*error.args))
+        return cast(Drawing, Choice(drawings, rows, positions))
+
+    def partners(self) -> Ints:
+        """Return the agent to show with the first at each step, or `NO_AGENT` if there is none.
+
+        Unless two are selected, it is the only other agent, or else the current partner, the
+        latest trading partner or the first to come.
+        """
+        if self.agents[1:]:
+            return np.full(len(self.steps), self.agents[1])
+        return _find_partners(self.run, self.table, self.frame_indexes, self.agents[0])
 
     @property
     def fork_comparison(self) -> RunComparison | None:
@@ -81,8 +162,8 @@ class Subject:
     def agent_state(self, agent_id: int) -> PlaybackAgentState:
         """Return an agent's state in the frame. Raises `NothingToDrawError` if it is absent."""
         if (agent := self.frame.agents.state_of(agent_id)) is None:
-            name, step = self.run.names.title(agent_id), self.frame.step
-            raise NothingToDrawError(f"{name} is not in the world at step {step:,}.")
+            absent = f"{self.run.names.title(agent_id)} is not in the world"
+            raise NothingToDrawError(self.at_each_step(lambda step: f"{absent} at step {step:,}."))
         return agent
 
     def kind_color(self, kind: str | None) -> str:
@@ -93,30 +174,6 @@ class Subject:
         is_colored_by_kind = looks.color_channel.feature == KIND and kind in looks.groups
         look = looks.group_look(kind) if is_colored_by_kind else state_look(kinds.index(kind))
         return dot_color(self.theme, look.color)
-
-    def agents_with(self, feature: Feature) -> AgentColumns:
-        """Return the frame's agents, or raise if their `feature` is not recorded at this step."""
-        if not feature.is_stored_in(self.run.exact_fields(self.frame.step)):
-            what = f"{feature.name} at step {self.frame.step:,}"
-            raise NothingToDrawError(f"Without its .vmtplay, the run does not hold {what}.")
-        return self.frame.agents
-
-    def left_out_footnotes(self, feature: Feature, shown: int | None = None) -> list[Footnote]:
-        """Return footnotes that count the agents which a chart of this feature leaves out.
-
-        The kinds that never have the feature are not counted, since no chart is about them.
-        """
-        agents, survey = self.frame.agents, self.looks.survey
-        others = agents.kind.equals(*set(survey.kinds).difference(survey.kinds_with(feature)))
-        has_value = feature.has_value(agents)
-        missing = int((~has_value & ~others).sum())
-        infinite = 0 if shown is None else int(has_value.sum()) - shown
-        causes = {f"no value for {feature.name}": missing, f"an infinite {feature.name}": infinite}
-        return [
-            Footnote(f"Left out: {format_count(count, 'agent')} with {cause}.", is_omission=True)
-            for cause, count in causes.items()
-            if count
-        ]
 
     def preference_of(self, agent: PlaybackAgentState) -> Preference | UtilitySamples:
         """Return an agent's utility formula, or else samples of it. Raises if it has neither."""
@@ -133,6 +190,22 @@ class Subject:
                 f"No curves can be drawn: {name}’s utility is undefined at or near what it holds."
             )
         return samples
+
+
+def _find_partners(run: RunReader, table: FrameTable, indexes: Ints, agent_id: int) -> Ints:
+    """Return the agent to pair another with in each of these frames, as `Subject.partners` says."""
+    rows, partners = (
+        table.rows_of(np.full(len(indexes), agent_id), indexes),
+        np.full_like(indexes, NO_AGENT),
+    )
+    partners[rows >= 0] = table.agents.partner[rows[rows >= 0]]
+    is_pair = (rows >= 0) & (table.counts[indexes] == 2)
+    partners[is_pair] = table.agents.id[(2 * table.starts[indexes] + 1 - rows)[is_pair]]
+    if not (is_single := partners == NO_AGENT).any():
+        return partners
+    steps, traded_with = AgentHistory.for_run(run, agent_id).partners.until(None)
+    latest = (steps.searchsorted(table.steps[indexes], side="right") - 1).clip(0)
+    return np.where(is_single, traded_with[latest, 0], partners) if len(steps) else partners
 
 
 @dataclass(frozen=True, slots=True)
@@ -194,6 +267,8 @@ class Diagram:
     """Whether the diagram plots the attribute that the user has chosen to colour agents by."""
     shows: Literal["one run", "fork and parent", "any two runs"] = "one run"
     """Which compared runs the diagram draws together. Other runs are each drawn separately."""
+    draws_many_steps: bool = False
+    """Whether `draw` can draw all of `Subject.steps` at once, with values from `changing`."""
 
     def shows_both(self, comparison: RunComparison | None) -> bool:
         """Return whether one drawing shows both of the compared runs."""
@@ -208,16 +283,11 @@ class Diagram:
         """Return the agents to draw: the selection, completed with a partner if two are needed."""
         if self.agents != 2 or len(selection) == 2:
             return selection
-        agents = frame.agents
-        if len(agents) == 2 and set(selection) <= set(agents.id.tolist()):
-            return tuple(sorted(agents.id.tolist(), key=lambda agent_id: agent_id not in selection))
         if not selection:
-            return ()
-        row = agents.row_of(selection[0])
-        if row is not None and agents.partner[row] != NO_AGENT:
-            return selection[0], int(agents.partner[row])
-        partner = AgentHistory.for_run(run, selection[0]).nearest_partner(frame.step)
-        return selection if partner is None else (selection[0], partner)
+            return tuple(sorted(frame.agents.id.tolist())) if len(frame.agents) == 2 else ()
+        table, index = locate_frame(run, frame)
+        partner = _find_partners(run, table, np.array([index]), selection[0]).item()
+        return selection if partner == NO_AGENT else (selection[0], partner)
 
     def check(self, run: RunReader, looks: Looks, agents: AgentIds | None, how: str = "") -> None:
         """Raise `NothingToDrawError` unless the diagram can be drawn for this run and agents.

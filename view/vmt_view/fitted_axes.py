@@ -88,10 +88,20 @@ def fit_axis(values: Floats, title: str = "", *, may_be_log: bool = True) -> Axi
 
 def finite_values(values: Floats) -> Floats:
     """Return the values that an axis can hold, with rounding errors of zero made zero."""
-    values = values[np.abs(values) < _MAX_MAGNITUDE]
-    sizes = np.abs(values)
-    usual = np.quantile(sizes, 1 - 2 * _TAIL, method="lower") if len(values) else 0
-    return np.where(sizes < max(usual * _ROUNDING, 1 / _MAX_MAGNITUDE), 0, values)
+    values = finite_rows(values[None])[0]
+    return np.asarray(values[~np.isnan(values)])
+
+
+def finite_rows(table: Floats) -> Floats:
+    """Do what `finite_values` does to each row of a table, with NaN for the values left out."""
+    if not table.size:
+        return table
+    sizes = np.where(np.abs(table) < _MAX_MAGNITUDE, np.abs(table), np.nan)
+    rank = ((~np.isnan(sizes)).sum(axis=1) - 1).clip(0) * (1 - 2 * _TAIL)
+    usual = np.sort(sizes)[np.arange(len(table)), rank.astype(np.int64), None]
+    return np.where(
+        sizes < np.maximum(usual * _ROUNDING, 1 / _MAX_MAGNITUDE), 0, np.copysign(sizes, table)
+    )
 
 
 def without_outliers(values: Floats) -> Floats:

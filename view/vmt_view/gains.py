@@ -11,7 +11,7 @@ import numpy as np
 
 from vmt_recorder.economics import Preference
 from vmt_recorder.model import AgentColumns, Floats, FrameColumns, Ints, Mask
-from vmt_recorder.run import frame_if_readable
+from vmt_recorder.run import RunReader, frame_if_readable
 from vmt_recorder.wording import format_count, format_quantity
 from vmt_view.comparison import RunComparison
 from vmt_view.diagram import NothingToDrawError
@@ -109,7 +109,7 @@ def gains_between(comparison: RunComparison, feature: Feature | None, frames: Fr
         return replace(gains, phrases=(f"higher in {feature.name}", f"lower in {feature.name}"))
     if all(run.market.utility_is_surplus for run in comparison.runs):
         return replace(gains, measure="surplus", good=goods[1])
-    return _equivalent_variation(gains, after, frames[0], goods)
+    return _equivalent_variation(gains, after, comparison.runs[0], frames[0])
 
 
 def _matching_agents(comparison: RunComparison, frames: Frames) -> tuple[AgentColumns, ...]:
@@ -153,13 +153,13 @@ def _have_same_preferences(before: AgentColumns, after: AgentColumns) -> Mask:
 
 
 def _equivalent_variation(
-    gains: Gains, after: AgentColumns, base: FrameColumns, goods: tuple[str, ...]
+    gains: Gains, after: AgentColumns, run: RunReader, base: FrameColumns
 ) -> Gains:
     """Convert gains in utility to the extra income, at the first run's prices, that is as good."""
-    before, signs = gains.agents, np.sign(gains.values)
+    before, signs, goods = gains.agents, np.sign(gains.values), run.world.goods
     preferences = preferences_by_family(before, goods) if len(goods) == 2 else None
     if preferences is not None and preferences_by_family(after, goods) is not None:
-        price, sizes = free_market_price(base, goods) or 1.0, np.zeros(len(before))
+        price, sizes = free_market_price(run, base) or 1.0, np.zeros(len(before))
         for rows, preference in preferences:
             old = _expenditure(preference, before.utility[rows], price)
             sizes[rows] = np.abs(_expenditure(preference, after.utility[rows], price) - old)

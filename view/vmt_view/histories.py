@@ -3,14 +3,16 @@
 import math
 from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from vmt_recorder.model import AgentColumns, Categorical, Floats, FrameColumns, Ints, SummaryColumns
+from vmt_recorder.model import Categorical, Floats, FrameColumns, Ints, Mask, SummaryColumns
 from vmt_recorder.progress import Job
 from vmt_recorder.run import History, RunReader, Series, Trace, frame_if_readable
 from vmt_view.features import Feature, Kinds
+from vmt_view.frame_table import Crowd, FrameTable
 from vmt_view.scales import CategoryScale
 from vmt_view.survey import MAX_CATEGORIES, AgentSubset
 
@@ -24,6 +26,7 @@ _ROUNDING = 1e-11
 _MAX_COUNTED_AGENTS = 20_000_000
 _MAX_COUNTED_FRAMES = 4096
 _BATCH_COUNT = 32
+_AGENTS_PER_BATCH, _MAX_BATCH_SIZE = 4000, 64
 
 
 class CensusTarget(NamedTuple):
@@ -33,10 +36,16 @@ class CensusTarget(NamedTuple):
     scale: CategoryScale
     part: AgentSubset
 
-    def measure(self, agents: AgentColumns) -> Ints:
-        """Return how many agents are in each category, and then how many have any other value."""
-        levels = self.scale.levels(self.feature.column(agents))[self.part.mask(agents)]
-        return np.bincount(levels, minlength=self.scale.regular_count + 2)[:-1]
+    def measure(self, crowd: Crowd, rows: Mask | bool = True) -> Ints:
+        """Return how many agents are in each category, and then how many have any other value.
+
+        There is a row of counts for each step. Only agents in the mask `rows` are counted.
+        """
+        levels, counted = (
+            self.scale.levels(self.feature.column(crowd.agents)),
+            self.part.mask(crowd.agents) & rows,
+        )
+        return crowd.count_levels(levels, self.scale.regular_count + 2, counted)[:, :-1]
 
     @property
     def titles(self) -> tuple[str, ...]:
@@ -66,32 +75,37 @@ class KindStatistics(NamedTuple):
         """Return the place of one kind's statistic in what `measure` returns."""
         return 1 + self.kinds.index(kind) * len(_STATISTICS) + _STATISTICS.index(statistic)
 
-    def measure(self, agents: AgentColumns) -> Floats:
-        """Return the total over all agents, and each kind's statistics, with NaN for unknown.
+    @np.errstate(all="ignore")
+    def measure(self, crowd: Crowd) -> Floats:
+        """Return the total over all agents, and each kind's statistics, in a row for each step.
 
-        A total is unknown if any value is missing or infinite. The others leave such values out.
+        A total is NaN if any value is missing or infinite. The others leave such values out.
         """
-        column, rows = self.feature.numbers(agents), []
-        with np.errstate(all="ignore"):
-            for kind in self.kinds:
-                values = column[agents.kind.equals(kind)]
-                known = np.sort(values[np.isfinite(values)])
-                total, tail = _sum(known), int(len(known) * _SPREAD_TAIL)
-                if not len(known):
-                    rows.append((math.nan if len(values) else 0, math.nan, math.nan, math.nan))
-                    continue
-                mean = total * (100 if self.is_share else 1) / len(known)
-                total = total if len(known) == len(values) else math.nan
-                rows.append((total, mean, known[tail], known[-1 - tail]))
-            is_known = not any(math.isnan(total) for total, *_ in rows)
-            overall = _sum(column[~np.isnan(column)]) if is_known else math.nan
-        return np.array([overall, *(value for row in rows for value in row)])
+        column, steps = self.feature.numbers(crowd.agents), np.arange(crowd.step_count)
+        found = [_sum_rows(crowd.by_step(column))]
+        for kind in self.kinds:
+            rows = crowd.agents.kind.equals(kind)
+            known = np.sort(crowd.by_step(column, rows & np.isfinite(column)))
+            total, count = _sum_rows(known), (~np.isnan(known)).sum(axis=1)
+            tail, mean = (
+                (count * _SPREAD_TAIL).astype(np.int64),
+                total * (100 if self.is_share else 1) / count,
+            )
+            is_whole = count == crowd.count(rows)
+            found += [
+                np.where(is_whole, total, np.nan),
+                mean,
+                known[steps, tail],
+                known[steps, count - 1 - tail],
+            ]
+            found[0] = np.where(is_whole, found[0], np.nan)
+        return np.column_stack(found)
 
 
-def _sum(values: Floats) -> float:
-    """Return the sum, or zero if credits and debts cancel but for rounding error."""
-    total = float(values.sum())
-    return 0 if abs(total) < _ROUNDING * np.abs(values).sum() else total
+def _sum_rows(table: Floats) -> Floats:
+    """Return each row's sum, or zero if credits and debts cancel but for rounding error."""
+    totals = np.nansum(table, axis=1)
+    return np.where(abs(totals) < _ROUNDING * np.nansum(abs(table), axis=1), 0, totals)
 
 
 Target = CensusTarget | KindStatistics
@@ -111,6 +125,7 @@ class Census(History):
             each: [Series(first_step, self.stride) for _ in range(each.series_count)]
             for each in targets
         }
+        self._batch_size = min(_AGENTS_PER_BATCH // max(frame_size, 1), _MAX_BATCH_SIZE) or 1
         self._pending: dict[int, dict[Target, Floats | Ints]] = {}
         self._values_at = lru_cache(maxsize=8)(self._measure_at)
         self._trace_of = lru_cache(maxsize=256)(self._with_measuring_on_demand)
@@ -139,19 +154,26 @@ class Census(History):
     def _measure_at(self, step: int) -> dict[Target, Floats | Ints]:
         """Return each target's values at `step`; nothing if it is unreadable."""
         frame = frame_if_readable(self.run, step)
-        return {} if frame is None else self._measure(frame)
+        return {} if frame is None else self._measure([frame])[step]
 
-    def _measure(self, frame: FrameColumns) -> dict[Target, Floats | Ints]:
-        fields = self.run.exact_fields(frame.step)
-        stored = (target for target in self.series if target.feature.is_stored_in(fields))
-        return {target: target.measure(frame.agents) for target in stored}
+    def _measure(self, frames: list[FrameColumns]) -> dict[int, dict[Target, Floats | Ints]]:
+        """Return the values of the targets that each of the frames holds, by its step."""
+        crowd = FrameTable(frames).crowd(np.arange(len(frames)))
+        tables, found = {target: target.measure(crowd) for target in self.series}, {}
+        for row, frame in enumerate(frames):
+            fields = self.run.exact_fields(frame.step)
+            found[frame.step] = {
+                t: tables[t][row] for t in tables if t.feature.is_stored_in(fields)
+            }
+        return found
 
     def add_block(self, block: SummaryColumns) -> Job[None]:
-        """Measure the agents at a further range of steps, yielding after each frame."""
+        """Measure the agents at a further range of steps, yielding after every few frames."""
         run, steps = self.run, block.step[(block.step - self._first_step) % self.stride == 0]
         spans = [(step, step) for step in steps.tolist()] if self.stride > 1 else [block.span]
-        for frame in (each for span in spans for each in run.frames(*span, skip_damage=True)):
-            self._pending[frame.step] = self._measure(frame)
+        frames = (each for span in spans for each in run.frames(*span, skip_damage=True))
+        while batch := list(islice(frames, self._batch_size)):
+            self._pending |= self._measure(batch)
             yield
         # Extending a series costs more than measuring a small frame, so it is done in batches.
         is_due = len(self._pending) * self.stride * _BATCH_COUNT >= len(run.frame_steps)

@@ -42,7 +42,7 @@ def _joint_chart(subject: Subject, plots: Plots) -> Chart:
     title, measure = y.title, next(plot.measure for plot in plots if plot)
     if comparison.repeats and comparison.repeats.could_be_chance(measure):
         title += " (within chance)"
-    return Chart(x, y, marks, title, at(now), "small", now, reading_at=at)
+    return Chart(x, y, marks, title, subject.at_each_step(at), "small", now, reading_at=at)
 
 
 def format_readings(plots: Sequence[Plot | None], step: int) -> str:

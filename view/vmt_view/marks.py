@@ -5,13 +5,15 @@ Points are in the units of a chart's axes. Widths and sizes are pixels of a wind
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from vmt_recorder.model import Floats
 from vmt_view.axes import Axis
+from vmt_view.changing import Changing
 from vmt_view.key import LegendEntry
 
 NO_POINTS: Floats = np.zeros((0, 2))
@@ -51,7 +53,8 @@ class Mark:
     static: bool = False
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "points", np.asarray(self.points, np.float64).reshape(-1, 2))
+        if not isinstance(self.points, Changing):
+            object.__setattr__(self, "points", np.asarray(self.points, np.float64).reshape(-1, 2))
 
     def __hash__(self) -> int:
         return hash(self._appearance)
@@ -68,7 +71,7 @@ class Mark:
 
 @dataclass(frozen=True, eq=False)
 class Line(Mark):
-    """A line through the points. `is_dashed` tells the legend that it was cut into dashes."""
+    """A line through the points. A painter passes one that `is_dashed` to `cut_dashes`."""
 
     width: float = 2
     is_dashed: bool = False
@@ -191,6 +194,11 @@ class Drawing:
     key: Sequence[LegendEntry] = ()
 
 
+def message_drawing(text: str) -> Drawing:
+    """Return a drawing that has only a sentence, which says why there is no chart."""
+    return Drawing("", [], [Footnote(text, is_omission=True)])
+
+
 def omission_footnotes(drawings: Iterable[Drawing]) -> list[str]:
     """Return the distinct footnotes that say what the drawings leave out."""
     texts = (each for drawing in drawings for each in drawing.texts)
@@ -220,21 +228,30 @@ def join_pieces(pieces: Sequence[Floats]) -> Floats:
     return np.concatenate([NO_POINTS, *(part for piece in pieces for part in (piece, gap))])
 
 
-def dash_line(line: Line, size: tuple[float, float]) -> Line:
-    """Return `line` cut into dashes, for a chart whose axes span `size`."""
-    points = line.points
-    along = np.r_[0, np.hypot(*np.diff(points / size, axis=0).T).cumsum()]
-    starts = np.arange(0, min(along[-1], _MAX_DASHES * _DASH_LENGTH), 1.7 * _DASH_LENGTH)
-    at = (starts[:, None] + (0, _DASH_LENGTH / 2, _DASH_LENGTH, np.nan)).ravel()
-    dashes = np.column_stack([np.interp(at, along, column) for column in points.T])
-    return replace(line, points=dashes, is_dashed=True)
+@lru_cache(maxsize=16)
+def cut_dashes(mark: Mark, x: Axis, y: Axis) -> Mark:
+    """Return a dashed line cut into its dashes, for a chart with these axes. Others are kept."""
+    if not (isinstance(mark, Line) and mark.is_dashed):
+        return mark
+    size, dashes = (x.end - x.start, y.end - y.start), [NO_POINTS]
+    for points in split_pieces(mark.points):
+        along = np.r_[0, np.hypot(*np.diff(points / size, axis=0).T).cumsum()]
+        starts = np.arange(0, min(along[-1], _MAX_DASHES * _DASH_LENGTH), 1.7 * _DASH_LENGTH)
+        at = (starts[:, None] + (0, _DASH_LENGTH / 2, _DASH_LENGTH, np.nan)).ravel()
+        dashes.append(np.column_stack([np.interp(at, along, column) for column in points.T]))
+    return replace(mark, points=np.concatenate(dashes))
 
 
-def box_outlines(left: Floats, right: Floats, bottom: Floats, top: Floats) -> Floats:
-    """Return the outlines of many rectangles, as the points of one `Area`."""
-    gap = np.full(len(left), np.nan)
-    x, y = (left, left, right, right, gap), (bottom, top, top, bottom, gap)
-    return np.column_stack((np.column_stack(x).ravel(), np.column_stack(y).ravel()))
+def box_outlines(left: ArrayLike, right: ArrayLike, bottom: ArrayLike, top: ArrayLike) -> Floats:
+    """Return the outlines of many rectangles, as the points of one `Area`.
+
+    Given tables of edges, it returns such points for each row.
+    """
+    *rows, count = np.broadcast(left, right, bottom, top).shape
+    corners = np.full((*rows, count, 5, 2), np.nan)
+    for corner, (x, y) in enumerate(((left, bottom), (left, top), (right, top), (right, bottom))):
+        corners[..., corner, 0], corners[..., corner, 1] = x, y
+    return corners.reshape(*rows, 5 * count, 2)
 
 
 def split_pieces(points: Floats) -> list[Floats]:

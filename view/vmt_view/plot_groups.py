@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -91,7 +91,9 @@ def _chart_of_one(subject: Subject, group: PlotGroup, gives_spread: bool) -> Cha
     def reading_at(step: int) -> str:
         return f"{format_reading(plot.trace, step)} ({SPREAD_TITLE.lower()}: {spread_at(step)})"
 
-    label = f"{SPREAD_TITLE}: {spread_at(subject.frame.step)}" if gives_spread else SPREAD_TITLE
+    label = SPREAD_TITLE
+    if gives_spread:
+        label = subject.at_each_step(lambda step: f"{SPREAD_TITLE}: {spread_at(step)}")
     outline = _band_outline(spread, chart.x, subject.columns)
     band = Area(SPREAD_LAYER, outline, plot.color, _SPREAD_OPACITY, label=label, static=True)
     y = _axis_around((plot.trace, *spread), group.title, from_zero=False)
@@ -106,18 +108,24 @@ def _chart_of_several(subject: Subject, group: PlotGroup) -> Chart:
     for plot in plots:
         drawn = series_marks(plot, x, subject.theme.panel, subject.columns)
         line, *dots = (mark for mark in drawn if not isinstance(mark, Area))
-        label = f"{plot.title}: {format_reading(plot.trace, now)}"
         if group.is_sum and plot is plots[0] and isinstance(line, Line):
             # The sum is wider and underneath, so that a kind which holds nearly all cannot hide it.
-            line, label = replace(line, width=3.6), plot.title
-        marks += [replace(line, label=label if subject.has_readings else plot.title), *dots]
+            line = replace(line, width=3.6, label=plot.title)
+        else:
+            label = subject.at_each_step(partial(_label_with_reading, plot))
+            line = replace(line, label=label if subject.has_readings else plot.title)
+        marks += [line, *dots]
     y = _axis_around(tuple(plot.trace for plot in plots), group.title, group.from_zero)
-    reading = format_reading(plots[0].trace, now) if group.is_sum else ""
+    reading = subject.at_each_step(partial(format_reading, plots[0].trace)) if group.is_sum else ""
 
     def reading_at(step: int) -> str:
         return ", ".join(f"{plot.title} {format_reading(plot.trace, step)}" for plot in plots)
 
     return Chart(x, y, marks, group.title, reading, "small", now, reading_at=reading_at)
+
+
+def _label_with_reading(plot: Plot, step: int) -> str:
+    return f"{plot.title}: {format_reading(plot.trace, step)}"
 
 
 @lru_cache(maxsize=32)

@@ -20,6 +20,7 @@ from vmt_recorder.wording import (
     join_words,
 )
 from vmt_view.axes import Axis
+from vmt_view.changing import listed, vary
 from vmt_view.diagram import Subject
 from vmt_view.looks import Looks
 from vmt_view.marks import (
@@ -130,8 +131,17 @@ def format_reading(trace: Trace, step: int) -> str:
     if (latest := trace.latest(step)) is None:
         return format_number(None)
     since, value = latest
-    decimals = digits_to_resolve(trace.low.min(), trace.high.max()) if len(trace) else None
-    return format_decimals(value, decimals) + (f" at step {since:,}" if since < step else "")
+    return _format_value(trace, value) + (f" at step {since:,}" if since < step else "")
+
+
+@lru_cache(maxsize=16)
+def _format_value(trace: Trace, value: float) -> str:
+    return format_decimals(value, _decimals_of(trace))
+
+
+@lru_cache(maxsize=64)
+def _decimals_of(trace: Trace) -> int | None:
+    return digits_to_resolve(trace.low.min(), trace.high.max()) if len(trace) else None
 
 
 def is_economy(run: RunReader, looks: Looks) -> bool:
@@ -168,7 +178,7 @@ def small_chart(subject: Subject, plot: Plot) -> Chart:
     y, marks = _axis_and_marks(plot, x, subject.theme.panel, subject.columns)
     marks, at = [*gap_marks(subject), *marks], partial(format_reading, plot.trace)
     mean = describe_mean(plot.trace, x.clock) if plot.is_stock else ""
-    reading = f"{at(now)} ({mean})" if mean else at(now)
+    reading = subject.at_each_step((lambda step: f"{at(step)} ({mean})") if mean else at)
     return Chart(x, y, marks, plot.title, reading, "small", now, reading_at=at, mean=mean)
 
 
@@ -185,12 +195,17 @@ def phase_marks(subject: Subject) -> list[Mark]:
     run, theme, comparison = subject.run, subject.theme, subject.fork_comparison
     own = [(step, name, theme.accent) for step, name in Overview.for_run(run).named_steps]
     named = comparison.named_steps(theme) if comparison else own
-    begun = [each for each in named if run.first_step < each[0] <= subject.now]
-    ends = [*(each[0] for each in begun), time_axis(*subject.runs).end][1:]
-    return [
-        Rule("phases", np.array([(step, 0), (end, 0)]), color, text=name)
-        for (step, name, color), end in zip(begun, ends, strict=True)
-    ]
+    named, end = [each for each in named if each[0] > run.first_step], time_axis(*subject.runs).end
+
+    def rules(count: int) -> list[Mark]:
+        ends = [*(each[0] for each in named[:count]), end][1:]
+        return [
+            Rule("phases", np.array([(step, 0), (until, 0)]), color, text=name)
+            for (step, name, color), until in zip(named, ends, strict=False)
+        ]
+
+    starts = [each[0] for each in named]
+    return listed(vary(rules, np.searchsorted(starts, subject.playheads, side="right")))
 
 
 def gap_marks(subject: Subject) -> list[Mark]:

@@ -45,6 +45,7 @@ class _UtilityGrid(NamedTuple):
     competing: Floats
 
 
+@lru_cache(maxsize=4)
 def level_curve(
     preference: AnyPreference, bundle: Bundle, size: Bundle, recorded: float | None = None
 ) -> Floats:
@@ -54,6 +55,7 @@ def level_curve(
     return join_pieces(_contour_lines(contours, level))
 
 
+@lru_cache(maxsize=2)
 def preferred_area(
     preference: AnyPreference, bundle: Bundle, size: Bundle, recorded: float | None
 ) -> Floats:
@@ -79,6 +81,7 @@ class SampledBox:
         theirs = level_curve(self.second, other_bundle(point, self.size), self.size, second)
         return level_curve(self.first, point, self.size, first), np.subtract(self.size, theirs)
 
+    @lru_cache(maxsize=2)  # noqa: B019
     def lens(self, point: Bundle) -> Floats:
         """Return the outline of the allocations that both agents certainly prefer to `point`."""
         first, second = self.recorded.get(point, (None, None))
@@ -88,6 +91,7 @@ class SampledBox:
         gains = [each / _median_magnitude(each[each > 0]) for each in (ours, theirs[::-1, ::-1])]
         return _positive_area(np.minimum(*gains) - 1e-6, self.size)
 
+    @lru_cache(maxsize=2)  # noqa: B019
     def contract_curve(self) -> tuple[Floats, Floats]:
         """Return the curve of Pareto-efficient allocations twice, as its lower and upper edge."""
         grid, others = (_utility_grid(each, self.size).values for each in (self.first, self.second))

@@ -1,22 +1,40 @@
 """Drawing any diagram of the catalogue as JSON for the web pages."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import cast
+
+import numpy as np
 
 from vmt_assets.themes import DARK, LIGHT, Theme
 from vmt_explorer.content.cropping import crop_before_step
-from vmt_explorer.content.diagram_marks import ColorUse, colors_used, drawing_to_json
+from vmt_explorer.content.diagram_marks import (
+    ColorUse,
+    DrawingEncoder,
+    SharingEncoder,
+    choice_to_json,
+    colors_used,
+    to_differences,
+)
 from vmt_explorer.content.json_values import Json
+from vmt_explorer.content.outlines import Outlines
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model import FrameColumns
+from vmt_recorder.model import FrameColumns, Ints
 from vmt_recorder.run import RunReader, without_run_folders
 from vmt_view.catalogue import DIAGRAMS
+from vmt_view.changing import map_values
 from vmt_view.comparison import RunComparison
-from vmt_view.diagram import Diagram, Subject
+from vmt_view.diagram import Diagram, NothingToDrawError, Subject
+from vmt_view.frame_table import LoadedRun
 from vmt_view.looks import Looks
-from vmt_view.marks import Drawing, Footnote, share_axes
+from vmt_view.marks import Drawing, message_drawing, share_axes
 from vmt_view.reveal import Reveal, apply_reveal
 
 _CHART_COLUMNS = 600
+
+Panes = list[tuple[str, Drawing]]
+"""The drawings that are shown side by side, each with its heading."""
 
 
 def applicable_diagrams(
@@ -73,28 +91,72 @@ class DiagramRenderer:
     comparison: RunComparison | None = None
     reveal: Reveal = field(default_factory=Reveal)
     first_step: int = 0
-    _light_colors: dict[ColorUse, str] = field(default_factory=dict)
+    light_colors: dict[ColorUse, str] = field(default_factory=dict)
+    """The light theme's colours, as far as known. Renderers that differ in agents may share it."""
 
     def render(self, step: int) -> Json:
         """Return the diagram at `step`, which must be a recorded step, in both themes' colours."""
-        panes = self._draw_panes(step, DARK)
+        encoder = DrawingEncoder(self._color_in_both_themes)
+        panes = self._encode(encoder, partial(self._draw_panes, step))
+        encoder.fill_in_points(panes)
+        return {"step": step, "panes": panes}
+
+    def render_steps(self, steps: Sequence[int]) -> tuple[Json, Outlines]:
+        """Return the diagram at all `steps`, and the points of its marks, which it refers to.
+
+        `web/diagrams/prerendered.js` finds in them what `render` gives for each step.
+        """
+        encoder, run = SharingEncoder(self._color_in_both_themes), self.run
+        parts, rows, positions = list[list[Json]](), *np.zeros((2, len(steps)), np.int64)
+        together = self._steps_to_draw_together(steps)
+        if together:
+            indexes = np.array([cast(LoadedRun, run).index_in_table(steps[n]) for n in together])
+            parts.append(self._encode(encoder, partial(self._draw_together, indexes)))
+            positions[together] = np.arange(len(together))
+        for number in sorted(set(range(len(steps))).difference(together)):
+            rows[number] = len(parts)
+            parts.append(self._encode(encoder, partial(self._draw_panes, steps[number])))
+        panes = choice_to_json(parts, rows, positions if together else None)
+        data = {"steps": to_differences(steps), "panes": panes, "shared": encoder.shared}
+        return data | {"moves_playhead": bool(together)}, encoder.pool.outlines()
+
+    def _steps_to_draw_together(self, steps: Sequence[int]) -> list[int]:
+        """Return the positions among `steps` of those that the diagram can draw in one call."""
+        run, diagram = self.run, self.diagram
+        is_plain = self.comparison is None and self.reveal == Reveal()
+        if not (diagram.draws_many_steps and is_plain and isinstance(run, LoadedRun)):
+            return []
+        found = [(n, run.index_in_table(step)) for n, step in enumerate(steps)]
+        loaded = [(n, index) for n, index in found if index is not None]
+        if diagram.agents and not self.selection:
+            # With none selected, a diagram is of the only two agents, while those stay the same.
+            pairs = [diagram.agents_for(run, run.table.frames[index], ()) for _, index in loaded]
+            loaded = [each for each, pair in zip(loaded, pairs, strict=True) if pair == pairs[0]]
+        return [n for n, _ in loaded] if loaded[1:] else []
+
+    def _draw_together(self, indexes: Ints, theme: Theme) -> Panes:
+        subject = self._build_subject(int(cast(LoadedRun, self.run).table.steps[indexes[0]]), theme)
+        agents = self.selection or subject.agents
+        return [
+            (
+                "",
+                self._draw(replace(subject, agents=agents[: self.diagram.agents], indexes=indexes)),
+            )
+        ]
+
+    def _encode(self, encoder: DrawingEncoder, draw: Callable[[Theme], Panes]) -> list[Json]:
+        panes = draw(DARK)
         # Drawing dominates the time taken to share a run, so the light theme is drawn only when a
         # new colour appears.
-        if not self._light_colors.keys() >= set(uses := _colors_used_in_panes(panes)):
-            light = (color for _, color in _colors_used_in_panes(self._draw_panes(step, LIGHT)))
-            self._light_colors.update(zip(uses, light, strict=True))
-        return {
-            "step": step,
-            "panes": [
-                {"name": name, **drawing_to_json(drawing, self._color_in_both_themes)}
-                for name, drawing in panes
-            ],
-        }
+        if not self.light_colors.keys() >= set(uses := _colors_used_in_panes(panes)):
+            light = (color for _, color in _colors_used_in_panes(draw(LIGHT)))
+            self.light_colors.update(zip(uses, light, strict=True))
+        return [encoder.pane(name, drawing) for name, drawing in panes]
 
     def _color_in_both_themes(self, use: ColorUse) -> Json:
-        return {DARK.name: use[1], LIGHT.name: self._light_colors[use]}
+        return {DARK.name: use[1], LIGHT.name: self.light_colors[use]}
 
-    def _draw_panes(self, step: int, theme: Theme) -> list[tuple[str, Drawing]]:
+    def _draw_panes(self, step: int, theme: Theme) -> Panes:
         """Return one drawing, or one each for a fork and its parent, paired with a heading."""
         try:
             subject = self._build_subject(step, theme)
@@ -133,12 +195,9 @@ class DiagramRenderer:
     def _draw(self, subject: Subject) -> Drawing:
         """Draw the diagram for one run at one step, or a message that says why it cannot be."""
         if self.diagram.follows_color and not self.diagram.can_draw(subject.run, subject.looks):
-            return _message_drawing("Press “Choose what to show”, and colour by a number.")
-        if len(subject.agents) < (self.diagram.agents or 0):
-            if not subject.agents:
-                return _message_drawing("Select an agent to see this diagram.")
-            name = subject.run.names.title(subject.agents[0])
-            return _message_drawing(f"{name} has no partner to show. Select an agent that trades.")
+            return message_drawing("Press “Choose what to show”, and colour by a number.")
+        if self.diagram.agents and not subject.agents:
+            return message_drawing("Select an agent to see this diagram.")
         try:
             drawing = apply_reveal(self.diagram.draw(subject), self.reveal, subject.theme)
         except RecordingError as error:
@@ -147,18 +206,15 @@ class DiagramRenderer:
 
     def _drawing_of_error_message(self, error: RecordingError) -> Drawing:
         runs = self.comparison.runs if self.comparison else (self.run,)
-        return _message_drawing(without_run_folders(str(error), *runs))
+        text = error.args[0] if isinstance(error, NothingToDrawError) else str(error)
+        return message_drawing(map_values(lambda each: without_run_folders(each, *runs), text))
 
 
 def _frame_at_or_before(run: RunReader, step: int) -> FrameColumns:
     return run.frame_or_empty(run.frame_steps[run.index_of(step)])
 
 
-def _message_drawing(text: str) -> Drawing:
-    return Drawing("", [], [Footnote(text, is_omission=True)])
-
-
-def _colors_used_in_panes(panes: list[tuple[str, Drawing]]) -> list[ColorUse]:
+def _colors_used_in_panes(panes: Panes) -> list[ColorUse]:
     return [use for _, drawing in panes for use in colors_used(drawing)]
 
 

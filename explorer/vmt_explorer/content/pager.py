@@ -23,9 +23,10 @@ from vmt_recorder.accounts import explain_not_recorded
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.limits import MAX_RESOURCES
 from vmt_recorder.model import Floats, FrameColumns, PlaybackFrame, StepRanges, SummaryColumns
-from vmt_recorder.run import MAX_TRADES_SHOWN, RedactedRun, RunReader, named_steps
+from vmt_recorder.run import MAX_TRADES_SHOWN, RunReader, named_steps
 from vmt_view.arrangement.arranger import Arranger
 from vmt_view.comparison import RunComparison
+from vmt_view.frame_table import LoadedRun
 from vmt_view.links import count_links
 from vmt_view.looks import Looks
 from vmt_view.plots import price_title
@@ -56,7 +57,8 @@ class FramePager:
         x: str | None = None,
         y: str | None = None,
     ) -> None:
-        self.run, samples = run, run.sample_frames()
+        self.run = run = run if isinstance(run, LoadedRun) else LoadedRun(run.files)
+        samples = run.sample_frames()
         self._whole_run, own_looks = run, looks if looks and looks.run_count == 1 else Looks(run)
         arranger, self._axis_choices = Arranger(own_looks, run), list(own_looks.features)
         self.axes = arranger.match_axes(x, y)
@@ -86,7 +88,7 @@ class FramePager:
 
     def truncated_at(self, last_step: int) -> "FramePager":
         """Return a `FramePager` of the run cut off at `last_step`, so that it has no later data."""
-        shortened = RedactedRun(self.run.files)
+        shortened = LoadedRun(self.run.files)
         shortened.frame_steps = self.run.steps_between(self.run.first_step, last_step)
         pager = FramePager(shortened, x=self.axes.x, y=self.axes.y)
         pager._whole_run = self._whole_run

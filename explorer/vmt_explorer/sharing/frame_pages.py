@@ -58,6 +58,7 @@ def pack_frame_pages(
     if _count_fitting_frames(pager, steps, MAX_AGENT_STEPS) < len(steps):
         likely = min(free_bytes / _ESTIMATED_BYTES_PER_AGENT_STEP, MAX_AGENT_STEPS)
         raise too_big(_count_fitting_frames(pager, steps, likely) or 1)
+    pager.run.load_frames(steps)
     size = pager.page_frames
     spans = [steps[start : start + size] for start in range(0, len(steps), size)]
     pack = cache(lambda number: _pack_page(pager, number, spans[number], steps[0]))

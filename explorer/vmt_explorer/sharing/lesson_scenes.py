@@ -4,16 +4,19 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from vmt_explorer.content.diagram_marks import AXIS_LENGTH
+import numpy as np
+
 from vmt_explorer.content.diagrams import DiagramRenderer
 from vmt_explorer.content.json_values import Json, id_to_json
+from vmt_explorer.content.outlines import AXIS_LENGTH
 from vmt_explorer.content.overlays import differing_ids
 from vmt_explorer.content.pager import FramePager
-from vmt_explorer.sharing.prerendering import evenly_spaced, prerender_sequence
+from vmt_explorer.sharing.prerendering import prerender_sequence
 from vmt_lessons.lesson import Lesson
 from vmt_lessons.note_targets import locate_on_axes, points_into_world
 from vmt_lessons.scenes import Callout, Scene
 from vmt_lessons.speech import to_plain_text
+from vmt_recorder.errors import print_to_stderr
 from vmt_recorder.wording import join_words
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.comparison import RunComparison
@@ -22,8 +25,8 @@ from vmt_view.formulas import formula_outline, split_formulas
 from vmt_view.looks import Looks
 from vmt_view.side_panel import current_panel, resolve_view
 
-_MAX_DRAWINGS = 1200
-"""The limit for all the scenes together, though each keeps its first and its last step."""
+MAX_SCENE_DRAWINGS = 10_000
+"""The limit for all the scenes together."""
 _FORMULA_FONT_SIZE = 200
 
 
@@ -112,22 +115,24 @@ def scene_to_json(scene: Scene, runs: PageRuns) -> Json:
 def prerender_scene_diagrams(scenes: list[Scene], runs: PageRuns) -> Iterator[tuple[int, str]]:
     """Yield the index of each scene that has a diagram, and its drawings at the steps it plays."""
     played = [each.run.steps_between(*sorted(each.step_range)) for each in scenes]
-    total = sum(
-        len(steps) for each, steps in zip(scenes, played, strict=True) if _diagram_shown_in(each)
-    )
-    fraction = min(_MAX_DRAWINGS / (total or 1), 1)
+    counts = [len(s) for each, s in zip(scenes, played, strict=True) if _diagram_shown_in(each)]
+    # The longest scenes give way first.
+    fitting = np.sort(counts)[np.sort(counts).cumsum() <= MAX_SCENE_DRAWINGS]
     for index, (scene, steps) in enumerate(zip(scenes, played, strict=True)):
         if diagram := _diagram_shown_in(scene):
-            view, pager, comparison = (
-                scene.view,
-                runs.pagers[scene.run.path],
-                runs.comparison(scene),
-            )
+            view, pager = scene.view, runs.pagers[scene.run.path]
             looks = pager.looks.with_encoding(view.color_by, view.size_by)
             selection, reveal = _selected_agent_ids(scene), view.reveal.completed()
-            renderer = DiagramRenderer(diagram, pager.run, looks, selection, comparison, reveal)
-            drawn_steps = evenly_spaced(steps, int(len(steps) * fraction))
-            yield index, prerender_sequence(renderer, drawn_steps)
+            renderer = DiagramRenderer(
+                diagram, pager.run, looks, selection, runs.comparison(scene), reveal
+            )
+            if len(steps) > fitting.max(initial=2):
+                print_to_stderr(
+                    f"Scene {scene.number} is too long for its diagram to play on the page, "
+                    "which shows it only at the scene’s first and last steps."
+                )
+                steps = [steps[0], steps[-1]]  # noqa: PLW2901
+            yield index, prerender_sequence(renderer, steps)
 
 
 def _diagram_shown_in(scene: Scene) -> Diagram | None:

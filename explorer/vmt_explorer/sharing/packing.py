@@ -8,7 +8,12 @@ import base64
 import gzip
 from typing import Any
 
+import numpy as np
+
 from vmt_explorer.content.json_values import Json, to_json
+from vmt_explorer.content.outlines import Outlines
+
+_ESCAPE = -128
 
 
 def pack_columns(data: object) -> str:
@@ -35,3 +40,40 @@ def _to_column(values: list[Any]) -> Json:
         code_of = {name: code for code, name in enumerate(dict.fromkeys(values))}
         return {"names": list(code_of), "values": [code_of[value] for value in values]}
     return {"values": values}
+
+
+def pack_drawings(drawings: Json, outlines: Outlines) -> str:
+    """Compress a diagram's drawings and the points of their marks to base64 text.
+
+    The content is the length of some JSON, that JSON, a byte for each point that says whether it
+    starts a line, a byte for each x and each y, and four bytes for each that did not fit in one.
+    """
+    numbers = _subtract_predictions(outlines).ravel()
+    small = numbers.astype(np.int8)
+    large = np.flatnonzero((small != numbers) | (small == _ESCAPE))
+    small[large] = _ESCAPE
+    layout = {"lengths": outlines.lengths.tolist(), "layers": outlines.layers.tolist()}
+    text = to_json(drawings | layout)
+    arrays = outlines.starts, small, numbers[large].astype("<i4").view(np.uint8).reshape(-1, 4).T
+    # The numbers are mostly noise, in which a search for repeats is slow and finds little.
+    content = b"".join((len(text).to_bytes(4, "little"), text, *(a.tobytes() for a in arrays)))
+    return base64.b64encode(gzip.compress(content, 1, mtime=0)).decode()
+
+
+def _subtract_predictions(outlines: Outlines) -> np.ndarray:
+    """Return small numbers in place of the offsets between points.
+
+    An outline is likely to resemble the last of its layer and length, and to be smooth.
+    """
+    lengths, layers, deltas, _ = outlines
+    firsts, order = lengths.cumsum() - lengths, np.lexsort((lengths, layers))
+    is_alike = (np.diff(lengths[order]) == 0) & (np.diff(layers[order]) == 0)
+    # An outline that is the first of its kind is compared with zeros, beyond the end.
+    models = np.full(len(lengths), deltas.shape[1])
+    models[order[1:][is_alike]] = firsts[order[:-1][is_alike]]
+    rows = np.arange(deltas.shape[1]) + (models - firsts).repeat(lengths)
+    changes = deltas - np.pad(deltas, ((0, 0), (0, 1))).take(rows, axis=1, mode="clip")
+    bends = np.diff(changes, prepend=np.int32(0))
+    starts = np.concatenate((firsts[lengths > 0], firsts[lengths > 1] + 1))
+    bends[:, starts] = changes[:, starts]
+    return bends

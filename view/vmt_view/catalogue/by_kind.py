@@ -3,6 +3,7 @@
 import numpy as np
 
 from vmt_recorder.wording import format_count, join_words
+from vmt_view.changing import listed, vary
 from vmt_view.diagram import Diagram, NothingToDrawError, Requirement, Subject
 from vmt_view.features import Feature
 from vmt_view.histories import Census, KindStatistics
@@ -40,23 +41,27 @@ def _draw_statistics(subject: Subject) -> Drawing:
     census = Census.for_run(subject.run, looks.frame_size, target)
     if not (charts := group_charts(subject, groups_of, gives_spread=True)) and census.complete:
         raise NothingToDrawError(f"No step of the run holds a finite {feature.name}.")
-    notes = [*census.notices, *_describe_left_out(subject, target)]
-    footnotes = [Footnote(text, is_omission=True) for text in notes]
+    footnotes = [Footnote(text, is_omission=True) for text in census.notices]
+    footnotes += _left_out_footnotes(subject, target)
     return Drawing(f"The total, mean and spread of {feature.name}", charts, footnotes)
 
 
-def _describe_left_out(subject: Subject, target: KindStatistics) -> list[str]:
-    """Return sentences on the kinds that have no line, and on the values that are not counted."""
-    agents, name, notes = subject.frame.agents, target.feature.name, []
+def _left_out_footnotes(subject: Subject, target: KindStatistics) -> list[Footnote]:
+    """Return footnotes on the kinds that have no line, and on the values that are not counted."""
+    agents, name, no_room = subject.crowd.agents, target.feature.name, None
     if others := [*map(subject.looks.titles.kind, target.kinds[MAX_KINDS:])]:
-        notes.append(f"There is no room to plot {join_words(others)}, which the total includes.")
-    values = target.feature.numbers(agents)[agents.kind.equals(*target.kinds)]
-    if count := int((~np.isfinite(values)).sum()):
-        notes.append(
+        text = f"There is no room to plot {join_words(others)}, which the total includes."
+        no_room = Footnote(text, is_omission=True)
+
+    def uncounted(count: int) -> Footnote | None:
+        text = (
             f"The mean leaves out {format_count(count, 'agent')} whose {name} is missing or "
             "infinite at this step, and the total is unknown."
         )
-    return notes
+        return Footnote(text, is_omission=True) if count else None
+
+    is_unknown = ~np.isfinite(target.feature.numbers(agents)) & agents.kind.equals(*target.kinds)
+    return listed(no_room, vary(uncounted, subject.crowd.count(is_unknown)))
 
 
 DIAGRAM = Diagram(
@@ -76,4 +81,5 @@ DIAGRAM = Diagram(
     ),
     follows_color=True,
     shows="fork and parent",
+    draws_many_steps=True,
 )

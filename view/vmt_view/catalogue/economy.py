@@ -76,4 +76,5 @@ DIAGRAM = Diagram(
     room="column",
     has_tab=_has_tab,
     shows="fork and parent",
+    draws_many_steps=True,
 )

@@ -7,6 +7,7 @@ import numpy as np
 
 from vmt_recorder.run import AgentHistory, Trace
 from vmt_view.axes import Axis
+from vmt_view.changing import find_states
 from vmt_view.diagram import NEEDS_AGENTS, Diagram, NothingToDrawError, Subject
 from vmt_view.features import Feature, features_of
 from vmt_view.histories import FeatureHistory
@@ -63,7 +64,7 @@ def feature_chart(subject: Subject, feature: Feature) -> Chart | None:
     chart = next(iter(small_charts(subject, plots)), None)
     if chart is None or not feature.is_text:
         return chart
-    reading = reading_at(subject.frame.step)
+    reading = subject.at_each_step(reading_at)
     return replace(chart, y=Axis.categorical(names), reading=reading, reading_at=reading_at)
 
 
@@ -75,6 +76,21 @@ def _renumber_states(trace: Trace, rows: tuple[int, ...]) -> Trace:
 
 
 def _draw_agent_history(subject: Subject) -> Drawing:
+    """Draw the agent's charts once for each attribute that is plotted at some step."""
+    rows, frames = subject.rows_of(subject.agents[0]), subject.table.frames
+    if len(rows) == 1 or not len(subject.table.agents):
+        return _draw_charts(subject)
+    # The choice depends on which values the agent has, and on which goods its frame lists.
+    own, features = subject.table.agents.take(rows), subject.looks.features.values()
+    all_agents = (frames[index].agents for index in subject.frame_indexes.tolist())
+    goods = np.array([hash((*each.carrying, *each.stored)) for each in all_agents])
+    firsts, states = find_states(rows < 0, goods, *(each.has_value(own) for each in features))
+    chosen = [plotted_feature(subject.take(first)) for first in firsts[:, None]]
+    codes = np.array([chosen.index(each) for each in chosen])
+    return subject.draw_in_groups(codes[states].tolist(), _draw_charts)
+
+
+def _draw_charts(subject: Subject) -> Drawing:
     names, agent_id, feature = subject.run.names, subject.agents[0], plotted_feature(subject)
     both = utility_chart(subject), feature_chart(subject, feature) if feature else None
     if not (charts := [chart for chart in both if chart]):
@@ -94,4 +110,5 @@ DIAGRAM = Diagram(
     room="column",
     selection_prompt="Click an agent to see what it did, and why.",
     shows="fork and parent",
+    draws_many_steps=True,
 )

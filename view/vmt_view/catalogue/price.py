@@ -12,6 +12,7 @@ from vmt_recorder.economics import Market
 from vmt_recorder.model import Floats
 from vmt_recorder.run import Overview, RunReader, TradePrices
 from vmt_view.axes import Axis
+from vmt_view.changing import listed, shapes, vary, when
 from vmt_view.diagram import Diagram, Requirement, Subject, needs_series
 from vmt_view.joint_charts import format_readings, repeats_marks
 from vmt_view.markets.competitive import CompetitivePrices, charted_markets
@@ -33,6 +34,7 @@ def _price_chart(subject: Subject, market: Market) -> Chart:
     """Draw one market's trades and equilibrium, in the run or in a fork and its parent."""
     step, fork, theme = subject.frame.step, subject.fork_comparison, subject.theme
     paid, theories, lines, dots = [], [], list[Mark](), list[Mark]()
+    first_trade = np.inf
     for side in subject.charted_subjects:
         all_trades, label = _traded_prices(side.run, market)
         paid.append(all_trades[:, 1])
@@ -41,18 +43,23 @@ def _price_chart(subject: Subject, market: Market) -> Chart:
             rows = np.array(theory.rows).reshape(-1, 3)
             theories += [rows[:, 1], rows[:, 2]]
             lines = [*_equilibrium_marks(side, theory.market, rows), *lines]
-        so_far, color = all_trades[all_trades[:, 0] <= step], theme.first
+        shown, color = all_trades, theme.first
         if fork:
             color, label = fork.run_color(side.run, theme), f"{label}: {fork.name_of(side.run)}"
-            so_far = so_far[(so_far[:, 0] > (fork.fork_step or 0)) | (side.run is fork.runs[0])]
+            shown = shown[(shown[:, 0] > (fork.fork_step or 0)) | (side.run is fork.runs[0])]
         size = 9 if len(all_trades) < 600 and not side.run.markets[1:] else 5
+        counts = shown[:, 0].searchsorted(subject.steps, side="right")
+        so_far = shapes(np.zeros((len(counts), 0, 2)), shown, counts)
         dots.append(Points("trades", so_far, color, size, opacity=0.59, label=label))
+        first_trade = min(first_trade, shown[:, 0].min(initial=np.inf))
     plots = tuple(price_plot(each, market) for each in subject.runs)
     is_barter = market.money != subject.run.trading.money and not market.has_orders
     y = _price_axis(np.concatenate(paid), np.concatenate(theories), plots[0].title, log=is_barter)
     marks = [*gap_marks(subject), *repeats_marks(fork, plots, theme, step), *lines]
     marks += [*phase_marks(subject), *dots]
-    reading = format_readings(plots, step) if any(len(each.points) for each in dots) else ""
+    reading = subject.at_each_step(
+        lambda at: format_readings(plots, at) if at >= first_trade else ""
+    )
     return Chart(time_axis(*subject.runs), y, marks, "Price", reading, now=subject.now)
 
 
@@ -84,25 +91,37 @@ def _price_axis(paid: Floats, theory: Floats, title: str, *, log: bool) -> Axis:
 
 def _equilibrium_marks(subject: Subject, market: Market, rows: Floats) -> list[Mark]:
     """Draw the equilibrium price as a step line, shading it where it is a range."""
-    steps, low, high = rows[rows[:, 0] <= subject.frame.step].T
+    run, theme, fork, (steps, low, high) = (
+        subject.run,
+        subject.theme,
+        subject.fork_comparison,
+        rows.T,
+    )
     if np.isnan(low).all():
         return []
-    theme, ends = subject.theme, np.r_[steps[1:], max(subject.now, steps[-1])]
+    latest = (steps.searchsorted(subject.steps, side="right") - 1).clip(0)
+    ends, now = np.r_[steps[1:], run.last_step], np.maximum(subject.playheads, steps[latest])
     line = np.column_stack((np.column_stack((steps, ends)).ravel(), ((low + high) / 2).repeat(2)))
     # A flat part of the line needs only its two ends.
     level = np.r_[False, (line[:-2, 1] == line[1:-1, 1]) & (line[1:-1, 1] == line[2:, 1]), False]
-    run = subject.run
-    changed = (step for step in market.policies if run.first_step < step <= subject.frame.step)
-    is_free = not any(market.policy_at(step).description for step in (run.first_step, *changed))
-    label = "Competitive price" if is_free else "Theory’s price, under the policy"
-    color, fork = theme.second, subject.fork_comparison
+    heads = np.column_stack((now, line[2 * latest, 1]))[:, None]
+    so_far = shapes(heads, line[~level], (~level).cumsum()[2 * latest])
+    changes = (run.first_step, *(step for step in market.policies if step > run.first_step))
+    since = min((step for step in changes if market.policy_at(step).description), default=np.inf)
+    labels = "Theory’s price, under the policy", "Competitive price"
+    color, label = theme.second, vary(labels.__getitem__, subject.steps < since)
     if fork:
         color, label = fork.run_color(run, theme), f"Theory’s price: {fork.name_of(run)}"
-    marks: list[Mark] = [Line("competitive", line[~level], color, label=label)]
+    is_known = subject.steps >= steps[~np.isnan(low)][0]
+    marks = [when(is_known, Line("competitive", so_far, color, label=label))]
     if not fork and (wide := high - low > 0.01 * abs(low)).any():
-        band = box_outlines(steps[wide], ends[wide], low[wide], high[wide])
-        marks.append(Area("competitive", band, color, 0.3, label="Its range"))
-    return marks
+        bars = box_outlines(steps[wide], ends[wide], low[wide], high[wide])
+        last = box_outlines(steps[latest], now, low[latest], high[latest]).reshape(len(now), -1, 2)
+        last[~wide[latest]] = np.nan
+        band = shapes(last, bars, last.shape[1] * (wide.cumsum() - wide)[latest])
+        area = Area("competitive", band, color, 0.3, label="Its range")
+        marks.append(when(subject.steps >= steps[wide][0], area))
+    return listed(marks)
 
 
 DIAGRAM = Diagram(
@@ -117,4 +136,5 @@ DIAGRAM = Diagram(
     ),
     has_tab=lambda run, looks: run.trading.money is not None or bool(run.markets[1:]),
     shows="fork and parent",
+    draws_many_steps=True,
 )

@@ -132,4 +132,5 @@ DIAGRAM = Diagram(
         not (looks.has_space and is_economy(run, looks)) or looks.changing_states
     ),
     shows="fork and parent",
+    draws_many_steps=True,
 )

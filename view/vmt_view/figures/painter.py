@@ -18,7 +18,18 @@ from vmt_view.axes import Axis
 from vmt_view.figures.text import printable, truncate_text
 from vmt_view.fitted_axes import SymlogAxis
 from vmt_view.key import ColorBar, Swatch
-from vmt_view.marks import Area, Band, Chart, Line, Mark, Points, Rule, Text, split_pieces
+from vmt_view.marks import (
+    Area,
+    Band,
+    Chart,
+    Line,
+    Mark,
+    Points,
+    Rule,
+    Text,
+    cut_dashes,
+    split_pieces,
+)
 from vmt_view.world.group_marks import Caption
 from vmt_view.world_rules import RULES
 
@@ -160,7 +171,8 @@ class Painter:
 
     def _paint_mark(self, axes: Axes, chart: Chart, mark: Mark, z_order: float) -> None:
         """Paint one line, area, set of points or text on matplotlib's `axes`."""
-        points = np.where(np.isfinite(mark.points), mark.points, np.nan)
+        points = cut_dashes(mark, chart.x, chart.y).points
+        points = np.where(np.isfinite(points), points, np.nan)
         if not len(points):
             return
         across = points[:, 0].copy()

@@ -33,7 +33,6 @@ from vmt_view.marks import (
     Show,
     Text,
     box_outlines,
-    dash_line,
 )
 from vmt_view.plots import price_title
 
@@ -153,21 +152,20 @@ class _AuctionChart:
             return [Line(n, at, color, 2.5, label=n.title()) for n, at, color in sides if len(at)]
         marks = theory.curve_marks(is_about_tax="tax" in self.subject.named_layers)
         if len(lost := theory.deadweight_loss_outline()):
-            line = Line("triangle", lost, theme.text, 1.2, label="Theory: the deadweight loss")
-            marks.append(dash_line(line, theory.size))
+            label = "Theory: the deadweight loss"
+            marks.append(Line("triangle", lost, theme.text, 1.2, is_dashed=True, label=label))
         return marks + theory.equilibrium_marks()
 
     def _book_marks(self) -> list[Mark]:
         """Draw the bids and the asks as dashed steps, from the best outwards."""
-        theme, (x, y), marks = self.theme, self.axes, list[Mark]()
+        theme, y, marks = self.theme, self.axes[1], list[Mark]()
         sides = ("Bids", self.quotes.buyers, theme.first), ("Asks", self.quotes.sellers, theme.gain)
         for name, side, color in sides if self.quotes or self.history.has_quotes else ():
             points = side.curve(0)[:-1]
             # A quote far beyond every limit leaves the chart at its edge.
             points[:, 1] = points[:, 1].clip(2 * y.start - y.end, 2 * y.end - y.start)
-            line = Line("book", points, mix_colors(theme.text, color, 0.6), 2, label=name)
-            size = x.end, y.end - y.start
-            marks.append(dash_line(line, size) if len(points) else replace(line, is_dashed=True))
+            shade = mix_colors(theme.text, color, 0.6)
+            marks.append(Line("book", points, shade, 2, is_dashed=True, label=name))
         return marks
 
     def _faint_curves(self) -> list[Mark]:

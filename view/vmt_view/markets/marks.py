@@ -10,7 +10,7 @@ from vmt_recorder.economics import Policy
 from vmt_recorder.model import Floats, FrameColumns
 from vmt_recorder.wording import format_number
 from vmt_view.markets.theory import Equilibrium
-from vmt_view.marks import NO_POINTS, Line, Mark, Points, Text, dash_line
+from vmt_view.marks import NO_POINTS, Line, Mark, Points, Text
 
 TITLE = "Supply and demand"
 SURPLUS_OPACITY = 0.42
@@ -65,7 +65,7 @@ class SupplyAndDemand:
         price, tax, marks = self.actual.price, self.policy.tax, self._price_limit_marks()
         if quantity > 0 or excess:
             corner = np.array([(0, price), (quantity, price), (quantity, self.bottom)])
-            marks.append(dash_line(Line("equilibrium", corner, theme.muted, 1), self.size))
+            marks.append(Line("equilibrium", corner, theme.muted, 1, is_dashed=True))
         if tax and quantity > 0:
             wedge = np.array([(quantity, price), (quantity, price - tax)])
             label = f"Theory: the {'tax' if tax > 0 else 'subsidy'} wedge"

@@ -6,17 +6,18 @@ A curve is an array of (quantity, price) rows that starts at the price axis.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple, Self
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
 from vmt_recorder.economics import Policy, Preference, Side
 from vmt_recorder.model import Floats, Ints, Mask
 
-_PRICE_SEARCH_RANGE = (1e-5, 1e5)
-_SEARCH_ROUNDS = 7
-_PRICES_PER_ROUND = 24
+_LOWEST_PRICE, _HIGHEST_PRICE = 1e-5, 1e5
+_SCANNED_PRICES = 24
+_REFINED_BITS = 30
+_FEW_AGENTS = 100
 _CURVE_POINTS = 240
 _TOLERANCE = 1e-9
 
@@ -140,55 +141,60 @@ class AuctionBook:
         return Equilibrium(units, float(low), float(max(high, low)))
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class ExchangeEconomy:
-    """Agents who may buy or sell any amount of a good at a price.
+class Family(NamedTuple):
+    """Agents whose utility has one form. Each amount and parameter is a column, with their rows."""
 
-    Each of `families` is a vectorised preference, with arrays of the first and second holdings.
+    preference: Preference
+    first: Floats
+    second: Floats
+    economy: Ints
+    """The index of each agent's economy, in ascending order."""
+
+
+class ExchangeEconomies:
+    """A number of separate economies whose agents may buy or sell any amount of a good at a price.
+
+    Solving many at once is much quicker than solving each in turn.
     """
 
-    families: Sequence[tuple[Preference, Floats, Floats]]
+    def __init__(self, families: Sequence[Family], count: int) -> None:
+        self.families, self.count = [each for each in families if len(each.economy)], count
+        self._groups = [np.unique(each.economy, return_index=True) for each in self.families]
 
-    def quantities(self, price: float, tax: float) -> tuple[float, float]:
-        """Return the quantity demanded at `price`, and that supplied at `price` less the tax."""
-        demand, supply = self._schedules(np.array([price]), tax)
-        return float(demand[0]), float(supply[0])
+    def only(self, index: int) -> "ExchangeEconomies":
+        """Return one of the economies by itself."""
+        families = []
+        for preference, first, second, economy in self.families:
+            rows = slice(*economy.searchsorted([index, index + 1]))
+            values = preference.alpha, preference.beta, preference.rho, preference.epsilon
+            own = Preference(preference.family, *(cast(Any, each)[rows] for each in values))
+            families.append(Family(own, first[rows], second[rows], economy[rows] - index))
+        return ExchangeEconomies(families, 1)
 
-    def clearing(self, tax: float) -> Equilibrium | None:
-        """Return the equilibrium under a tax, or None if no price clears the market."""
-        slack = _TOLERANCE * sum(float(first.sum()) for _, first, _ in self.families)
-        low, high = self._find_crossing(tax, slack, 1), self._find_crossing(tax, slack, -1)
-        if low is None or high is None:
-            return None
-        low, high = sorted((low, high))
+    @cached_property
+    def free_clearings(self) -> Floats:
+        """The result of `clearings` with no tax."""
+        return self.clearings(0)
+
+    def clearings(self, tax: float) -> Floats:
+        """Return rows of the quantity, and the lowest and highest price that clear each market.
+
+        A row is NaN if no price does.
+        """
+        prices = np.sort(self._find_crossings(tax), axis=1)
         # Where demand jumps past supply, take the larger quantity traded on either side.
-        return Equilibrium(max(min(self.quantities(p, tax)) for p in (low, high)), low, high)
+        quantity = np.minimum(*self.schedules(prices, tax)).max(axis=1, keepdims=True)
+        return np.where(np.isnan(prices[:, 1:]), np.nan, np.hstack((quantity, prices)))
 
-    def curves(self, top: float, *through: float) -> tuple[Floats, Floats]:
-        """Return the demand and supply curves up to price `top`, exact at the prices `through`."""
-        near = [price * (1 + side * 1e-6) for price in through for side in (-1, 0, 1)]
-        spaced = np.linspace(0, top, _CURVE_POINTS)[1:]
-        prices = np.unique(np.r_[spaced, near].clip(top * 1e-6, top))
-        demand, supply = (np.column_stack((each, prices)) for each in self._schedules(prices, 0))
-        return demand[::-1], supply
-
-    def _find_crossing(self, tax: float, slack: float, direction: int) -> float | None:
-        """Find the highest price with a shortage (`direction` 1) or lowest with a glut (−1)."""
-        start, end = _PRICE_SEARCH_RANGE[::direction]
-        for _ in range(_SEARCH_ROUNDS):
-            prices = np.geomspace(start, end, _PRICES_PER_ROUND)
-            demand, supply = self._schedules(prices, tax)
-            if not (crossed := int(np.argmax(direction * (demand - supply) <= slack))):
-                return None
-            start, end = prices[crossed - 1], prices[crossed]
-        return float(start)
-
-    def _schedules(self, prices: Floats, tax: float) -> tuple[Floats, Floats]:
-        """Return the total quantities demanded and supplied at each of `prices`, under a tax."""
-        demand, supply = np.zeros((2, len(prices)))
-        paid, kept = prices[:, None], np.maximum(prices - tax, _TOLERANCE)[:, None]
-        for preference, first, second in self.families:
+    def schedules(self, prices: Floats, tax: float) -> tuple[Floats, Floats]:
+        """Return the quantities demanded and supplied under a tax, given each economy's prices."""
+        demand, supply = np.zeros((2, *prices.shape))
+        for (preference, first, second, economy), (present, starts) in zip(
+            self.families, self._groups, strict=True
+        ):
+            paid = prices if self.count == 1 else prices[economy]
             bought = preference.demand(first, second, paid) - first
+            kept = np.maximum(paid - tax, _TOLERANCE)
             sold = first - preference.demand(first, second, kept) if tax else -bought
             if tax < 0:
                 # A subsidy can make both pay, and an agent does whichever pays more.
@@ -196,9 +202,62 @@ class ExchangeEconomy:
                 buys = buying >= preference.utility(first - sold, second + sold * kept)
                 both = (bought > 0) & (sold > 0)
                 bought, sold = bought * ~(both & ~buys), sold * ~(both & buys)
-            demand += np.maximum(bought, 0).sum(axis=1)
-            supply += np.maximum(sold, 0).sum(axis=1) * (prices > tax)
-        return demand, supply
+            demand[present] += np.add.reduceat(np.maximum(bought, 0), starts)
+            supply[present] += np.add.reduceat(np.maximum(sold, 0), starts)
+        return demand, supply * (prices > tax)
+
+    def _find_crossings(self, tax: float) -> Floats:
+        """Return each economy's highest price with a shortage, and its lowest with a glut."""
+        held = (np.bincount(f.economy, f.first[:, 0], self.count) for f in self.families)
+        slack = _TOLERANCE * sum(held, np.zeros(self.count))[:, None, None]
+        # The first search goes up from the lowest price, and the second down from the highest.
+        signs, origins = np.array([[1], [-1]]), np.array([[_LOWEST_PRICE], [_HIGHEST_PRICE]])
+        log_gap = signs * math.log(_HIGHEST_PRICE / _LOWEST_PRICE) / (_SCANNED_PRICES - 1)
+
+        def count_uncrossed(places: Floats) -> Ints:
+            prices = origins * np.exp(log_gap * places)
+            demand, supply = self.schedules(prices.reshape(self.count, -1), tax)
+            is_short = signs * (demand - supply).reshape(prices.shape) > slack
+            return np.asarray(np.logical_and.accumulate(is_short, axis=2).sum(2, keepdims=True))
+
+        scanned = count_uncrossed(np.zeros((self.count, 2, 1)) + np.arange(_SCANNED_PRICES))
+        places = np.where(scanned % _SCANNED_PRICES, scanned - 1, np.nan)
+        # With few agents NumPy's calls cost more than its arithmetic, so each tries more prices.
+        bits = 5 if sum(len(each.economy) for each in self.families) <= _FEW_AGENTS else 1
+        for width in 0.5 ** np.arange(bits, _REFINED_BITS + 1, bits):
+            places += width * count_uncrossed(places + width * np.arange(1, 2**bits))
+        return np.asarray(origins * np.exp(log_gap * places))[:, :, 0]
+
+
+@dataclass(frozen=True, eq=False)
+class ExchangeEconomy:
+    """The economy with this `index` among several that are solved together."""
+
+    economies: ExchangeEconomies
+    index: int
+
+    def quantities(self, price: float, tax: float) -> tuple[float, float]:
+        """Return the quantity demanded at `price`, and that supplied at `price` less the tax."""
+        demand, supply = self._alone.schedules(np.array([[price]]), tax)
+        return demand.item(), supply.item()
+
+    def clearing(self, tax: float) -> Equilibrium | None:
+        """Return the equilibrium under a tax, or None if no price clears the market."""
+        row = self._alone.clearings(tax)[0] if tax else self.economies.free_clearings[self.index]
+        return None if math.isnan(row[0]) else Equilibrium(*row.tolist())
+
+    def curves(self, top: float, *through: float) -> tuple[Floats, Floats]:
+        """Return the demand and supply curves up to price `top`, exact at the prices `through`."""
+        near = [price * (1 + side * 1e-6) for price in through for side in (-1, 0, 1)]
+        spaced = np.arange(1, _CURVE_POINTS) * (top / (_CURVE_POINTS - 1))
+        prices = np.unique(np.concatenate((spaced, near)).clip(top * 1e-6, top))
+        quantities = self._alone.schedules(prices[None], 0)
+        demand, supply = (np.column_stack((each[0], prices)) for each in quantities)
+        return demand[::-1], supply
+
+    @cached_property
+    def _alone(self) -> ExchangeEconomies:
+        return self.economies.only(self.index)
 
 
 @lru_cache(maxsize=8)

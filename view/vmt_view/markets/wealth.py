@@ -1,67 +1,68 @@
-"""Agents' wealth at current prices, and measures of inequality."""
+"""Agents' wealth at current prices."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from vmt_recorder.model import Floats
+from vmt_recorder.model import Floats, Mask
 from vmt_recorder.run import price_trace
 from vmt_recorder.wording import format_quantity
+from vmt_view.changing import vary
 from vmt_view.diagram import Subject
 from vmt_view.features import Feature
-from vmt_view.markets.reading import free_market_price
+from vmt_view.markets.reading import free_market_prices
 from vmt_view.marks import Footnote
 
 
 class Wealth(NamedTuple):
-    """Each agent's holdings valued in the second good, with a footnote on the price used."""
+    """The holdings of each of a subject's `crowd`, valued in the second of the `goods`."""
 
-    name: str
+    goods: tuple[str, ...]
     values: Floats
-    footnote: Footnote
+    is_known: Mask
+    """A mask of the steps that have a price, and a finite value for every agent."""
+    prices: Floats
+    is_competitive: Mask
+
+    @property
+    def name(self) -> str:
+        return f"wealth in {self.goods[1]}"
+
+    def footnote(self) -> Any:
+        """Return a footnote on the price that is used."""
+        unit = format_quantity(1, self.goods[0])
+
+        def describe(price: float, is_competitive: bool) -> Footnote:
+            source = (
+                "competitive price of these holdings"
+                if is_competitive
+                else "price of the latest trades"
+            )
+            text = f"Wealth counts {unit} as {format_quantity(price, self.goods[1])}, the {source}."
+            return Footnote(text, is_omission=True)
+
+        return vary(describe, self.prices, self.is_competitive)
 
 
-def wealth_at_market_price(subject: Subject) -> Wealth | None:
+def wealth_at_market_price(subject: Subject) -> Wealth:
     """Value the agents' holdings, as the default measure for the inequality diagrams.
 
-    Wealth is preferred to utility, which cannot be compared between agents. Returns None if the
+    Wealth is preferred to utility, which cannot be compared between agents. It is not known if the
     user chose another attribute, preferences are unknown, or there is no price.
     """
-    run, frame, goods = subject.run, subject.frame, subject.run.world.goods
+    run, steps, goods, crowd = subject.run, subject.steps, subject.run.world.goods, subject.crowd
     if subject.looks.chosen_features or not subject.looks.has_preferences:
-        return None
-    if (price := free_market_price(frame, goods)) is not None:
-        source = "the competitive price of these holdings"
-    elif {*run.market.goods} == {*goods} and (
-        latest := price_trace(run, run.market).latest(frame.step)
-    ):
-        is_reversed = run.market.goods == goods[::-1] and latest[1]
-        price, source = (
-            1 / latest[1] if is_reversed else latest[1],
-            "the price of the latest trades",
-        )
-    else:
-        return None
-    first, second = (Feature(good, "holdings", good).numbers(frame.agents) for good in goods)
-    if not np.isfinite(values := first * price + second).all():
-        return None
-    rate = f"{format_quantity(1, goods[0])} as {format_quantity(price, goods[1])}"
-    footnote = Footnote(f"Wealth counts {rate}, {source}.", is_omission=True)
-    return Wealth(f"wealth in {goods[1]}", values, footnote)
-
-
-def cumulative_shares(values: Floats) -> Floats | None:
-    """Return the Lorenz curve: the share of the total held by the poorest 0, 1, 2, ... agents.
-
-    Returns None if a value is negative or all are zero.
-    """
-    values = np.sort(values)
-    if not len(values) or values[0] < 0 or values[-1] == 0:
-        return None
-    totals = np.r_[0, np.cumsum(values / values[-1])]
-    return np.asarray(totals / totals[-1])
-
-
-def format_gini(shares: Floats) -> str:
-    """Return the Gini coefficient of a Lorenz curve as text."""
-    return f"{max(1 - float((shares[1:] + shares[:-1]).mean()), 0):.2f}"
+        never = np.zeros(len(steps), np.bool_)
+        return Wealth(goods, np.zeros(0), never, np.zeros(0), never)
+    prices = free_market_prices(subject.table, goods)[subject.frame_indexes]
+    is_competitive = ~np.isnan(prices)
+    if {*run.market.goods} == {*goods} and not is_competitive.all():
+        trace, is_reversed = price_trace(run, run.market), run.market.goods == goods[::-1]
+        for row in np.flatnonzero(~is_competitive):
+            if latest := trace.latest(int(steps[row])):
+                prices[row] = 1 / latest[1] if is_reversed and latest[1] else latest[1]
+    first, second = (Feature(good, "holdings", good).numbers(crowd.agents) for good in goods)
+    with np.errstate(all="ignore"):
+        values = first * prices[crowd.step_of_row] + second
+    is_known = ~np.isnan(prices) & (crowd.count(~np.isfinite(values)) == 0)
+    return Wealth(goods, values, is_known, prices, is_competitive)

@@ -20,7 +20,7 @@ const formatAllDigits = createGeneralFormat(12);
  * @param {number} start @param {number} end @param {boolean} isInteger @returns {Axis} */
 export function linearAxis(start, end, isInteger, title = "") {
   const ticks = TICK_COUNTS.map((maxCount) => {
-    const values = chooseTicks(start, end, maxCount, isInteger);
+    const values = chooseTicks(Math.min(start, end), Math.max(start, end), maxCount, isInteger);
     return values.map((value) => [toCoordinate({ start, end }, value), formatTick(value, values)]);
   });
   return { title, start, end, color: null, ticks: /** @type {Ticks[]} */ (ticks) };

@@ -11,6 +11,8 @@ import { pathData, svgElement, textWidth, truncateText } from "./svg.js";
  *   MarkPainter */
 
 const MIN_LABEL_PIXELS = 40;
+/** The lengths of a dash and of the gap after it, as shares of a chart's width. */
+const DASHES = [0.012, 0.0084];
 
 /** Painters of the marks that are clipped to the plot area.
  * @type {Record<string, MarkPainter>} */
@@ -20,6 +22,7 @@ export const CLIPPED_PAINTERS = {
       class: "line",
       d: plot.pieces(mark).map(pathData).join(""),
       "stroke-width": (mark.width ?? 1) * plot.scale,
+      "stroke-dasharray": mark.is_dashed ? DASHES.map((n) => n * plot.width).join(" ") : undefined,
     }),
   ],
   area: (mark, plot) => [

@@ -1,53 +1,52 @@
 /** Reads the diagrams that were pre-rendered into a shared file. */
 
-/** @import { DiagramRequest, Drawing, Mark } from "./types.js" */
-import { lastIndexAtMost } from "../algorithms.js";
+/** @import { DiagramRequest, Drawing } from "./types.js" */
 import { cached } from "../data/requests.js";
 import { decompressBlock } from "../data/unpacking.js";
 import { formatInteger } from "../format.js";
+import { DrawingSequence } from "./sequence.js";
 
-/** Returns the latest drawing at or before a step.
- * @typedef {(step: number) => Drawing} DrawingSequence */
+/** What a file has of a diagram for one agent and colouring: the number of its `sequence`.
+ * @typedef {Omit<DiagramRequest, "step"> & {sequence: number}} Entry */
 
-/** @param {string} name @returns {Promise<DrawingSequence>} */
+/** The `entries` of a file, and for some diagrams a sentence on what is `left_out` of them.
+ * @typedef {{entries: Entry[], left_out: Record<string, string>}} Contents */
+
+/** Return a function that gives a step's drawing, or a sentence if the file has none.
+ * @param {string} name @returns {Promise<(step: number) => Drawing>} */
 export async function loadSequence(name) {
-  /** @type {{marks: Mark[], drawings: Drawing[]}} */
-  const { marks, drawings } = await decompressBlock(name).json();
-  for (const chart of drawings.flatMap(({ panes }) => panes).flatMap(({ charts }) => charts)) {
-    chart.marks = chart.marks.map((index) => marks[Number(index)]);
-  }
-  const steps = drawings.map(({ step }) => step);
-  return (step) => drawings[Math.max(lastIndexAtMost(steps, step), 0)];
+  const sequence = await DrawingSequence.load(name);
+  /** @type {Drawing | undefined} */
+  let latest;
+  return (step) => {
+    const missing = `This page has no drawing of step ${formatInteger(step)}.`;
+    return latest?.step === step ? latest : (latest = sequence.at(step) ?? message(step, missing));
+  };
 }
 
 /** @param {RunOutline} run @param {string} prefix
  * @returns {(request: DiagramRequest) => Promise<Drawing>} */
 export function embeddedDiagrams(run, prefix) {
-  /** @type {Promise<Omit<DiagramRequest, "step">[]>} */
+  /** @type {Promise<Contents>} */
   const contents = decompressBlock(`${prefix}sequences`).json();
-  const sequences = cached(3, (/** @type {number} */ index) =>
-    loadSequence(`${prefix}sequence-${index}`),
+  const sequences = cached(4, (/** @type {number} */ number) =>
+    DrawingSequence.load(`${prefix}sequence-${number}`),
   );
   return async ({ name, step, color_by, ...request }) => {
     const isAboutAgents = run.diagrams.some((each) => each.name === name && each.agents);
     const agent = isAboutAgents ? request.agent : null;
-    const all = await contents;
-    const index = all.findIndex(
-      (r) => r.name === name && r.agent === agent && r.color_by === color_by,
-    );
-    if (index >= 0) return (await sequences(index))(step);
-    const others = all.flatMap((each) => (each.name === name && each.agent) || []);
-    const text = explainMissingDiagram(agent, others);
-    return { step, panes: [{ name: "", title: "", charts: [], words: [{ text, button: null }] }] };
+    const { entries, left_out } = await contents;
+    const entry = entries.find((e) => e.name === name && e.agent === agent && e.color_by === color_by);
+    const drawing = entry && (await sequences(entry.sequence)).at(step, run.clock);
+    if (drawing) return drawing;
+    if (isAboutAgents && agent === null) return message(step, "Select an agent to see this diagram.");
+    return message(step, left_out[name] ?? `There is no agent ${agent} at any step of this page.`);
   };
 }
 
-/** Explain why the file has no drawing of a diagram for `agent`.
- * @param {string | null} agent @param {string[]} others The agents that do have drawings. */
-function explainMissingDiagram(agent, others) {
-  if (!others.length) return "This file has no room for this diagram.";
-  if (agent === null) return "Select an agent to see this diagram.";
-  return `This file does not hold this diagram for agent ${agent}, only for ${others.join(", ")}.`;
+/** @param {number} step @param {string} text @returns {Drawing} */
+function message(step, text) {
+  return { step, panes: [{ name: "", title: "", charts: [], words: [{ text, button: null }] }] };
 }
 
 /** Return a caption with a drawing's step, which says so if that is not the requested step.
