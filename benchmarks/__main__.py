@@ -17,6 +17,7 @@ NAMES = (
     "why",
     "growth",
     "drawing",
+    "sharing",
     "video",
     "writing",
     "what_if",

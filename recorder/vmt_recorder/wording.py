@@ -68,7 +68,7 @@ def format_number(value: float | None, *, signed: bool = False) -> str:
     else:
         decimals = 0 if value == int(value) or size >= 10_000 else 1 if size >= 1000 else 2
         text = f"{value + 0.0:{sign},.{decimals}f}"
-    return re.sub("^-", "−", text)
+    return f"−{text[1:]}" if text[0] == "-" else text
 
 
 def format_total(value: float, *, signed: bool = False) -> str:

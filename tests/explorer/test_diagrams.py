@@ -103,24 +103,29 @@ def test_a_new_diagram_needs_no_further_edit_and_its_words_stay_text(
 
 
 @browsing
-def test_a_file_says_which_step_it_shows_in_place_of_one_that_it_lacks(
-    visit, barter, tmp_path, monkeypatch
+def test_a_file_that_lacks_a_step_says_so_and_shows_no_other(
+    visit, barter, tmp_path, monkeypatch, capsys
 ):
-    monkeypatch.setattr(prerendering, "MAX_DRAWINGS_PER_DIAGRAM", 4)
+    monkeypatch.setattr(prerendering, "MAX_SINGLE_DRAWINGS", 4)
     share(barter, tmp_path / "page.html")
-    page = visit((tmp_path / "page.html").as_uri() + "#step=11&view=diagrams")
-    expect(page.locator("#diagram-step")).to_have_text("Step 8: this file has none for step 11")
-    expect_dot_at(page, 8, bundle(barter, 8, 0))
+    limit = "drawn only at the first and last steps, and at multiples of 5"
+    assert f"“Market” is {limit}" in capsys.readouterr().err
+    page = visit((tmp_path / "page.html").as_uri() + "#step=10&view=diagrams&diagram=supply-demand")
+    expect(page.locator("[data-layer=demand]")).to_be_attached()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".drawing")).to_contain_text(limit)
+    expect(page.locator(".drawing svg")).to_have_count(0)
 
 
 @browsing
-def test_a_file_says_which_agents_it_has_a_diagram_for(visit, tmp_path, monkeypatch):
+def test_a_file_says_which_agents_it_has_a_diagram_for(visit, tmp_path, monkeypatch, capsys):
     agents = [PlaybackAgentState(n, n, 0, utility=n) for n in range(5)]
-    monkeypatch.setattr(prerendering, "MAX_DRAWINGS_PER_DIAGRAM", 4)
+    monkeypatch.setattr(prerendering, "MAX_AGENT_DRAWINGS", 4)
     share(record_frames(tmp_path / "five", range(3), lambda _: agents), tmp_path / "page.html")
+    assert "“Agent” is drawn only for agents 0 and 1." in capsys.readouterr().err
     moment = "#step=1&agent=4&view=diagrams&diagram=inspector"
     page = visit((tmp_path / "page.html").as_uri() + moment)
-    expect(page.locator(".drawing")).to_contain_text("for agent 4, only for 0, 1.")
+    expect(page.locator(".drawing")).to_contain_text("drawn only for agents 0 and 1.")
     expect(page.locator(".drawing svg")).to_have_count(0)
 
 

@@ -7,7 +7,7 @@ from tests.runs import record_scenario
 from vmt_cli.commands.share import share
 from vmt_cli.explorer import open_pager
 from vmt_cli.terminal import BadInputError
-from vmt_explorer.sharing import frame_pages
+from vmt_explorer.sharing import account_pages, frame_pages, prerendering
 from vmt_explorer.sharing.page import build_shared_page
 from vmt_recorder import RecordingError
 from vmt_recorder.accounts.account import build_account, read_account
@@ -23,23 +23,46 @@ def benchmark(tmp_path_factory):
 
 
 def size_of_diagrams(page):
-    return sum(map(len, re.findall(rb'<script[^>]* id="data-sequence-\d+">[^<]*</script>\n', page)))
+    return sum(map(len, re.findall(rb'<script[^>]* id="data-sequence[^"]+">[^<]*</script>\n', page)))
 
 
-def test_the_benchmark_packs_at_a_rate_that_fits_a_thousand_steps_in_five_megabytes(benchmark):
+def test_the_benchmark_packs_at_a_rate_that_fits_a_thousand_steps_in_five_megabytes(
+    benchmark, monkeypatch
+):
+    # A tenth of the steps are drawn for as many agents as the whole run would be.
+    monkeypatch.setattr(prerendering, "MAX_AGENT_DRAWINGS", prerendering.MAX_AGENT_DRAWINGS // 10)
     empty, page = build_shared_page(benchmark, end=0), build_shared_page(benchmark)
-    player = len(empty) - size_of_diagrams(empty)
-    # A longer run has more frames, but only a few more drawings.
-    diagrams = size_of_diagrams(page)
-    assert player + 10 * (len(page) - diagrams - player) + 2 * diagrams < 5_000_000
+    assert len(empty) + 10 * (len(page) - len(empty)) < 5_000_000
 
 
-def test_diagrams_give_way_before_any_step_does(village, monkeypatch):
+def test_other_processes_write_the_same_page_as_this_one(village, monkeypatch):
+    with open_pager(village) as pager:
+        alone = build_shared_page(pager, end=140)
+    monkeypatch.setattr(account_pages, "AGENT_STEPS_PER_WORKER", 100)
+    monkeypatch.setattr(account_pages, "count_cores", lambda: 2)
+    monkeypatch.setattr(account_pages, "pack_accounts", None)
+    with open_pager(village) as pager:
+        assert build_shared_page(pager, end=140) == alone
+
+
+def test_a_page_is_written_all_the_same_where_no_process_can_start(village, monkeypatch):
+    def refuse(*_, **__):
+        raise BlockingIOError
+
+    monkeypatch.setattr(account_pages, "AGENT_STEPS_PER_WORKER", 100)
+    monkeypatch.setattr(account_pages, "count_cores", lambda: 2)
+    monkeypatch.setattr(account_pages, "process_pool", refuse)
+    with open_pager(village) as pager:
+        assert build_shared_page(pager).count(b'id="data-accounts-') == 3
+
+
+def test_diagrams_give_way_before_any_step_does(village, monkeypatch, capsys):
     with open_pager(village) as pager:
         whole = build_shared_page(pager)
         monkeypatch.setattr(frame_pages, "MAX_SHARED_FILE_BYTES", len(whole) - 1)
         page = build_shared_page(pager)
     assert len(page) < len(whole)
+    assert "is too big for all its diagrams" in capsys.readouterr().err
     assert 0 < size_of_diagrams(page) < size_of_diagrams(whole)
     assert page.count(b'id="data-frames-') == whole.count(b'id="data-frames-')
 
@@ -95,7 +118,7 @@ def test_a_run_that_its_counts_show_to_be_too_big_is_refused_before_any_is_packe
     village, monkeypatch
 ):
     monkeypatch.setattr(frame_pages, "MAX_AGENT_STEPS", 200)
-    monkeypatch.delattr(frame_pages, "_pack_page")
+    monkeypatch.delattr(frame_pages, "_pack_frames")
     with open_pager(village) as pager, pytest.raises(RecordingError, match="--end 79"):
         build_shared_page(pager)
 

@@ -100,7 +100,7 @@ def test_a_summary_says_so_when_lost_steps_hide_the_revenue(tmp_path):
 def test_the_start_of_a_long_path_in_the_box_is_where_trade_began(tmp_path, monkeypatch):
     record_scenario("edgeworth", tmp_path / "run", steps=30)
     whole = figure(tmp_path / "run", "edgeworth").axes[0]
-    monkeypatch.setattr("vmt_view.catalogue.edgeworth._MAX_PATH_POINTS", 3)
+    monkeypatch.setattr("vmt_view.markets.trade_paths._MAX_PATH_POINTS", 3)
     short = figure(tmp_path / "run", "edgeworth").axes[0]
     assert len(points_of(short, "path")) < len(points_of(whole, "path"))
     for layer in ("start", "core", "competitive"):

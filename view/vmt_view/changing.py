@@ -126,5 +126,5 @@ def find_states(*columns: np.ndarray) -> tuple[Ints, Ints]:
     is_new: Mask = np.arange(len(columns[0])) == 0
     for column in columns:
         now, before = column[1:], column[:-1]
-        is_new[1:] |= (now != before) & ((now == now) | (before == before))  # noqa: PLR0124
+        is_new[1:] |= (now != before) & ((now == now) | (before == before))
     return np.flatnonzero(is_new), is_new.cumsum() - 1

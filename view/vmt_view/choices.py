@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable
 
-from vmt_assets.checked_toml import choice_parser
 from vmt_assets.themes import THEMES, Theme
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.wording import capitalize_first
@@ -10,6 +9,9 @@ from vmt_recorder.wording import capitalize_first
 
 def parse_choice(what: str, word: str, choices: Iterable[str]) -> str:
     """Return the choice that `word` names, or raise `RecordingError` with a suggestion."""
+    # That module imports pydantic, which is slow to load.
+    from vmt_assets.checked_toml import choice_parser
+
     try:
         return choice_parser(what, tuple(choices))(word)
     except ValueError as error:

@@ -80,7 +80,7 @@ class Subject:
     @property
     def playheads(self) -> Floats:
         """The value of `now` at each of the steps to draw."""
-        return self.steps - 1 + self.progress
+        return (self.steps - 1).astype(np.float64) + self.progress
 
     def at_each_step(self, function: Callable[[int], Hashable]) -> Any:
         """Return `function` of the step, as a value that changes over the steps to draw."""

@@ -75,10 +75,11 @@ def fit_axis(values: Floats, title: str = "", *, may_be_log: bool = True) -> Axi
     It is logarithmic if a linear axis would crowd most of them together.
     """
     values = finite_values(values)
-    if not len(sizes := np.abs(values[values != 0])):
+    if not len(sizes := np.sort(np.abs(values[values != 0]))):
         return Axis.covering(0, 0, title, whole=True)
     low, high = float(values.min()), float(values.max())
-    if not may_be_log or sizes.max() <= _LOG_RATIO * np.median(sizes):
+    median = sizes[len(sizes) // 2] / 2 + sizes[(len(sizes) - 1) // 2] / 2
+    if not may_be_log or sizes[-1] <= _LOG_RATIO * median:
         return Axis.covering(low, high, title, whole=bool((values == np.rint(values)).all()))
     threshold = 10.0 ** math.floor(math.log10(np.quantile(sizes, _TAIL, method="lower")))
     if low >= threshold / 10:

@@ -2,19 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model import AgentColumns, Floats, FrameColumns, Ints, Mask, TradeRecord
-from vmt_recorder.run import RedactedRun, RunReader
+from vmt_recorder.model import (
+    AgentColumns,
+    Floats,
+    FrameColumns,
+    Ints,
+    Mask,
+    SummaryColumns,
+    TradeRecord,
+)
+from vmt_recorder.run import RedactedRun, RunFiles, RunReader
 
 _MAX_CACHED_HISTORIES = 256
 
 
-class Crowd(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Crowd:
     """The agents of some steps in one table, with the number of each row's step, from 0."""
 
     agents: AgentColumns
@@ -31,7 +41,7 @@ class Crowd(NamedTuple):
         return np.bincount(cells, minlength=self.step_count * level_count).reshape(-1, level_count)
 
     def by_step(self, column: Floats, rows: Mask | None = None) -> Floats:
-        """Return the `rows` of a column, by default all, in a row for each step, padded with NaN."""
+        """Return the `rows` of a column, by default all, in a NaN-padded row for each step."""
         rows = np.ones(len(column), np.bool_) if rows is None else rows
         counts = self.count(rows)
         table = np.full((self.step_count, counts.max(initial=1)), np.nan)
@@ -89,9 +99,12 @@ class FrameTable:
 class LoadedRun(RedactedRun):
     """A run that keeps some of its frames in memory, for a page that reads them many times."""
 
-    table = FrameTable(())
-    _indexes: dict[int, int] = {}  # noqa: RUF012
-    _loaded = range(0)
+    def __init__(self, files: RunFiles) -> None:
+        super().__init__(files)
+        self.table = FrameTable(())
+        self._indexes: dict[int, int] = {}
+        self._loaded = range(0)
+        """The range of steps of which the table lacks nothing that the files have."""
 
     def load_frames(self, steps: Sequence[int]) -> None:
         """Read the frames of consecutive `steps` into `table`, leaving out unreadable ones."""
@@ -120,6 +133,13 @@ class LoadedRun(RedactedRun):
         if first not in self._loaded or last not in self._loaded:
             return super().frames(first, last, skip_damage=skip_damage)
         return iter(self.table.frames[slice(*self.table.steps.searchsorted([first, last + 1]))])
+
+    def summaries(self, first: int, last: int) -> Iterator[SummaryColumns]:
+        if not self._loaded:
+            return super().summaries(first, last)
+        if (key := ("summaries", first, last)) not in self.table.cache:
+            self.table.cache[key] = [*super().summaries(first, last)]
+        return iter(list[SummaryColumns](self.table.cache[key]))
 
     def track(self, agent_id: int, first: int, last: int) -> Iterator[tuple[Ints, AgentColumns]]:
         if first not in self._loaded or last not in self._loaded:

@@ -51,7 +51,7 @@ def only_where(is_kept: Any, curve: Floats) -> Floats:
 
 def turn_around(curve: Floats, size: Bundle) -> Floats:
     """Convert a curve of the second agent's bundles to points in a box of this size."""
-    return _as_curve(*size) - curve
+    return np.asarray(_as_curve(*size) - curve)
 
 
 def indifference_curve(preference: Preference, bundle: Bundle, size: Bundle) -> Floats:
@@ -157,7 +157,7 @@ class EdgeworthBox:
 
         def is_inside(shares: Floats) -> Mask:
             (x, y), is_lower = allocation(shares), np.array((True, False))
-            return np.where(is_lower, (x > 0) & (y > 0), (x < width) & (y < height))
+            return np.asarray(np.where(is_lower, (x > 0) & (y > 0), (x < width) & (y < height)))
 
         # Before it enters the box and after it leaves, the curve runs along an edge.
         ends = bisect(is_inside, np.add(0 * diagonal, (1, 0)), (0, 1))

@@ -228,11 +228,13 @@ def join_pieces(pieces: Sequence[Floats]) -> Floats:
     return np.concatenate([NO_POINTS, *(part for piece in pieces for part in (piece, gap))])
 
 
-@lru_cache(maxsize=16)
 def cut_dashes(mark: Mark, x: Axis, y: Axis) -> Mark:
     """Return a dashed line cut into its dashes, for a chart with these axes. Others are kept."""
-    if not (isinstance(mark, Line) and mark.is_dashed):
-        return mark
+    return _cut_dashes(mark, x, y) if isinstance(mark, Line) and mark.is_dashed else mark
+
+
+@lru_cache(maxsize=16)
+def _cut_dashes(mark: Line, x: Axis, y: Axis) -> Line:
     size, dashes = (x.end - x.start, y.end - y.start), [NO_POINTS]
     for points in split_pieces(mark.points):
         along = np.r_[0, np.hypot(*np.diff(points / size, axis=0).T).cumsum()]

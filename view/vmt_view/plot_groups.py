@@ -14,7 +14,15 @@ from vmt_view.diagram import Subject
 from vmt_view.histories import SPREAD_TITLE
 from vmt_view.joint_charts import small_charts
 from vmt_view.marks import Area, Chart, Line, Mark, join_pieces, split_pieces
-from vmt_view.plots import Plot, format_reading, gap_marks, series_marks, small_chart, time_axis
+from vmt_view.plots import (
+    Plot,
+    format_reading,
+    gap_marks,
+    latest_reading,
+    series_marks,
+    small_chart,
+    time_axis,
+)
 
 SPREAD_LAYER = "spread"
 _SPREAD_OPACITY = 0.22
@@ -84,9 +92,8 @@ def _chart_of_one(subject: Subject, group: PlotGroup, gives_spread: bool) -> Cha
         return chart
 
     def spread_at(step: int) -> str:
-        latest = (each.exactly_at(step) for each in spread)
-        ends = (format_reading(each, step) for each in spread)
-        return "–" if None in latest else " to ".join(ends)
+        (since, low), (also_since, high) = (latest_reading(each)(step) for each in spread)
+        return f"{low} to {high}" if since == also_since == step else "–"
 
     def reading_at(step: int) -> str:
         return f"{format_reading(plot.trace, step)} ({SPREAD_TITLE.lower()}: {spread_at(step)})"

@@ -1,6 +1,7 @@
 """Building blocks for charts over time: a series as marks, the time axis, phases and gaps."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import islice
@@ -128,20 +129,26 @@ def price_title(goods: tuple[str, ...]) -> str:
 
 def format_reading(trace: Trace, step: int) -> str:
     """Return a series' latest value at `step` as text, naming its step if that is earlier."""
-    if (latest := trace.latest(step)) is None:
-        return format_number(None)
-    since, value = latest
-    return _format_value(trace, value) + (f" at step {since:,}" if since < step else "")
-
-
-@lru_cache(maxsize=16)
-def _format_value(trace: Trace, value: float) -> str:
-    return format_decimals(value, _decimals_of(trace))
+    since, text = latest_reading(trace)(step)
+    return text if since in (step, None) else f"{text} at step {since:,}"
 
 
 @lru_cache(maxsize=64)
-def _decimals_of(trace: Trace) -> int | None:
-    return digits_to_resolve(trace.low.min(), trace.high.max()) if len(trace) else None
+def latest_reading(trace: Trace) -> Callable[[int], tuple[int | None, str]]:
+    """Return a function that gives a series' latest value at a step as text, after its step."""
+    decimals = digits_to_resolve(trace.low.min(), trace.high.max()) if len(trace) else None
+    format_value = lru_cache(maxsize=8)(partial(format_decimals, decimals=decimals))
+    # A shared page asks for every step, and a dict is much quicker to search than an array.
+    is_exact = trace.span == 1 and trace.lookup is None
+    values = dict(zip(trace.step.tolist(), trace.mean.tolist(), strict=True)) if is_exact else {}
+
+    def reading(step: int) -> tuple[int | None, str]:
+        since, value = (
+            (step, values[step]) if step in values else trace.latest(step) or (None, None)
+        )
+        return since, format_value(value)
+
+    return reading
 
 
 def is_economy(run: RunReader, looks: Looks) -> bool:

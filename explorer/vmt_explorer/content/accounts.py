@@ -1,13 +1,12 @@
 """JSON forms of an account: what an agent did in one step, and why."""
 
-from dataclasses import asdict
-
 from vmt_explorer.content.json_values import Json, id_to_json, round_for_display
 from vmt_recorder.accounts import (
     Absence,
     Account,
     LifeEvent,
     LinkList,
+    StepLink,
     WeighedOption,
     agent_heading,
 )
@@ -30,7 +29,7 @@ def account_to_json(run: RunReader, account: Account) -> Json:
         **{name: getattr(account, name) for name in _TEXT_FIELDS},
         "lacks": account.omission,
         "remarks": account.footnotes,
-        "links": list(map(asdict, account.links)),
+        "links": list(map(_link_to_json, account.links)),
         "inferred": account.inferred,
         "missing": account.missing,
         "partner": id_to_json(partner),
@@ -47,13 +46,17 @@ def account_to_json(run: RunReader, account: Account) -> Json:
 
 def absence_to_json(absence: Absence) -> Json:
     """Return, as JSON, why an agent is not in a frame, with links to steps at which it is."""
-    return {"text": absence.text, "links": list(map(asdict, absence.links))}
+    return {"text": absence.text, "links": list(map(_link_to_json, absence.links))}
 
 
 def turnover_to_json(turnover: LifeEvent) -> Json:
     """Return, as JSON, an agent's birth or death and the text to show while it is not alive."""
     when = {"step": turnover.step, "agent": id_to_json(turnover.agent_id), "born": turnover.born}
     return when | absence_to_json(turnover.absence)
+
+
+def _link_to_json(link: StepLink) -> Json:
+    return {"text": link.text, "step": link.step}
 
 
 def _link_list_to_json(links: LinkList) -> Json:

@@ -127,16 +127,14 @@ class DrawingEncoder:
         key = type(mark), *style
         found = {"style": self._share(key, lambda: self._style(mark, style))}
         found["points"] = self._points(chart, mark)
-        if clicks := mark.clicks:
-            if (
-                isinstance(clicks, Sequence)
-                and len(clicks) == len(mark.points)
-                and not isinstance(mark, Area)
-            ):
-                is_known = ~np.isnan(mark.points).any(axis=1)
-                clicks = [*compress(clicks, is_known.tolist())]
-            key = tuple(clicks) if isinstance(clicks, Sequence) else clicks
-            found["clicks"] = self._share(key, lambda: _encode(clicks, _click_to_json))
+        clicks: Any = mark.clicks
+        if clicks and not isinstance(clicks, Changing):
+            # The page has no points that are NaN, so it must not have their clicks either.
+            if clicks[1:] and not isinstance(mark, Area) and not isinstance(mark.points, Changing):
+                clicks = compress(clicks, ~np.isnan(mark.points.sum(axis=1)))
+            clicks = tuple(clicks)
+        if clicks:
+            found["clicks"] = self._share(clicks, lambda: _encode(clicks, _click_to_json))
         return found
 
     def _style(self, mark: Mark, style: list[tuple[str, Any]]) -> Json:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -32,6 +33,8 @@ from vmt_view.marks import Drawing, message_drawing, share_axes
 from vmt_view.reveal import Reveal, apply_reveal
 
 _CHART_COLUMNS = 600
+_LIGHT_COLORS = WeakKeyDictionary[Looks, dict[str, dict[ColorUse, str]]]()
+"""The light theme's colours that each diagram has used so far, by the diagram's name."""
 
 Panes = list[tuple[str, Drawing]]
 """The drawings that are shown side by side, each with its heading."""
@@ -91,8 +94,10 @@ class DiagramRenderer:
     comparison: RunComparison | None = None
     reveal: Reveal = field(default_factory=Reveal)
     first_step: int = 0
-    light_colors: dict[ColorUse, str] = field(default_factory=dict)
-    """The light theme's colours, as far as known. Renderers that differ in agents may share it."""
+
+    @property
+    def _light_colors(self) -> dict[ColorUse, str]:
+        return _LIGHT_COLORS.setdefault(self.looks, {}).setdefault(self.diagram.name, {})
 
     def render(self, step: int) -> Json:
         """Return the diagram at `step`, which must be a recorded step, in both themes' colours."""
@@ -146,15 +151,14 @@ class DiagramRenderer:
 
     def _encode(self, encoder: DrawingEncoder, draw: Callable[[Theme], Panes]) -> list[Json]:
         panes = draw(DARK)
-        # Drawing dominates the time taken to share a run, so the light theme is drawn only when a
-        # new colour appears.
-        if not self.light_colors.keys() >= set(uses := _colors_used_in_panes(panes)):
+        # Drawing is slow, so the light theme is drawn only when a new colour appears.
+        if not self._light_colors.keys() >= set(uses := _colors_used_in_panes(panes)):
             light = (color for _, color in _colors_used_in_panes(draw(LIGHT)))
-            self.light_colors.update(zip(uses, light, strict=True))
+            self._light_colors.update(zip(uses, light, strict=True))
         return [encoder.pane(name, drawing) for name, drawing in panes]
 
     def _color_in_both_themes(self, use: ColorUse) -> Json:
-        return {DARK.name: use[1], LIGHT.name: self.light_colors[use]}
+        return {DARK.name: use[1], LIGHT.name: self._light_colors[use]}
 
     def _draw_panes(self, step: int, theme: Theme) -> Panes:
         """Return one drawing, or one each for a fork and its parent, paired with a heading."""

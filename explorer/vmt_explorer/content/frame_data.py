@@ -1,6 +1,8 @@
 """JSON forms of frames and trades, as the page's world canvas draws them."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from operator import le
 
 from vmt_explorer.content.arrangement_data import connections_to_json, groups_to_json
 from vmt_explorer.content.json_values import (
@@ -12,7 +14,7 @@ from vmt_explorer.content.json_values import (
 from vmt_explorer.content.legend import LegendIndex
 from vmt_explorer.content.looks_data import AppearanceTables
 from vmt_recorder.accounts import describe_trade, trade_gains
-from vmt_recorder.model import AgentColumns, FrameColumns, TradeRecord, id_values
+from vmt_recorder.model import AgentColumns, FrameColumns, Texts, TradeRecord, id_values
 from vmt_recorder.run import MAX_TRADES_SHOWN, AgentNames
 from vmt_recorder.wording import format_number
 from vmt_view.arrangement.base import Arrangement
@@ -31,34 +33,58 @@ def truncate_frame(frame: FrameColumns) -> FrameColumns:
     """Cut `frame` to a web page's limits: its first agents, resources and edges; last trades."""
     agents = frame.agents
     columns = sum(1 for _ in agents.columns())
+    max_agents = min(MAX_PAGE_AGENTS, _MAX_AGENT_VALUES // columns)
+    sizes = len(agents), len(frame.resources), len(frame.edges), len(frame.trades)
+    if all(map(le, sizes, (max_agents, MAX_PAGE_RESOURCES, MAX_PAGE_EDGES, MAX_TRADES_SHOWN))):
+        return frame
     return replace(
         frame,
-        agents=agents.take(slice(min(MAX_PAGE_AGENTS, _MAX_AGENT_VALUES // columns))),
+        agents=agents.take(slice(max_agents)),
         resources=frame.resources.take(slice(MAX_PAGE_RESOURCES)),
         edges=frame.edges.take(slice(MAX_PAGE_EDGES)),
         trades=tuple(frame.trades[-MAX_TRADES_SHOWN:]),
     )
 
 
-def frame_to_json(
-    recorded: FrameColumns,
+def frames_to_json(
+    recorded: list[FrameColumns],
     arrangement: Arrangement,
     names: AgentNames,
     legend: LegendIndex,
     appearance: AppearanceTables,
     position_digits: int,
-) -> Json:
-    """Return one step's agents, resources, edges and trades as JSON, cut short if too many.
+) -> list[Json]:
+    """Return each step's agents, resources, edges and trades as JSON, cut short if too many.
 
     `legend` numbers the groups and goods, and `appearance` gives the agents' colours and sizes.
     """
-    frame = truncate_frame(uncut := arrangement.place(recorded))
+    placed = [*map(arrangement.place, recorded)]
+    frames = [*map(truncate_frame, placed)]
+    levels = appearance.frame_levels(frames, position_digits)
+    return [
+        {
+            "counts": {
+                name: len(getattr(uncut, name)) for name in ("agents", "resources", "trades")
+            },
+            "cut": _describe_truncation(frame, uncut),
+            "left_out": arrangement.describe_left_out(original),
+            "looks": looks,
+            **_frame_to_json(frame, arrangement, names, legend, position_digits),
+        }
+        for original, uncut, frame, looks in zip(recorded, placed, frames, levels, strict=True)
+    ]
+
+
+def _frame_to_json(
+    frame: FrameColumns,
+    arrangement: Arrangement,
+    names: AgentNames,
+    legend: LegendIndex,
+    position_digits: int,
+) -> Json:
     resources = frame.resources
     return {
         "step": frame.step,
-        "counts": {name: len(getattr(uncut, name)) for name in ("agents", "resources", "trades")},
-        "cut": _describe_truncation(frame, uncut),
-        "left_out": arrangement.describe_left_out(recorded),
         **groups_to_json(frame),
         **connections_to_json(frame, arrangement, legend),
         "phase": frame.phase and frame.phase.name,
@@ -66,7 +92,7 @@ def frame_to_json(
         "resources": {
             "x": column_to_json(resources.x, position_digits),
             "y": column_to_json(resources.y, position_digits),
-            "good": list(map(legend.good_index, resources.type.tolist())),
+            "good": _indexes(legend.good_index, resources.type),
             "quantity": column_to_json(resources.quantity, 3),
         },
         "edges": {
@@ -74,9 +100,14 @@ def frame_to_json(
             for name in _EDGE_COLUMNS
         }
         | {"opacity": edge_opacity(len(frame.edges))},
-        "looks": appearance.frame_levels(frame, position_digits),
         "trades": [trade_to_json(trade, names, legend) for trade in frame.trades],
     }
+
+
+def _indexes(index_of: Callable[[str | None], int], column: Texts) -> list[int]:
+    codes = column.codes.tolist()
+    found = {code: index_of(column.names[code]) for code in dict.fromkeys(codes)}
+    return [*map(found.__getitem__, codes)]
 
 
 def _describe_truncation(frame: FrameColumns, uncut: FrameColumns) -> str | None:
@@ -118,7 +149,7 @@ def _agents_to_json(agents: AgentColumns, legend: LegendIndex, position_digits: 
             name: column_to_json(getattr(agents, name), position_digits)
             for name in _POSITION_COLUMNS
         },
-        "sort": list(map(legend.group_index, legend.looks.groups_of(agents).tolist())),
+        "sort": _indexes(legend.group_index, legend.looks.groups_of(agents)),
         "partner": list(map(id_to_json, id_values(agents.partner))),
         "action": agents.action.tolist(),
         "intent": agents.intent.tolist(),

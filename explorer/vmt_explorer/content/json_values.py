@@ -2,7 +2,10 @@
 
 import json
 import math
+from functools import lru_cache
 from typing import Any
+
+import numpy as np
 
 from vmt_recorder.model import Floats, int_if_whole
 from vmt_recorder.wording import format_number
@@ -20,12 +23,17 @@ def round_finite(value: float | None, digits: int | None = None) -> float | None
 
 def column_to_json(column: Floats, digits: int | None = None) -> list[float | None]:
     """Return a column as a list for JSON, rounded, with whole numbers as ints and NaN as None."""
+    with np.errstate(invalid="ignore"):
+        whole = column.clip(-1e14, 1e14).astype(np.int64)
+    if (whole == column).all():
+        return list(whole.tolist())
     return [
         int(value) if value.is_integer() and abs(value) < 1e15 else round_finite(value, digits)
         for value in column.tolist()
     ]
 
 
+@lru_cache(maxsize=4096)
 def round_for_display(value: float | None, digits: int) -> float | None:
     """Round `value` to at least `digits` significant digits without changing how it is displayed.
 
@@ -48,4 +56,4 @@ def id_to_json(agent_id: int | None) -> str | None:
 
 
 def to_json(data: object) -> bytes:
-    return json.dumps(data, separators=(",", ":"), allow_nan=False).encode()
+    return json.dumps(data, separators=(",", ":"), allow_nan=False, check_circular=False).encode()

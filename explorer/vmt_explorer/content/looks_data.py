@@ -1,7 +1,7 @@
 """Every choice of agent colour and size, precomputed so that a page only looks values up."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from vmt_recorder.model import FrameColumns, Ints
 from vmt_view import key
 from vmt_view.cell_layers import cell_layers
 from vmt_view.encoding import Style
+from vmt_view.frame_table import FrameTable
 from vmt_view.looks import Looks
 from vmt_view.world_rules import RULES
 from vmt_view.zones_and_quotes import agent_quotes
@@ -83,22 +84,41 @@ class AppearanceTables:
             ],
         }
 
-    def frame_levels(self, frame: FrameColumns, position_digits: int) -> Json:
-        """Return each agent's index into the colour and size tables, under every choice."""
+    def frame_levels(self, frames: list[FrameColumns], position_digits: int) -> list[Json]:
+        """Return, for each frame, each agent's index into every table of colours and of sizes."""
+        table = FrameTable(frames)
+        everyone = replace(frames[0], agents=table.agents)
+        colors = [_encode_levels(each.styles(table.agents).codes) for each in self.colors]
+        sizes = [_encode_levels(each.agent_sizes(table.agents).codes) for each in self.sizes]
+        # Rare values are looked for in each frame only if the frames together have any.
+        are_rare = [
+            each.shown_layers or key.frame_color_entries(each, everyone) for each in self.colors
+        ]
+        are_odd = [key.frame_size_entries(each, everyone) for each in self.sizes]
+        return [
+            {
+                "colors": [text[start : start + len(frame.agents)] for text in colors],
+                "sizes": [text[start : start + len(frame.agents)] for text in sizes],
+                "rare_colors": [
+                    _legend_to_json(key.frame_color_entries(each, frame)) if is_rare else []
+                    for each, is_rare in zip(self.colors, are_rare, strict=True)
+                ],
+                "rare_sizes": [
+                    _legend_to_json(key.frame_size_entries(each, frame)) if is_odd else []
+                    for each, is_odd in zip(self.sizes, are_odd, strict=True)
+                ],
+                **self._layers_and_calls(frame, position_digits),
+            }
+            for frame, start in zip(frames, table.starts.tolist(), strict=True)
+        ]
+
+    def _layers_and_calls(self, frame: FrameColumns, position_digits: int) -> Json:
         looks, agents = self.looks, frame.agents
         is_few = len(agents) <= RULES.labels.max_names
         quotes = agent_quotes(agents, looks.quote_names if is_few else ())
         headings = column_to_json(agents.heading, position_digits) if looks.has_headings else None
         layers = cell_layers(looks, frame)[looks.tile_channel is not None :]
         return {
-            "colors": [_encode_levels(each.styles(agents).codes) for each in self.colors],
-            "sizes": [_encode_levels(each.agent_sizes(agents).codes) for each in self.sizes],
-            "rare_colors": [
-                _legend_to_json(key.frame_color_entries(each, frame)) for each in self.colors
-            ],
-            "rare_sizes": [
-                _legend_to_json(key.frame_size_entries(each, frame)) for each in self.sizes
-            ],
             "layers": [_encode_levels(layer.levels) for layer in layers],
             "calls": [quote._asdict() for quote in quotes],
             "heading": headings,

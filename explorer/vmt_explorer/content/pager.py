@@ -12,7 +12,7 @@ from vmt_explorer.content.diagrams import diagram_menu
 from vmt_explorer.content.frame_data import (
     MAX_PAGE_AGENTS,
     MAX_PAGE_RESOURCES,
-    frame_to_json,
+    frames_to_json,
     trade_to_json,
 )
 from vmt_explorer.content.json_values import Json
@@ -152,20 +152,25 @@ class FramePager:
         A few trades from before the frames are included, back to step `trades_from` at most.
         """
         legend = LegendIndex(self.looks)
-        frames = [self._frame_to_json(step, legend) for step in steps]
+        read, problems = zip(*map(self._read_frame, steps), strict=True)
+        tools = self._arrangement, self.run.names, legend, self._appearance, self._position_digits
+        found = zip(frames_to_json([*read], *tools), problems, strict=True)
+        frames = [frame | {"problem": problem} for frame, problem in found]
         since = max(steps[0] - _EARLIER_TRADE_STEPS, trades_from)
         earlier = self.run.latest_trades(since, steps[0] - 1, MAX_EARLIER_TRADES)
         trades = [trade_to_json(trade, self.run.names, legend) for trade in reversed(earlier)]
         return {"frames": frames, "earlier_trades": trades, **legend.to_json()}
 
-    def _frame_to_json(self, step: int, legend: LegendIndex) -> Json:
+    def _read_frame(self, step: int) -> tuple[FrameColumns, str | None]:
+        """Return a step's frame or, if it is unreadable, an empty one and the reason."""
         try:
-            frame, problem = self.run.frame(step), None
+            frame = self.run.frame(step)
         except RecordingError as error:
-            frame, problem = FrameColumns.from_frame(PlaybackFrame(step, [], [])), str(error)
-        arrangement, digits = self._arrangement, self._position_digits
-        data = frame_to_json(frame, arrangement, self.run.names, legend, self._appearance, digits)
-        return data | {"problem": problem}
+            return FrameColumns.from_frame(PlaybackFrame(step, [], [])), str(error)
+        # Its traders are named later, when it may no longer be among the recent frames.
+        if frame.trades:
+            self.run.names.learn(frame.agents)
+        return frame, None
 
 
 def explain_no_sql(run: RunReader) -> str | None:

@@ -3,14 +3,17 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain
 
 import numpy as np
 
-from vmt_explorer.content.accounts import account_to_json, turnover_to_json
+from vmt_explorer.content.accounts import turnover_to_json
 from vmt_explorer.content.frame_data import truncate_frame
 from vmt_explorer.content.pager import FramePager, step_counts
-from vmt_explorer.sharing.packing import pack_columns
-from vmt_recorder.accounts import births_and_deaths, build_account, read_steps
+from vmt_explorer.sharing.account_pages import AccountPages, Span, rare_garbage_collection
+from vmt_explorer.sharing.packing import MAX_TAG_BYTES, pack_columns
+from vmt_explorer.sharing.prerendering import draw_ahead
+from vmt_recorder.accounts import births_and_deaths
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.progress import Progress
 from vmt_recorder.run import MAX_TRADES_SHOWN, RunReader
@@ -24,9 +27,9 @@ SIZE_LIMIT_PHRASE = (
     f"{MAX_AGENT_STEPS:,} agent-steps"
 )
 
-_MAX_TAG_BYTES = 100
 _RESOURCES_PER_AGENT = 20
 _ESTIMATED_BYTES_PER_AGENT_STEP = 60
+_LARGE_BYTES_PER_AGENT_STEP = 150
 _SAFETY_FACTOR = 0.85
 
 
@@ -61,44 +64,42 @@ def pack_frame_pages(
     pager.run.load_frames(steps)
     size = pager.page_frames
     spans = [steps[start : start + size] for start in range(0, len(steps), size)]
-    pack = cache(lambda number: _pack_page(pager, number, spans[number], steps[0]))
-    # Three sample pages show early whether the whole range is far too big.
-    sizes = [blocks_size(pack(number)) for number in {0, len(spans) // 2, len(spans) - 1}]
-    if sum(sizes) / len(sizes) * len(spans) > 1.25 * free_bytes:
-        raise too_big(int(_SAFETY_FACTOR * free_bytes / max(sizes)) * size)
+    # Three sample pages show early whether the whole range is far too big, if it may be.
+    is_small = pager.run.table.counts.sum() * _LARGE_BYTES_PER_AGENT_STEP < free_bytes
+    samples = set() if is_small else {0, len(spans) // 2, len(spans) - 1}
+    accounts = AccountPages(pager.run, [_count_agents(pager.run, span) for span in spans], samples)
+    frames = cache(lambda number: _pack_frames(pager, spans[number], steps[0]))
+    pack = cache(lambda n: {f"frames-{n}": frames(n), f"accounts-{n}": accounts.take(n)})
     blocks: dict[str, str] = {}
-    for number, span in enumerate(spans):
-        blocks |= pack(number)
-        free_bytes -= blocks_size(pack(number))
-        if free_bytes < 0:
-            raise too_big(number * size)
-        progress(number * size + len(span), len(steps))
+    with accounts.workers(), rare_garbage_collection():
+        sizes = [blocks_size(pack(number)) for number in samples]
+        if sum(sizes) * len(spans) > 1.25 * free_bytes * len(sizes):
+            raise too_big(int(_SAFETY_FACTOR * free_bytes / max(sizes)) * size)
+        other_work = chain(map(frames, range(len(spans))), draw_ahead(pager, steps))
+        while accounts.keep_busy() and next(other_work, None):
+            progress(accounts.count_done(), len(spans))
+        for number in range(len(spans)):
+            blocks |= pack(number)
+            if (free_bytes := free_bytes - blocks_size(pack(number))) < 0:
+                raise too_big(number * size)
+            progress(accounts.count_done(), len(spans))
     return blocks
 
 
 def blocks_size(blocks: dict[str, str]) -> int:
     """Return the bytes that data blocks take in a file, with the HTML tags around them."""
-    return sum(len(text) + _MAX_TAG_BYTES for text in blocks.values())
+    return sum(len(text) + MAX_TAG_BYTES for text in blocks.values())
 
 
-def _pack_page(
-    pager: FramePager, number: int, steps: Sequence[int], first_shared_step: int
-) -> dict[str, str]:
-    """Compress one batch of steps into two blocks: its frames, and its explained decisions."""
-    accounts = [
-        account_to_json(pager.run, build_account(recorded, agent))
-        for recorded in read_steps(pager.run, steps)
-        for agent_id in truncate_frame(recorded.frame).agents.id.tolist()
-        if (agent := recorded.now.get(agent_id))
-    ]
-    # An agent's consecutive accounts are similar, so they compress better side by side.
-    accounts.sort(key=lambda account: account["agent"])
+def _pack_frames(pager: FramePager, steps: Sequence[int], first_shared_step: int) -> str:
+    """Compress the frames of one batch of steps, with its births and deaths."""
     turnover = list(map(turnover_to_json, births_and_deaths(pager.run, steps)))
     page = pager.frame_page(steps, trades_from=first_shared_step)
-    return {
-        f"frames-{number}": pack_columns(page | {"turnover": turnover}),
-        f"accounts-{number}": pack_columns(accounts),
-    }
+    return pack_columns(page | {"turnover": turnover})
+
+
+def _count_agents(run: RunReader, steps: Sequence[int]) -> Span:
+    return {step: len(truncate_frame(run.frame(step)).agents) for step in steps}
 
 
 def _count_fitting_frames(pager: FramePager, steps: Sequence[int], agent_steps: float) -> int:

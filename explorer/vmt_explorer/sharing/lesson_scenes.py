@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace
+from itertools import accumulate
 from pathlib import Path
-
-import numpy as np
 
 from vmt_explorer.content.diagrams import DiagramRenderer
 from vmt_explorer.content.json_values import Json, id_to_json
@@ -114,25 +113,36 @@ def scene_to_json(scene: Scene, runs: PageRuns) -> Json:
 
 def prerender_scene_diagrams(scenes: list[Scene], runs: PageRuns) -> Iterator[tuple[int, str]]:
     """Yield the index of each scene that has a diagram, and its drawings at the steps it plays."""
-    played = [each.run.steps_between(*sorted(each.step_range)) for each in scenes]
-    counts = [len(s) for each, s in zip(scenes, played, strict=True) if _diagram_shown_in(each)]
+    played = {
+        index: scene.run.steps_between(*sorted(scene.step_range))
+        for index, scene in enumerate(scenes)
+        if _diagram_shown_in(scene)
+    }
     # The longest scenes give way first.
-    fitting = np.sort(counts)[np.sort(counts).cumsum() <= MAX_SCENE_DRAWINGS]
-    for index, (scene, steps) in enumerate(zip(scenes, played, strict=True)):
-        if diagram := _diagram_shown_in(scene):
-            view, pager = scene.view, runs.pagers[scene.run.path]
-            looks = pager.looks.with_encoding(view.color_by, view.size_by)
-            selection, reveal = _selected_agent_ids(scene), view.reveal.completed()
-            renderer = DiagramRenderer(
-                diagram, pager.run, looks, selection, runs.comparison(scene), reveal
+    shortest_first = sorted(played, key=lambda index: len(played[index]))
+    totals = accumulate(len(played[index]) for index in shortest_first)
+    for index, total in zip(shortest_first, totals, strict=True):
+        scene, steps = scenes[index], played[index]
+        if total > MAX_SCENE_DRAWINGS and len(steps) > 2:
+            print_to_stderr(
+                f"Scene {scene.number} plays too many steps for a page to draw them all, so it has "
+                "its diagram only at the first and the last."
             )
-            if len(steps) > fitting.max(initial=2):
-                print_to_stderr(
-                    f"Scene {scene.number} is too long for its diagram to play on the page, "
-                    "which shows it only at the scene’s first and last steps."
-                )
-                steps = [steps[0], steps[-1]]  # noqa: PLW2901
-            yield index, prerender_sequence(renderer, steps)
+            steps = [steps[0], steps[-1]]
+        yield index, prerender_sequence(scene_renderer(scene, runs), steps)
+
+
+def scene_renderer(scene: Scene, runs: PageRuns) -> DiagramRenderer:
+    """Return the renderer of a scene's diagram, with all its layers fully shown."""
+    view, pager, diagram = scene.view, runs.pagers[scene.run.path], _diagram_shown_in(scene)
+    assert diagram is not None
+    looks, selection = (
+        pager.looks.with_encoding(view.color_by, view.size_by),
+        _selected_agent_ids(scene),
+    )
+    return DiagramRenderer(
+        diagram, pager.run, looks, selection, runs.comparison(scene), view.reveal.completed()
+    )
 
 
 def _diagram_shown_in(scene: Scene) -> Diagram | None:

@@ -6,6 +6,8 @@ are transposed into columns first.
 
 import base64
 import gzip
+from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,8 @@ import numpy as np
 from vmt_explorer.content.json_values import Json, to_json
 from vmt_explorer.content.outlines import Outlines
 
+MAX_TAG_BYTES = 100
+"""The most that the HTML tags around a block of data add to it."""
 _ESCAPE = -128
 
 
@@ -32,13 +36,13 @@ def _to_column(values: list[Any]) -> Json:
     """Store a list by columns, recursively: split dicts by key, flatten lists, number strings."""
     sample = next((value for value in values if value is not None), None)
     if isinstance(sample, dict):
-        return {"fields": {key: _to_column([each[key] for each in values]) for key in sample}}
+        return {"fields": {key: _to_column([*map(itemgetter(key), values)]) for key in sample}}
     if isinstance(sample, list):
-        items = [item for each in values for item in each]
+        items = [*chain.from_iterable(values)]
         return {"lengths": list(map(len, values)), "items": _to_column(items)}
     if isinstance(sample, str | bool | None):
         code_of = {name: code for code, name in enumerate(dict.fromkeys(values))}
-        return {"names": list(code_of), "values": [code_of[value] for value in values]}
+        return {"names": list(code_of), "values": [*map(code_of.__getitem__, values)]}
     return {"values": values}
 
 
@@ -76,4 +80,4 @@ def _subtract_predictions(outlines: Outlines) -> np.ndarray:
     bends = np.diff(changes, prepend=np.int32(0))
     starts = np.concatenate((firsts[lengths > 0], firsts[lengths > 1] + 1))
     bends[:, starts] = changes[:, starts]
-    return bends
+    return np.asarray(bends)

@@ -4,18 +4,16 @@ A page has a diagram at the step asked for, or else says that it has not. Drawin
 count and not by time, so that a run always gives the same file.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from vmt_explorer.content.diagram_marks import ColorUse
 from vmt_explorer.content.diagrams import DiagramRenderer, applicable_diagrams
 from vmt_explorer.content.json_values import Json, id_to_json, to_json
 from vmt_explorer.content.pager import FramePager
-from vmt_explorer.sharing.frame_pages import blocks_size
-from vmt_explorer.sharing.packing import gzip_base64, pack_drawings
+from vmt_explorer.sharing.account_pages import rare_garbage_collection
+from vmt_explorer.sharing.packing import MAX_TAG_BYTES, gzip_base64, pack_drawings
 from vmt_recorder.errors import print_to_stderr
 from vmt_recorder.progress import Progress
 from vmt_recorder.run import AgentHistory
@@ -35,7 +33,7 @@ _MIN_AGENT_COST = 100
 _AGENTS_PER_DRAWING = 200
 """Each so many agents make a drawing of them all take as long again."""
 _MIN_SAMPLED_PER_AGENT = 10
-_INDEX_BYTES = 20_000
+_INDEX_BYTES, _INDEX_BYTES_PER_PLAN = 1000, 40
 
 
 class _Plan(NamedTuple):
@@ -52,6 +50,29 @@ def prerender_sequence(renderer: DiagramRenderer, steps: Sequence[int]) -> str:
     return pack_drawings(*renderer.render_steps(steps))
 
 
+def draw_ahead(pager: FramePager, steps: Sequence[int]) -> Iterator[str]:
+    """Draw one sequence after another, for a process with time to spare, and keep them."""
+    for plan in _Planner(pager, steps).plans(applicable_diagrams(pager.run, pager.looks)):
+        yield _draw_plan(pager, plan, steps[0], None)
+
+
+def _draw_plan(
+    pager: FramePager, plan: _Plan, first_step: int, comparison: RunComparison | None
+) -> str:
+    """Return a plan's sequence, which is kept with the run's loaded frames."""
+    (diagram, agent, color_by, steps), cache = plan, pager.run.table.cache
+    looks = pager.looks.with_encoding(color_by)
+    if (diagram, looks, agent) not in cache:
+        renderer = DiagramRenderer(
+            *(diagram, pager.run, looks, () if agent is None else (agent,)),
+            comparison=comparison if diagram.shows == "any two runs" else None,
+            first_step=first_step,
+        )
+        cache[diagram, looks, agent] = prerender_sequence(renderer, steps)
+    return str(cache[diagram, looks, agent])
+
+
+@rare_garbage_collection()
 def prerender_diagrams(
     pager: FramePager,
     steps: Sequence[int],
@@ -68,21 +89,19 @@ def prerender_diagrams(
     run, looks, planner = pager.run, pager.looks, _Planner(pager, steps)
     plans = [*planner.plans(applicable_diagrams(run, looks, comparison))]
     numbers, entries = dict[str, int](), list[Json]()
-    light_colors = defaultdict[tuple[Diagram, str | None], dict[ColorUse, str]](dict)
-    free_bytes -= _INDEX_BYTES
-    for done, (diagram, agent, color_by, drawn_steps) in enumerate(plans):
+    free_bytes -= _INDEX_BYTES + _INDEX_BYTES_PER_PLAN * len(plans)
+    for done, plan in enumerate(plans):
         progress(done, len(plans))
-        renderer = DiagramRenderer(
-            *(diagram, run, looks.with_encoding(color_by), () if agent is None else (agent,)),
-            comparison=comparison if diagram.shows == "any two runs" else None,
-            first_step=steps[0],
-            light_colors=light_colors[diagram, color_by],
-        )
-        block = prerender_sequence(renderer, drawn_steps)
-        if (free_bytes := free_bytes - (0 if block in numbers else blocks_size({"": block}))) < 0:
+        block = _draw_plan(pager, plan, steps[0], comparison)
+        free_bytes -= 0 if block in numbers else len(block) + MAX_TAG_BYTES
+        if free_bytes < 0:
             planner.leave_out_for_size(plans[:done], plans[done:])
             break
-        entry = {"name": diagram.name, "agent": id_to_json(agent), "color_by": color_by}
+        entry = {
+            "name": plan.diagram.name,
+            "agent": id_to_json(plan.agent),
+            "color_by": plan.color_by,
+        }
         entries.append(entry | {"sequence": numbers.setdefault(block, len(numbers))})
     progress(1, 1)
     blocks = {f"sequence-{number}": block for block, number in numbers.items()}
@@ -99,7 +118,7 @@ class _Planner:
         """For each diagram that is not whole, a phrase on how much of it the page has."""
 
     def plans(self, diagrams: list[Diagram]) -> Iterator[_Plan]:
-        """Yield what to draw, the most wanted first: the whole run, agents, and other colourings."""
+        """Yield what to draw, the most wanted first: the whole run, agents, then colourings."""
         population, colors = self._pager.looks.population, self._pager.color_choices[1:]
         for each in diagrams:
             # In a run of two agents, their diagram needs no selection.

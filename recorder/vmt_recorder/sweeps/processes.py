@@ -65,7 +65,7 @@ def process_pool(size: int, sample_job: object, *, importable: bool) -> Iterator
     """Start a loky pool of `size` processes, and yield the function that submits a call to it.
 
     The workers ignore Ctrl-C, and exit when this process does. They import the user's script if
-    the jobs are `importable`. Raises `RecordingError` if they cannot load `sample_job`.
+    the jobs are `importable`. Raises `RecordingError` if they cannot load any `sample_job`.
     """
     # When a worker dies, loky needs psutil, or else the program pgrep, to end the others.
     import loky
@@ -94,7 +94,8 @@ def process_pool(size: int, sample_job: object, *, importable: bool) -> Iterator
             stack.callback(wait_for_workers)
             # After an error this comes first, and makes the workers abandon their jobs.
             stack.callback(writer.close)
-        _check_workers_can_load(submit, sample_job)
+        if sample_job is not None:
+            _check_workers_can_load(submit, sample_job)
         yield submit
         wait_for_workers()
 

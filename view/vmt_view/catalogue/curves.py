@@ -92,7 +92,7 @@ def _tangent_mark(
 
 
 def _price_marks(subject: Subject, preference: AnyPreference, bundle: Bundle, size: Bundle) -> Any:
-    """Draw the agent's budget line and its best bundle at the free market price, if there is one."""
+    """Draw the agent's budget line and its best bundle at any free market price."""
     if not isinstance(preference, Preference):
         return None
     prices = free_market_prices(subject.table, subject.run.world.goods, budgets.ONE_PRICE_SPREAD)

@@ -125,7 +125,8 @@ def _describe(kind: KindValues, edges: Floats, *, is_one_of_several: bool) -> li
     decimals, values = digits_to_resolve(edges[0], edges[-1]), kind.values
 
     def facts(count: int, median: float, gini: str | None) -> str:
-        text = f"{prefix} {format_count(count, 'agent')}, the median is {format_decimals(median, decimals)}."
+        middle = format_decimals(median, decimals)
+        text = f"{prefix} {format_count(count, 'agent')}, the median is {middle}."
         return f"{text} The Gini is {gini}." if gini else text
 
     def note(count: int, furthest: float) -> Footnote | None:
@@ -222,9 +223,12 @@ def _bins_at_each_step(
     values, found = np.hstack(shown), list[tuple[tuple[float, ...], Axis]]()
     lows, highs = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
     is_sampled = (lows >= sample[0]) & (highs <= sample[-1]) if len(sample) else lows > highs
-    usual = _sampled_bins(survey, feature, own.kinds)
+    usual, cache = _sampled_bins(survey, feature, own.kinds), subject.table.cache
     for row, is_usual in zip(values, is_sampled.tolist(), strict=True):
-        found.append(usual if is_usual else _fit_bins(np.concatenate((sample, row)), feature.name))
+        key = "bins", survey, feature, own.kinds, row[~np.isnan(row)].tobytes()
+        if not is_usual and key not in cache:
+            cache[key] = _fit_bins(np.concatenate((sample, row)), feature.name)
+        found.append(usual if is_usual else cache[key])
     numbers = {each: n for n, each in enumerate(dict.fromkeys(found))}
     bins, codes = np.empty(len(found), object), np.array([*map(numbers.__getitem__, found)])
     for (edges, x), number in numbers.items():

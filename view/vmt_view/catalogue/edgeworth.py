@@ -1,16 +1,27 @@
 """The `edgeworth` diagram: the Edgeworth box of two agents."""
 
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 
 from vmt_recorder.accounts import trade_gains
 from vmt_recorder.economics import UtilitySamples
-from vmt_recorder.model import NO_AGENT, FrameColumns, Ints, Mask
+from vmt_recorder.model import NO_AGENT, Floats, FrameColumns, Ints, Mask
 from vmt_recorder.run import AgentHistory, Overview
 from vmt_recorder.wording import format_count, format_number
 from vmt_view.axes import Axis
-from vmt_view.changing import as_column, changing, find_states, listed, repeat, vary, when
+from vmt_view.changing import (
+    as_column,
+    changing,
+    find_states,
+    listed,
+    map_values,
+    repeat,
+    vary,
+    when,
+)
 from vmt_view.diagram import (
     NEEDS_PREFERENCES,
     SAMPLES_FOOTNOTE,
@@ -72,7 +83,7 @@ def _draw_alike_boxes(subject: Subject) -> Drawing:
     if len(firsts) > 1 and not (one.has_closed_forms & other.has_closed_forms).all():
         return subject.draw_in_groups(states.tolist(), _draw_alike_boxes)
     drawing = _draw_states(subject.take(firsts), one.take(firsts), other.take(firsts))
-    return repeat(drawing, states)  # type: ignore[no-any-return]
+    return cast(Drawing, repeat(drawing, states))
 
 
 def _draw_states(subject: Subject, one: Consumers, other: Consumers) -> Drawing:
@@ -84,14 +95,9 @@ def _draw_states(subject: Subject, one: Consumers, other: Consumers) -> Drawing:
     is_alone &= [not policy.description for policy in policies]
     paths = find_paths(subject, partners, one.held.T, size.T)
     marks = BoxMarks(subject, box, paths, (one, other)).marks(is_alone)
-    x, y, *far = (
-        Axis(
-            *(0.0, changing(side.tolist()))[::direction],
-            vary(lambda agent_id, good=good: f"{names.title(agent_id)}’s {good}", each.agents.id),
-            color=color,
-        )
-        for each, direction, color in ((one, 1, theme.first), (other, -1, theme.second))
-        for good, side in zip(run.world.goods, size, strict=True)
+    x, y = _agent_axes(subject, one, size, theme.first)
+    top, right = (
+        replace(a, start=a.end, end=0.0) for a in _agent_axes(subject, other, size, theme.second)
     )
     words = listed(
         _agent_card(subject, one, other, theme.first),
@@ -106,7 +112,22 @@ def _draw_states(subject: Subject, one: Consumers, other: Consumers) -> Drawing:
     title = vary(
         lambda n: f"The Edgeworth box of {names.mention(own)} and {names.mention(n)}", partners
     )
-    return Drawing(title, [Chart(x, y, marks, shape="square", far_axes=(far[0], far[1]))], words)
+    return Drawing(title, [Chart(x, y, marks, shape="square", far_axes=(top, right))], words)
+
+
+def _agent_axes(subject: Subject, agent: Consumers, size: Floats, color: str) -> list[Axis]:
+    """Return an axis for each of an agent's goods, from zero to the side of the box."""
+    names = vary(subject.run.names.title, agent.agents.id)
+    return [
+        Axis(
+            0.0, changing(side.tolist()), map_values(partial(_axis_title, good), names), color=color
+        )
+        for good, side in zip(agent.goods, size, strict=True)
+    ]
+
+
+def _axis_title(good: str, name: str) -> str:
+    return f"{name}’s {good}"
 
 
 def _has_area(one: Consumers, other: Consumers) -> Mask:
@@ -144,7 +165,7 @@ def _build_box(subject: Subject, one: Consumers, other: Consumers) -> Box:
 
 
 def _count_trades(subject: Subject, partners: Ints) -> tuple[Ints, Ints]:
-    """Return how often the agent has traded with each step's partner, and the latest step, or −1."""
+    """Return the number of trades with each step's partner so far, and the last one's step or −1."""
     steps, traded_with = AgentHistory.for_run(subject.run, subject.agents[0]).partners.until(None)
     counts, latest = np.zeros((2, len(partners)), np.int64)
     for partner in set(partners.tolist()):

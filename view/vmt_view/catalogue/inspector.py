@@ -7,7 +7,6 @@ import numpy as np
 
 from vmt_recorder.run import AgentHistory, Trace
 from vmt_view.axes import Axis
-from vmt_view.changing import find_states
 from vmt_view.diagram import NEEDS_AGENTS, Diagram, NothingToDrawError, Subject
 from vmt_view.features import Feature, features_of
 from vmt_view.histories import FeatureHistory
@@ -84,10 +83,12 @@ def _draw_agent_history(subject: Subject) -> Drawing:
     own, features = subject.table.agents.take(rows), subject.looks.features.values()
     all_agents = (frames[index].agents for index in subject.frame_indexes.tolist())
     goods = np.array([hash((*each.carrying, *each.stored)) for each in all_agents])
-    firsts, states = find_states(rows < 0, goods, *(each.has_value(own) for each in features))
-    chosen = [plotted_feature(subject.take(first)) for first in firsts[:, None]]
-    codes = np.array([chosen.index(each) for each in chosen])
-    return subject.draw_in_groups(codes[states].tolist(), _draw_charts)
+    table = np.column_stack((rows < 0, goods, *(each.has_value(own) for each in features)))
+    keys, chosen = [*map(bytes, table)], dict[bytes, Feature | None]()
+    for key, position in {key: position for position, key in enumerate(keys)}.items():
+        chosen[key] = plotted_feature(subject.take(np.array([position])))
+    numbers = {key: [*chosen.values()].index(feature) for key, feature in chosen.items()}
+    return subject.draw_in_groups(map(numbers.__getitem__, keys), _draw_charts)
 
 
 def _draw_charts(subject: Subject) -> Drawing:

@@ -71,7 +71,7 @@ class BoxMarks:
         return vary(lambda n: template.format(names.title(n)), self.pair[side].agents.id)
 
     def _static_marks(self) -> list[Any]:
-        """Draw what stays fixed as agents trade: the first curves and gains, and any efficient area."""
+        """Draw what trade leaves fixed: the first curves and gains, and any efficient area."""
         theme, moved, marks = self.theme, self.has_moved, []
         if np.any(self.is_thick):
             outline = only_where(self.is_thick, join_points(self.lower, self.upper[..., ::-1, :]))

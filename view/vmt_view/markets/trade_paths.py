@@ -32,7 +32,8 @@ class TradePath(NamedTuple):
 
 def find_paths(subject: Subject, partners: Ints, held: Floats, sizes: Floats) -> list[TradePath]:
     """Return the path at each step, given the partner, the first agent's bundle and the size."""
-    paths = [TradePath(now, now) for now in map(tuple, held.tolist())]
+    points = zip(map(tuple, held.tolist()), held[:, None], strict=True)
+    paths = [TradePath(now, now, traded=line) for now, line in points]
     own, shown_steps = AgentHistory.for_run(subject.run, subject.agents[0]), subject.steps
     trade_steps, traded_with = own.partners.until(int(shown_steps[-1]))
     for partner in set(partners.tolist()).intersection(traded_with[:, 0].tolist()):

@@ -50,8 +50,8 @@ def paint_marks(canvas: Canvas, rect: Rect, chart: Chart, ground: str, grid: _Ma
     margin = canvas.px(3) if grid else 0
     bounds = rect.inflate(2 * margin, 2 * margin)
     layout = ChartImage(chart.x, chart.y, bounds.size, margin, ground, canvas.scale)
-    shapes = [mark for mark in chart.marks if isinstance(mark, Band | Area | Line)]
-    shapes = [cut_dashes(mark, chart.x, chart.y) for mark in shapes]
+    cut = (cut_dashes(mark, chart.x, chart.y) for mark in chart.marks)
+    shapes = [mark for mark in cut if isinstance(mark, Band | Area | Line)]
     dots = [mark for mark in chart.marks if isinstance(mark, Points)]
     static = tuple(takewhile(lambda mark: mark.static, shapes))
     moving = tuple(shapes[len(static) :])

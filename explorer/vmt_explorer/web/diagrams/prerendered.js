@@ -36,10 +36,13 @@ export function embeddedDiagrams(run, prefix) {
     const isAboutAgents = run.diagrams.some((each) => each.name === name && each.agents);
     const agent = isAboutAgents ? request.agent : null;
     const { entries, left_out } = await contents;
-    const entry = entries.find((e) => e.name === name && e.agent === agent && e.color_by === color_by);
+    const entry = entries.find(
+      (e) => e.name === name && e.agent === agent && e.color_by === color_by,
+    );
     const drawing = entry && (await sequences(entry.sequence)).at(step, run.clock);
     if (drawing) return drawing;
-    if (isAboutAgents && agent === null) return message(step, "Select an agent to see this diagram.");
+    if (isAboutAgents && agent === null)
+      return message(step, "Select an agent to see this diagram.");
     return message(step, left_out[name] ?? `There is no agent ${agent} at any step of this page.`);
   };
 }

@@ -112,7 +112,8 @@ class Outlines {
   /** Return an outline's geometry, or that of its first `length` points.
    * @param {number} outline @returns {Omit<MarkGeometry, "clicks">} */
   get(outline, length = this.#firsts[outline + 1] - this.#firsts[outline]) {
-    const [deltas, starts, first] = [[], [], this.#firsts[outline]];
+    const [deltas, starts] = /** @type {number[][]} */ ([[], []]);
+    const first = this.#firsts[outline];
     for (let n = 0; n < length; n++) {
       deltas.push(this.#deltas[0][first + n], this.#deltas[1][first + n]);
       if (this.#starts[first + n]) starts.push(n);
@@ -124,7 +125,11 @@ class Outlines {
 /** Return the `small` numbers, with the next of the large ones in place of each `ESCAPE`.
  * @param {Int8Array} small @param {ArrayBuffer} large All their lowest bytes, then the next. */
 function widen(small, large) {
-  const [numbers, bytes, count] = [Int32Array.from(small), new Uint8Array(large), large.byteLength / 4];
+  const [numbers, bytes, count] = [
+    Int32Array.from(small),
+    new Uint8Array(large),
+    large.byteLength / 4,
+  ];
   for (let n = 0, at = small.indexOf(ESCAPE); at >= 0; n++, at = small.indexOf(ESCAPE, at + 1)) {
     numbers[at] = [0, 1, 2, 3].reduce((sum, k) => sum | (bytes[k * count + n] << (8 * k)), 0);
   }
