@@ -59,7 +59,7 @@ def _speak(
 def _wav_seconds(path: Path) -> float:
     """Return a WAV file's length from its header, which is far quicker than starting ffmpeg."""
     with wave.open(str(path)) as file:
-        return round(file.getnframes() / file.getframerate(), 3)
+        return round(float(file.getnframes() / file.getframerate()), 3)
 
 
 def lesson_sounds(lesson: Lesson) -> list[Sound]:

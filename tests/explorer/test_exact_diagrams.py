@@ -1,6 +1,6 @@
 """A shared page's diagram is the one that the explorer serves for that step and agent."""
 
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -118,7 +118,7 @@ def test_at_every_trade_of_the_demo_both_traders_have_their_own_box_and_curves(c
 def test_stepping_through_the_demo_moves_the_dot_to_each_recorded_bundle(visit, demo):
     frames = frames_of(demo)
     own = [t for frame in frames for t in frame.trades if 3 in (t.agent1_id, t.agent2_id)]
-    first = next(t for t, later in zip(own, own[1:], strict=False) if later.step == t.step + 1)
+    first = next(t for t, later in pairwise(own) if later.step == t.step + 1)
     moment = f"#step={first.step - 1}&agent=3&view=diagrams&diagram=edgeworth"
     page = visit(demo.with_suffix(".html").as_uri() + moment)
     other = first.agent1_id + first.agent2_id - 3

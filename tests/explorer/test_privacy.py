@@ -19,6 +19,8 @@ from tests.hosts.walkers import Walker
 from tests.runs import advance, copy_pair
 from vmt_cli.commands.share import share
 from vmt_explorer.content.cropping import crop_before_step
+from vmt_explorer.content.diagram_marks import DrawingEncoder
+from vmt_explorer.content.outlines import AXIS_LENGTH
 from vmt_recorder import HostAdapter, PlaybackAgentState, record
 from vmt_recorder.capture import session
 from vmt_recorder.model.credentials import Redactor
@@ -31,13 +33,22 @@ PRIVATE = "Ann O'Brien"
 
 
 def blocks_of(page):
-    """The text of each block of data in a page, by its name."""
+    """The text of each block of data in a page, by its name. Any bytes are kept as Latin-1."""
     found = re.findall(r'<script type="text/plain" id="data-([\w-]+)">([^<]*)<', page)
     return {
-        name: gzip.decompress(base64.b64decode(text)).decode()
+        name: gzip.decompress(base64.b64decode(text)).decode("latin-1")
         for name, text in found
         if not name.startswith("font")
     }
+
+
+def objects_in(value):
+    """Yield every object at any depth of some JSON."""
+    if isinstance(value, dict):
+        yield value
+    for each in value.values() if isinstance(value, dict) else value:
+        if isinstance(each, dict | list):
+            yield from objects_in(each)
 
 
 def shared_blocks(source, page, **options):
@@ -106,12 +117,14 @@ def test_a_page_has_no_name_trade_or_chart_from_before_its_start(village, tmp_pa
     assert ("Early" in text, "Late" in text) == (False, True)
     blocks = shared_blocks(village, tmp_path / "part.html", start=50, end=60)
     assert " gave " not in blocks["frames-0"]
-    sequences = [json.loads(text) for name, text in blocks.items() if name.startswith("sequence-")]
-    panes = (
-        pane for sequence in sequences for each in sequence["drawings"] for pane in each["panes"]
-    )
+    sequences = [text for name, text in blocks.items() if name.startswith("sequence-")]
+    # A sequence starts with the length of its JSON, and ends with the points of its marks.
+    stored = (json.JSONDecoder().raw_decode(text[4:])[0] for text in sequences)
     axes = [
-        chart["axes"][0] for pane in panes for chart in pane["charts"] if chart["now"] is not None
+        sequence["shared"][chart["axes"][0]["shared"]]
+        for sequence in stored
+        for chart in objects_in(sequence["panes"])
+        if chart.get("now") is not None
     ]
     assert {(axis["start"], axis["end"]) for axis in axes} == {(50, 60)}
 
@@ -124,10 +137,15 @@ def test_a_chart_over_time_is_cut_at_the_first_step():
         Rule("phases", [(2, 0), (9, 0)], "red"),
     ]
     drawing = Drawing("", [Chart(Axis(0, 9), Axis(0, 9), marks, now=8)])
-    line, dots, band = crop_before_step(drawing, 5).charts[0].marks
-    assert line.points.tolist() == [[5, 6], [6, 8], [8, 1]]
-    assert (dots.points.tolist(), dots.clicks) == ([[7, 7]], [Show(7)])
-    assert np.array_equal(band.points[:, 0], [5, 6])
+    encoder = DrawingEncoder(lambda use: {})
+    pane = encoder.pane("", crop_before_step(drawing, 5))
+    encoder.fill_in_points([pane])
+    marks = pane["charts"][0]["marks"]
+    shares = (np.reshape(mark["deltas"], (-1, 2)).cumsum(axis=0) / AXIS_LENGTH for mark in marks)
+    line, dots, band = ((each * (4, 9) + (5, 0)).round(2) for each in shares)
+    assert line.tolist() == [[5, 6], [6, 8], [8, 1]]
+    assert (dots.tolist(), [click["step"] for click in marks[1]["clicks"]]) == ([[7, 7]], [7])
+    assert band[:, 0].tolist() == [5, 6]
 
 
 def test_a_damaged_run_puts_no_folder_into_a_page_or_a_notebook(village, tmp_path):

@@ -271,7 +271,7 @@ def pid(_):
     return os.getpid()
 
 if __name__ == "__main__":
-    os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+    os.sched_getaffinity = lambda pid: [0]
     run_sweep(build, "runs", steps=4, seeds=[1, 2], adapter=SwapsAdapter, metrics=dict(pid=pid))
 """
 
@@ -302,7 +302,8 @@ def test_loky_still_reads_the_private_setting_that_stops_it_replacing_workers():
 
 
 def test_importing_the_recorder_loads_nothing_that_only_a_running_sweep_needs():
-    loaded = run_program("python", "-c", "import sys, vmt_recorder; print(*sys.modules)").stdout
+    code = "import sys; from vmt_recorder import run_sweep; print(*sys.modules)"
+    loaded = run_program("python", "-c", code).stdout
     assert "vmt_recorder.sweeps.running" in loaded.split()
     assert not {"concurrent.futures", "logging", "loky"} & set(loaded.split())
 

@@ -33,7 +33,7 @@ def test_joined_scenes_have_evenly_spaced_frames_that_match_the_numbered_picture
     assert len(got) == len(wanted) == 72
     greens = wanted[..., 1].astype(np.int16)
     errors = np.array([abs(frame[..., 1] - greens).mean(axis=(1, 2)) for frame in got])
-    # No picture is a clearly better match for a frame than its own, though the next one can be worse.
+    # No picture matches a frame clearly better than its own, though the next one can be worse.
     assert errors.diagonal() == pytest.approx(errors.min(axis=1), abs=0.5)
     assert errors.diagonal(1) != pytest.approx(errors.min(axis=1)[:-1], abs=0.5)
     played = ffmpeg("-xerror", "-i", name, "-vf", "showinfo", "-f", "null", "-")

@@ -70,7 +70,7 @@ def bisect(holds: Callable[[Floats], Mask], inside: Any, outside: Any) -> Floats
     for _ in range(_BISECTION_STEPS):
         step = step / 2
         inside = inside + step * holds(inside + step)
-    return inside
+    return np.asarray(inside)
 
 
 @dataclass(frozen=True, slots=True)

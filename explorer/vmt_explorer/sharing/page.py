@@ -112,7 +112,7 @@ def build_shared_page(
     return file.render()
 
 
-def _compare(runs: list[RunReader], *, is_cut_short: bool) -> RunComparison:
+def _compare(runs: Sequence[RunReader], *, is_cut_short: bool) -> RunComparison:
     comparison = RunComparison.from_runs(*runs)
     if comparison.problem:
         print_to_stderr(comparison.problem)

@@ -18,7 +18,7 @@ from vmt_recorder.child_process import ChildProcess, receive_request, report_to_
 from vmt_recorder.cores import usable_cores
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.forks.control import run_control
-from vmt_recorder.forks.plan import ForkPlan
+from vmt_recorder.forks.recipes import ForkPlan
 from vmt_recorder.forks.recording import fork_settings, record_in_place
 from vmt_recorder.forks.repeats import run_repeats
 from vmt_recorder.replay.drift import ReplayDriftError

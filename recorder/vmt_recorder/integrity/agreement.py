@@ -82,7 +82,9 @@ class AgreementCheck:
             return
         steps, ids, x, y, utility, *texts, _ = zip(*decisions, strict=True)
         carrying, stored = (
-            Categorical(coded.codes, tuple(pages.convert(parse_inventory, list(zip(coded.names)))))
+            Categorical[Any](
+                coded.codes, tuple(pages.convert(parse_inventory, list(zip(coded.names))))
+            )
             for coded in map(Categorical.from_values, texts)
         )
         agents = AgentRows(frames)

@@ -84,7 +84,7 @@ class _ValueTable(AgentRows):
         unset = np.full(len(self), None)
         for name in dict.fromkeys([*(name for each in columns for name in each), *by_name]):
             true = np.array([as_objects(c[name]) if name in c else unset for c in columns])
-            held = np.where(self._earlier_rows < 0, None, true[:, self._earlier_rows])
+            held = np.where(self._earlier_rows < 0, unset, true[:, self._earlier_rows])
             if name in by_name:
                 rows, values = by_name[name]
                 held[:, rows] = values

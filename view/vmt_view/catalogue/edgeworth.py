@@ -165,7 +165,7 @@ def _build_box(subject: Subject, one: Consumers, other: Consumers) -> Box:
 
 
 def _count_trades(subject: Subject, partners: Ints) -> tuple[Ints, Ints]:
-    """Return the number of trades with each step's partner so far, and the last one's step or −1."""
+    """Return how many trades each step's partner has had so far, and the last one's step or −1."""
     steps, traded_with = AgentHistory.for_run(subject.run, subject.agents[0]).partners.until(None)
     counts, latest = np.zeros((2, len(partners)), np.int64)
     for partner in set(partners.tolist()):

@@ -57,7 +57,9 @@ def _decode_page(file: PagedDatabase, span: dict[str, int], rows: list[SqlRow]) 
         found[name] = _decode(file, "inventories", ["json"], found[name])["json"]
     found |= _decode(file, "choices", _CHOICE_COLUMNS, found["choice"])
     if found["arguments"].names != (None,):
-        reasons = dict(file.rows(f"SELECT id, reason FROM decisions WHERE {IN_RANGE}", span))
+        reasons = dict[int, Any](
+            file.rows(f"SELECT id, reason FROM decisions WHERE {IN_RANGE}", span)
+        )
         found["reason"] = Categorical.from_values(list(map(reasons.get, ids)))
     utility, expected = found["current_utility"], found["expected_utility"]
     is_utility = found["expects_no_more"].map(bool).equals(True)

@@ -366,8 +366,8 @@ class SimulationRecording:
         select = _select_statement(columns, "decisions")
         sql = f"{select} WHERE agent_id = :agent AND {IN_RANGE} ORDER BY step"
         parameters = range_parameters(first, last) | {"agent": int(agent_id)}
-        for span in self.pages.read(parse_integers, lifetimes, parameters):
-            for rows in self.pages.read_pages(sql, *span, None, agent=int(agent_id)):
+        for born, died in self.pages.read(parse_integers, lifetimes, parameters):
+            for rows in self.pages.read_pages(sql, born, died, None, agent=int(agent_id)):
                 yield from rows
 
 
