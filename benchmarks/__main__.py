@@ -19,6 +19,7 @@ NAMES = (
     "drawing",
     "sharing",
     "video",
+    "every_command",
     "writing",
     "what_if",
     "sweep_scaling",

@@ -7,19 +7,11 @@ from tests.runs import record_scenario
 from vmt_cli.commands.share import share
 from vmt_cli.explorer import open_pager
 from vmt_cli.terminal import BadInputError
-from vmt_explorer.sharing import account_pages, frame_pages, prerendering
+from vmt_explorer.sharing import account_pages, frame_pages
 from vmt_explorer.sharing.page import build_shared_page
 from vmt_recorder import RecordingError
 from vmt_recorder.accounts.account import build_account, read_account
 from vmt_recorder.accounts.recorded_step import read_steps
-
-
-@pytest.fixture(scope="module")
-def benchmark(tmp_path_factory):
-    stem = tmp_path_factory.mktemp("benchmark") / "benchmark"
-    record_scenario("benchmark", stem, steps=100)
-    with open_pager(stem) as pager:
-        yield pager
 
 
 def size_of_diagrams(page):
@@ -28,13 +20,10 @@ def size_of_diagrams(page):
     )
 
 
-def test_the_benchmark_packs_at_a_rate_that_fits_a_thousand_steps_in_five_megabytes(
-    benchmark, monkeypatch
-):
-    # A tenth of the steps are drawn for as many agents as the whole run would be.
-    monkeypatch.setattr(prerendering, "MAX_AGENT_DRAWINGS", prerendering.MAX_AGENT_DRAWINGS // 10)
-    empty, page = build_shared_page(benchmark, end=0), build_shared_page(benchmark)
-    assert len(empty) + 10 * (len(page) - len(empty)) < 5_000_000
+def test_a_thousand_steps_of_the_benchmark_fit_in_five_megabytes(tmp_path):
+    record_scenario("benchmark", tmp_path / "run", steps=1_000)
+    with open_pager(tmp_path / "run") as pager:
+        assert len(build_shared_page(pager)) < 5_000_000
 
 
 def test_other_processes_write_the_same_page_as_this_one(village, monkeypatch):
