@@ -58,7 +58,7 @@ def decisions_table(run: RunReader, first: int, last: int) -> Columns:
             f"{run.path} holds no decisions: they need a .vmtrec at ECONOMIC or above."
         )
     table = exported_decisions(run, run.debug, first, last, lambda *_: None)
-    no_rows = [Categorical[Any](id_column([]), ())] * len(table.columns)
+    no_rows: list[Categorical[Any]] = [Categorical(id_column([]), ())] * len(table.columns)
     parts = zip(no_rows, *table.pages, strict=True)
     typed = list(zip(table.columns.values(), map(_join, parts), strict=True))
     return dict(zip(table.columns, run.debug.pages.convert(_typed_column, typed), strict=True))

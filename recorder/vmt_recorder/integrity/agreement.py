@@ -1,6 +1,6 @@
 """Checking a `.vmtrec`, which has no checksums, against the frames of its `.vmtplay`."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress, groupby
 from operator import attrgetter, itemgetter
 from typing import Any
@@ -81,12 +81,7 @@ class AgreementCheck:
         if not (decisions := pages.rows(_SELECT_DECISIONS, range_parameters(*_span(frames)))):
             return
         steps, ids, x, y, utility, *texts, _ = zip(*decisions, strict=True)
-        carrying, stored = (
-            Categorical[Any](
-                coded.codes, tuple(pages.convert(parse_inventory, list(zip(coded.names))))
-            )
-            for coded in map(Categorical.from_values, texts)
-        )
+        carrying, stored = map(self._parse_inventories, texts)
         agents = AgentRows(frames)
         rows = agents.find(steps, ids)
         compared: dict[str, Any] = {"x": x, "y": y}
@@ -99,6 +94,11 @@ class AgreementCheck:
             yield from compress(steps, (rows < 0).tolist())
             lacks_decision = np.isin(np.arange(len(agents)), rows, invert=True)
             yield from set(agents.steps[lacks_decision].tolist()).intersection(steps)
+
+    def _parse_inventories(self, texts: Sequence[str]) -> Categorical[Any]:
+        coded = Categorical.from_values(texts)
+        parsed: list[Any] = self._recording.pages.convert(parse_inventory, list(zip(coded.names)))
+        return Categorical(coded.codes, tuple(parsed))
 
     def _trades(self, frames: Frames) -> Iterator[int]:
         stored = _by_step(self._recording.trades(*_span(frames)))
