@@ -22,6 +22,7 @@ ROUNDS = 5
 PROGRAM = Path(__file__).with_name("one_recording.py")
 LONG_RUNS = [
     ("benchmark", 1_000),
+    ("benchmark", 5_000),
     ("baseline", 1_000),
     ("baseline", 10_000),
     ("Boltzmann", 1_000),

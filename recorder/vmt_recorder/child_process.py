@@ -22,11 +22,17 @@ class ChildProcess:
     """A subprocess that runs a module's `serve()`. `reports` has the last value of each report."""
 
     def __init__(
-        self, module: str, description: str, variables: Mapping[str, str] | None = None
+        self,
+        module: str,
+        description: str,
+        variables: Mapping[str, str] | None = None,
+        *,
+        pipe_bytes: int = -1,
     ) -> None:
         """Start the subprocess, with any further environment `variables`.
 
-        `description`, such as "The recording", is used if it crashes.
+        `description`, such as "The recording", is used if it crashes. On Linux, a request of up to
+        `pipe_bytes` is sent without waiting for the subprocess to read it.
         """
         self.reports: dict[str, Any] = {}
         self.finished = False
@@ -42,6 +48,7 @@ class ChildProcess:
             stdout=subprocess.PIPE,
             env={**os.environ, **(variables or {})},
             start_new_session=True,
+            pipesize=pipe_bytes,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         assert self._process.stdin is not None

@@ -190,7 +190,10 @@ def test_another_file_under_the_runs_name_is_not_taken_over(tmp_path, monkeypatc
     with record(simulation("sparse"), tmp_path / "run") as observer:
         path.rename(playback_of(tmp_path / "moved"))
         path.write_text("something else")
-        wait_until(group_of(advance(observer, 3))._stopped.is_set)
+        group = group_of(advance(observer, 1))
+        group._process.wait("ready")
+        advance(observer, 2)
+        assert (group._process.finished, group.has_handed_over) == (True, False)
     assert path.read_text() == "something else"
     with open_reader(tmp_path / "moved") as run:
         assert len(run.playback) == 4

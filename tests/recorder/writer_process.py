@@ -31,9 +31,7 @@ def group_of(observer):
 def hand_over(observer):
     """Waits until a writer process has the files, and returns that process."""
     group = group_of(observer)
-    if group._process is None:
-        group._start_when_due()
-    wait_until(lambda: group.has_handed_over)
+    wait_until(lambda: group.has_handed_over or group._move_towards_handover())
     return group._process._process
 
 

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections import deque
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -25,8 +25,8 @@ START_AFTER_SECONDS = 0.02
 """A run whose steps go on for this long is given a writer process."""
 
 _SEND_SECONDS = 0.02
-_STARTING_FLUSH_SECONDS = 0.5
-_MAX_WAITING_ROWS = 100_000
+_IDLE_SECONDS = 0.1
+_PIPE_BYTES = 2**20
 _KNOWN_PACKAGES = {"vmt_recorder", "numpy", *sys.stdlib_module_names}
 
 _running: set[ChildProcess] = set()
@@ -35,39 +35,36 @@ _running: set[ChildProcess] = set()
 class OffloadingWriterGroup(WriterGroup):
     """Writers that work in this process at first, and in a writer process if the run goes on.
 
-    From the moment that the process is started, operations wait in a queue. A thread hands the
-    files over when the process is ready, and then sends it the queue. If they are needed before
-    that, or the process does not start, the operations are applied here.
+    The files are handed over at the first step after that process is ready, so a run that ends
+    sooner has lost no time. Operations are then sent in batches, by the thread that steps. Another
+    thread sends them only if the simulation pauses or hangs.
     """
 
     def __init__(self, writers: list[FileWriter], on_failure: FailureHandler) -> None:
         super().__init__(writers, on_failure)
         self.has_handed_over = False
-        self._may_start = True
+        self._may_hand_over = True
         self._start_at: float | None = None
         self._process: ChildProcess | None = None
         self._waiting: deque[Operation] = deque()
-        self._waiting_rows = 0
+        self._sent_at = 0.0
         self._last_sent_agents: PackedTable | None = None
         self._lock = threading.RLock()
         """Held while operations are taken from the queue, so that they stay in order."""
         self._stopped = threading.Event()
-        """Set when no thread sends the queue any more, so that it is emptied at every step."""
 
     def apply(self, operation: Operation) -> None:
-        if self._process is None:
-            super().apply(operation)
-            if self._may_start and isinstance(operation, Capture):
-                self._start_when_due()
+        if self.has_handed_over:
+            self._waiting.append(operation)
+            if time.monotonic() - self._sent_at >= _SEND_SECONDS:
+                self._send_waiting()
             return
-        self._waiting.append(operation)
-        if isinstance(operation, Capture):
-            self._waiting_rows += operation.approximate_rows()
-        if self._waiting_rows > _MAX_WAITING_ROWS or self._stopped.is_set():
-            self._empty_queue()
+        super().apply(operation)
+        if self._may_hand_over and isinstance(operation, Capture):
+            self._move_towards_handover()
 
     def wait(self) -> None:
-        self._empty_queue(wait=True)
+        self._send_waiting(wait=True)
 
     def abandon(self) -> None:
         self._stopped.set()
@@ -78,77 +75,69 @@ class OffloadingWriterGroup(WriterGroup):
                 _running.discard(self._process)
             super().abandon()
 
-    def _start_when_due(self) -> None:
-        self._start_at = self._start_at or time.monotonic() + START_AFTER_SECONDS
-        if time.monotonic() < self._start_at:
+    def _move_towards_handover(self) -> None:
+        """Start the writer process if that is due, or give it the files if it is ready."""
+        if self._process is not None:
+            if self._process.finished or "ready" in self._process.reports:
+                self._may_hand_over = False
+                self._hand_over(self._process)
             return
-        self._may_start = False
-        if _can_start_process():
-            # A thread would be slow to start it, waiting for the GIL after each system call.
-            try:
-                process = self._process = _start_process()
-                _running.add(process)
-                threading.Thread(target=self._run, args=(process,), daemon=True).start()
-            except (OSError, RuntimeError):
-                self._stopped.set()
+        self._start_at = self._start_at or time.monotonic() + START_AFTER_SECONDS
+        if time.monotonic() >= self._start_at:
+            self._may_hand_over = False
+            with suppress(OSError, RuntimeError):
+                if _can_start_process():
+                    threading.Thread(target=self._send_when_idle, daemon=True).start()
+                    self._process, self._may_hand_over = _start_process(), True
+                    _running.add(self._process)
 
-    def _run(self, process: ChildProcess) -> None:
-        """Hand the files to the writer process, and send it the queue until they are closed."""
-        try:
-            if self._hand_over_when_ready(process):
-                while not self._stopped.wait(_SEND_SECONDS):
-                    self._empty_queue()
-        finally:
-            self._stopped.set()
-            self._empty_queue()
-
-    def _hand_over_when_ready(self, process: ChildProcess) -> bool:
-        while not process.wait("ready", _STARTING_FLUSH_SECONDS):
-            self._empty_queue()
-        with self._lock, ExitStack() as stack:
-            if not self._stopped.is_set() and self.writers:
+    def _hand_over(self, process: ChildProcess) -> None:
+        with InterruptsDeferred(), ExitStack() as stack:
+            if self.writers:
                 stack.enter_context(self.writers[0].queue.lock)
                 process.send_pickled(_pickle(self.writers))
                 process.wait("has_files")
-            if "has_files" not in process.reports:
+            if "has_files" in process.reports:
+                self.has_handed_over = True
+                for writer in self.writers:
+                    writer.hand_over()
+            else:
                 process.stop(0)
-                return False
-            self.has_handed_over = True
-            for writer in self.writers:
-                writer.hand_over()
-        return True
 
-    def _empty_queue(self, *, wait: bool = False) -> None:
-        """Apply or send the waiting operations. With `wait`, return only when they are done."""
+    def _send_when_idle(self) -> None:
+        while not self._stopped.wait(_IDLE_SECONDS):
+            if self._waiting and time.monotonic() - self._sent_at >= 2 * _SEND_SECONDS:
+                self._send_waiting()
+
+    def _send_waiting(self, *, wait: bool = False) -> None:
+        """Send the waiting operations. With `wait`, return only when they have been applied."""
         with InterruptsDeferred(), self._lock:
-            self._waiting_rows = 0
             operations = [self._waiting.popleft() for _ in range(len(self._waiting))]
-            if not (self.has_handed_over and self._process):
-                for operation in operations:
-                    super().apply(operation)
-            elif self.writers:
-                self._send(self._process, operations, wait=wait)
-                self._drop_failed_writers(self._process)
+            process, self._sent_at = self._process, time.monotonic()
+            if not (process and self.has_handed_over and self.writers and (operations or wait)):
+                return
+            process.reports.pop("done", None)
+            try:
+                process.send_pickled(_pickle((self._shorten(operations), wait)))
+                if wait:
+                    process.wait("done")
+            except BaseException:
+                # After a second Ctrl-C, the process may have half a request. It can only finish.
+                process.stop()
+                raise
+            self._drop_failed_writers(process)
 
-    def _send(self, process: ChildProcess, operations: list[Operation], *, wait: bool) -> None:
-        if not (operations or wait):
-            return
-        process.reports.pop("done", None)
-        try:
-            process.send_pickled(_pickle((list(map(self._shorten, operations)), wait)))
-            if wait:
-                process.wait("done")
-        except BaseException:
-            # After a second Ctrl-C, the process may have half of a request. It can only finish.
-            process.stop()
-            raise
+    def _shorten(self, operations: list[Operation]) -> list[Operation]:
+        """Leave out the first step's starting agents if they ended the batch before.
 
-    def _shorten(self, operation: Operation) -> Operation:
-        """Leave out a step's starting agents if they were sent as the end of the step before."""
-        if not isinstance(operation, Capture):
-            return operation
-        sent, self._last_sent_agents = self._last_sent_agents, operation.agents
-        return operation._replace(before={}) if sent and operation.before is sent else operation
+        Within a batch, pickle stores them once by itself.
+        """
+        captures = [each for each in operations if isinstance(each, Capture)]
+        if captures:
+            sent, self._last_sent_agents = self._last_sent_agents, captures[-1].agents
+            if sent and (first := captures[0]).before is sent:
+                return [first._replace(before={}) if op is first else op for op in operations]
+        return operations
 
     def _drop_failed_writers(self, process: ChildProcess) -> None:
         """Drop the writers that have failed in the writer process, or all if it has ended."""
@@ -175,7 +164,8 @@ def _start_process() -> ChildProcess:
     packages = (import_module(name) for name in ("vmt_recorder", "numpy", "msgpack"))
     folders = (str(Path(package.__path__[0]).parent) for package in packages)
     variables = {"PYTHONPATH": os.pathsep.join(folders), "OPENBLAS_NUM_THREADS": "1"}
-    return ChildProcess("vmt_recorder.formats.writer_server", "The writer process", variables)
+    module = "vmt_recorder.formats.writer_server"
+    return ChildProcess(module, "The writer process", variables, pipe_bytes=_PIPE_BYTES)
 
 
 class _PlainPickler(pickle.Pickler):
