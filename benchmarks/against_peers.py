@@ -91,7 +91,7 @@ def write_run(build: Any, path: Path) -> tuple[Any, float]:
 
 
 def write_all(contenders: dict[str, Any], folder: Path) -> tuple[dict[str, Any], dict[str, float]]:
-    """Give each recorder a run of its own, so that none can work during another's turn."""
+    """Give each recorder a run of its own, so that its threads cannot work in another's turn."""
     order = random.sample(list(contenders), len(contenders))
     runs = {name: write_run(contenders[name], folder / name) for name in order}
     return {name: runs[name][0] for name in contenders}, {name: runs[name][1] for name in order}

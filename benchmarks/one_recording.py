@@ -1,12 +1,10 @@
 """Times one model, plain and recorded, and prints the figures as JSON.
 
-Usage: one_recording.py MODEL STEPS LEVEL CORES. It uses only what the last release has too.
+Usage: one_recording.py MODEL STEPS LEVEL. It uses only what the last release has too.
 """
 
 import json
-import os
 import random
-import resource
 import sys
 import tempfile
 import time
@@ -39,9 +37,7 @@ def build(name: str) -> tuple[Any, Callable[[], object]]:
 
 
 def seconds_now() -> list[float]:
-    """Return the wall time, and the processor time of this process and of its ended children."""
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return [time.perf_counter(), time.process_time(), children.ru_utime + children.ru_stime]
+    return [time.perf_counter(), time.process_time()]
 
 
 def timed_run(name: str, steps: int, level: str | None) -> list[float]:
@@ -54,17 +50,15 @@ def timed_run(name: str, steps: int, level: str | None) -> list[float]:
         return [end - begin for begin, end in zip(start, seconds_now(), strict=True)]
 
 
-def main(name: str, steps: int, level: str, cores: int) -> None:
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
+def main(name: str, steps: int, level: str) -> None:
     # Imports are paid for once in a program's life, so they are not counted.
     timed_run(name, 1, level)
     before, recorded, after = (timed_run(name, steps, each) for each in (None, level, None))
-    plain = (before[0] + after[0]) / 2
-    print(
-        json.dumps(dict(zip(("plain", "wall", "own", "writer"), (plain, *recorded), strict=True)))
-    )
+    plain = ((first + second) / 2 for first, second in zip(before, after, strict=True))
+    names = "plain wall", "plain processor", "wall", "processor"
+    print(json.dumps(dict(zip(names, (*plain, *recorded), strict=True))))
 
 
 if __name__ == "__main__":
     sys.path.append(str(Path(__file__).parent.parent))
-    main(sys.argv[1], int(sys.argv[2]), sys.argv[3], int(sys.argv[4]))
+    main(sys.argv[1], int(sys.argv[2]), sys.argv[3])

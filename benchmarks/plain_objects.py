@@ -4,7 +4,7 @@ import random
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +70,7 @@ def added_seconds(build: Callable[[int], Any], count: int) -> float:
     """Return the processor time that recording both files adds to a step."""
     plain, recorded, steps = build(count), build(count), STEPS_BY_POPULATION[count]
     with tempfile.TemporaryDirectory() as folder:
-        settings = replace(RecordingSettings.from_environment(), writer_process=False)
+        settings = RecordingSettings.from_environment()
         destination = Destination.from_stem(Path(folder, "run"), settings, "create")
         start = time.process_time()
         for _ in range(steps):

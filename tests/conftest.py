@@ -34,8 +34,6 @@ if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
 # Done once for the process, so that fixtures of every scope and child processes are clear of them.
 for variable in [name for name in os.environ if name.startswith("ECONSIM_")]:
     del os.environ[variable]
-# The suite has a worker on every core already. The tests of the writer process switch it on.
-os.environ["ECONSIM_WRITER_PROCESS"] = "0"
 
 
 @pytest.hookimpl(optionalhook=True)

@@ -1,7 +1,7 @@
-"""Running work in a subprocess, so that a window or a simulation does not wait for it.
+"""Running work in a subprocess, so that a window never waits for it.
 
 The subprocess reads pickled requests from stdin, and writes pickled reports to stdout. It cleans up
-and exits when stdin closes, which also happens if its parent dies.
+and exits when stdin closes, which also happens if the window dies.
 """
 
 import os
@@ -12,27 +12,19 @@ import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, BinaryIO
-from weakref import WeakSet
 
 _report_descriptor, _report_lock = 1, threading.Lock()
-_inputs: WeakSet[Any] = WeakSet()
 
 
 class ChildProcess:
     """A subprocess that runs a module's `serve()`. `reports` has the last value of each report."""
 
     def __init__(
-        self,
-        module: str,
-        description: str,
-        variables: Mapping[str, str] | None = None,
-        *,
-        pipe_bytes: int = -1,
+        self, module: str, description: str, variables: Mapping[str, str] | None = None
     ) -> None:
         """Start the subprocess, with any further environment `variables`.
 
-        `description`, such as "The recording", is used if it crashes. On Linux, a request of up to
-        `pipe_bytes` is sent without waiting for the subprocess to read it.
+        `description`, such as "The recording", is used if it crashes.
         """
         self.reports: dict[str, Any] = {}
         self.finished = False
@@ -48,12 +40,10 @@ class ChildProcess:
             stdout=subprocess.PIPE,
             env={**os.environ, **(variables or {})},
             start_new_session=True,
-            pipesize=pipe_bytes,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         assert self._process.stdin is not None
         self._input = self._process.stdin
-        _inputs.add(self._input)
         threading.Thread(target=self._read_reports, daemon=True).start()
 
     @property
@@ -63,11 +53,8 @@ class ChildProcess:
 
     def send_request(self, request: object) -> None:
         """Send the subprocess a request. If it has died, `error` will say so."""
-        self.send_pickled(pickle.dumps(request))
-
-    def send_pickled(self, request: bytes | memoryview) -> None:
         with suppress(OSError, ValueError):
-            self._input.write(request)
+            self._input.write(pickle.dumps(request))
             self._input.flush()
 
     def wait(self, key: str | None = None, seconds: float | None = None) -> bool:
@@ -133,14 +120,3 @@ def hide_standard_streams() -> BinaryIO:
     for descriptor in range(3):
         os.dup2(nowhere, descriptor)
     return requests
-
-
-def _close_inputs_after_fork() -> None:
-    """Close a forked process's copies of the pipes, which would keep the subprocesses waiting."""
-    for pipe in _inputs:
-        # Closing the buffer as well would send its contents a second time.
-        pipe.raw.close()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_close_inputs_after_fork)

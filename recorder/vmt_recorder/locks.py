@@ -4,8 +4,6 @@
 does not support locks it always succeeds, unless `needs_support` is set. A process must not acquire
 or test a lock that it already holds: on POSIX that would succeed, and release it.
 
-A subprocess of the holder may `join` the lock, which then lasts until both have ended.
-
 The `filelock` library does not fit. Recording must work with only NumPy and msgpack installed, a
 released lock must leave no file, and readers must test a lock without taking it or writing.
 """
@@ -25,9 +23,6 @@ if sys.platform == "win32":
             return os.open(path, os.O_CREAT | os.O_EXCL | os.O_RDWR)
         except FileExistsError:
             return None
-
-    def join(path: Path) -> None:
-        os.open(path, os.O_RDWR)
 
     def release(path: Path, descriptor: int) -> None:
         os.close(descriptor)
@@ -51,12 +46,8 @@ else:
             # The last holder may have deleted the file between our opening and locking it.
             with suppress(FileNotFoundError):
                 if os.path.samestat(os.fstat(descriptor), path.stat()):
-                    _lock_after_first_byte(descriptor, os.F_ULOCK)
                     return descriptor
             os.close(descriptor)
-
-    def join(path: Path) -> None:
-        _lock_after_first_byte(os.open(path, os.O_RDWR | os.O_NOFOLLOW), os.F_TLOCK)
 
     def release(path: Path, descriptor: int) -> None:
         try:
@@ -68,11 +59,6 @@ else:
         with suppress(OSError), path.open("rb") as file:
             return _is_lock_refused(file.fileno(), os.F_TEST, if_unsupported=False)
         return False
-
-    def _lock_after_first_byte(descriptor: int, command: int) -> None:
-        """Lock or unlock the range that is left for `join`. The holder keeps the first byte."""
-        os.lseek(descriptor, 1, os.SEEK_SET)
-        _is_lock_refused(descriptor, command, if_unsupported=False)
 
     def _is_lock_refused(descriptor: int, command: int, *, if_unsupported: bool) -> bool:
         try:

@@ -20,8 +20,6 @@ class RecordingSettings:
     level: RecordingLevel | None
     """The recording level, or None to use the default for the kind of simulation."""
     compression: bool
-    writer_process: bool
-    """Whether a long run may be written by a second process."""
     debug_folder: Path
     playback_folder: Path
 
@@ -35,7 +33,6 @@ class RecordingSettings:
             playback=_read_boolean("ECONSIM_PLAYBACK_RECORDING", default=playback_by_default),
             level=_recording_level_from_environment() if level is None else parse_level(level),
             compression=_read_boolean("ECONSIM_PLAYBACK_COMPRESSION", default=True),
-            writer_process=_read_boolean("ECONSIM_WRITER_PROCESS", default=True),
             debug_folder=_folder_from_environment("ECONSIM_DEBUG_RECORDING_DIR"),
             playback_folder=_folder_from_environment("ECONSIM_PLAYBACK_RECORDING_DIR"),
         )

@@ -30,7 +30,7 @@ def test_other_processes_write_the_same_page_as_this_one(village, monkeypatch):
     with open_pager(village) as pager:
         alone = build_shared_page(pager, end=140)
     monkeypatch.setattr(account_pages, "AGENT_STEPS_PER_WORKER", 100)
-    monkeypatch.setattr(account_pages, "usable_cores", lambda: 2)
+    monkeypatch.setattr(account_pages, "count_cores", lambda: 2)
     monkeypatch.setattr(account_pages, "pack_accounts", None)
     with open_pager(village) as pager:
         assert build_shared_page(pager, end=140) == alone
@@ -41,7 +41,7 @@ def test_a_page_is_written_all_the_same_where_no_process_can_start(village, monk
         raise BlockingIOError
 
     monkeypatch.setattr(account_pages, "AGENT_STEPS_PER_WORKER", 100)
-    monkeypatch.setattr(account_pages, "usable_cores", lambda: 2)
+    monkeypatch.setattr(account_pages, "count_cores", lambda: 2)
     monkeypatch.setattr(account_pages, "process_pool", refuse)
     with open_pager(village) as pager:
         assert build_shared_page(pager).count(b'id="data-accounts-') == 3

@@ -1,26 +1,16 @@
-"""A program that records a run and then meets the end named by its second argument.
-
-The third says whether the files are written "here" or by a writer "process".
-"""
+"""A program that records a run and then meets the end named by its second argument."""
 
 import os
 import sys
 import time
 
-import pytest
-
-from tests.recorder.writer_process import hand_over, limit_file_size, start_at_once
 from vmt_recorder import record
 from vmt_sim import SimulationCoordinator, load_scenario
 
-stem, fate, writer = sys.argv[1:]
+stem, fate = sys.argv[1:]
 sim = SimulationCoordinator.from_config(load_scenario("sparse"))
 
-if writer == "process":
-    start_at_once(pytest.MonkeyPatch())
-
-with record(sim, stem) as observer:
-    process = hand_over(observer) if writer == "process" else None
+with record(sim, stem):
     for _ in range(50):
         sim.step()
     if fate == "hang":
@@ -30,13 +20,6 @@ with record(sim, stem) as observer:
         print("running", flush=True)
         while True:
             sim.step()
-    elif fate == "killed":
-        # A forked helper that outlives the simulation must not keep the writer waiting.
-        if hasattr(os, "fork") and os.fork() == 0:
-            sys.stdin.read()
-            os._exit(0)
-        time.sleep(0.3)
-        os._exit(9)
     elif fate == "raise":
         raise ArithmeticError
     elif fate == "fork":
@@ -47,7 +30,9 @@ with record(sim, stem) as observer:
         os.wait()
         sim.step()
     elif fate == "full disk":
-        limit_file_size(12_000, process)
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_FSIZE, (12_000, 12_000))
         for _ in range(1500):
             sim.step()
         print(sim.steps)

@@ -271,7 +271,7 @@ def pid(_):
     return os.getpid()
 
 if __name__ == "__main__":
-    os.sched_getaffinity = lambda pid: [0]
+    os.environ["LOKY_MAX_CPU_COUNT"] = "1"
     run_sweep(build, "runs", steps=4, seeds=[1, 2], adapter=SwapsAdapter, metrics=dict(pid=pid))
 """
 

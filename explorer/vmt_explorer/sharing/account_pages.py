@@ -15,10 +15,9 @@ from pathlib import Path
 from vmt_explorer.content.accounts import account_to_json
 from vmt_explorer.sharing.packing import pack_columns
 from vmt_recorder.accounts import build_account, read_steps
-from vmt_recorder.cores import usable_cores
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.run import RedactedRun, RunFiles, RunReader
-from vmt_recorder.sweeps import process_pool
+from vmt_recorder.sweeps import count_cores, process_pool
 
 AGENT_STEPS_PER_WORKER = 6_000
 """A process takes about as long to start as half so many accounts take to write."""
@@ -118,7 +117,7 @@ class AccountPages:
         with ExitStack() as stack:
             # Where no process can be started, this one does all the work.
             with suppress(OSError, AssertionError, NotImplementedError):
-                if count and (count := min(count, usable_cores() - 1)):
+                if count and (count := min(count, count_cores() - 1)):
                     submit = stack.enter_context(process_pool(count, None, importable=False))
                     address, self._max_running = _RunAddress.of(self._run), count * _JOBS_PER_WORKER
                     self._submit = lambda span: submit(partial(_pack_in_worker, address, span))

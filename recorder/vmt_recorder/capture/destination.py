@@ -44,8 +44,6 @@ class OpenFiles:
     debug: DebugRecorder | None
     playback: PlaybackRecorder | None
     replacement: Replacement | None = None
-    writer_process: bool = False
-    """Whether the writers may move to another process. Nothing else may then use them."""
 
     def __post_init__(self) -> None:
         if self.debug and self.playback:
@@ -84,7 +82,6 @@ class Destination:
     level: RecordingLevel | None
     compression: bool = True
     mode: WriteMode = "create"
-    writer_process: bool = False
 
     @classmethod
     def from_stem(
@@ -144,7 +141,7 @@ class Destination:
         cls, debug: Path, playback: Path, settings: RecordingSettings, mode: WriteMode
     ) -> Self:
         paths = debug if settings.debug else None, playback if settings.playback else None
-        return cls(*paths, settings.level, settings.compression, mode, settings.writer_process)
+        return cls(*paths, settings.level, settings.compression, mode)
 
     @property
     def paths(self) -> list[Path]:
@@ -170,7 +167,7 @@ class Destination:
             debug = undo.enter_context(self._debug_recorder(self.debug)) if self.debug else None
             playback = self._playback_recorder(self.playback) if self.playback else None
             undo.pop_all()
-        return OpenFiles(debug, playback, replacement, self.writer_process)
+        return OpenFiles(debug, playback, replacement)
 
     def absolute(self) -> Self:
         """Return a destination that names these files from any working directory."""
@@ -180,16 +177,16 @@ class Destination:
     def for_appending(self) -> Self:
         return replace(self.absolute(), mode="append")
 
-    def reopen(self, run_id: str | None) -> OpenFiles:
+    def reopen(self, run_id: str | None) -> list[FileWriter]:
         """Reopen the files for appending. Raise `RecordingError` unless they belong to `run_id`."""
         if missing := [path for path in self.paths if not is_nonempty_file(path)]:
             raise RecordingError(f"{missing[0]} has been moved or deleted.")
         with ExitStack() as undo:
-            files = self.open()
-            for writer in list(map(undo.enter_context, files.writers)):
+            writers = [undo.enter_context(writer) for writer in self.open().writers]
+            for writer in writers:
                 writer.record_metadata({"run_id": run_id})
             undo.pop_all()
-        return files
+        return writers
 
     @contextmanager
     def drafts(self, purpose: str, obsolete: Iterable[Path] = ()) -> Iterator[Self]:

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Mapping
 from itertools import product
-from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,6 @@ from vmt_recorder.capture.destination import Destination, OpenFiles
 from vmt_recorder.capture.history_buffer import bounded_deque
 from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.formats.file_writer import FileWriter
-from vmt_recorder.formats.writer_group import Operation, WriterGroup
-from vmt_recorder.formats.writer_process import OffloadingWriterGroup
 from vmt_recorder.model.capture import Capture
 from vmt_recorder.model.omissions import FINISHED_KEY
 from vmt_recorder.model.records import RecordingLevel
@@ -21,6 +18,7 @@ from vmt_recorder.replacing import Replacement
 from vmt_recorder.signatures import with_journal
 
 Metric = Callable[[Any], float]
+Operation = Callable[[FileWriter], None]
 
 
 class FileOutput:
@@ -40,7 +38,7 @@ class FileOutput:
         self.playback_path = playback.filepath if playback else None
         self.saved: list[Path] = []
         """After closing, the files that hold everything that was recorded."""
-        self._group = self._create_group(files)
+        self._writers = files.writers
         self._paths = [Path(writer.filepath) for writer in (debug, playback) if writer]
         self._real_paths = [path.resolve() for path in self._paths]
         """Absolute paths, which stay valid if the simulation changes the working directory."""
@@ -55,25 +53,25 @@ class FileOutput:
     @property
     def is_active(self) -> bool:
         """Whether steps can still be written: a file is open, or the next step will reopen it."""
-        return bool(self._group.writers) or self._is_suspended
+        return bool(self._writers) or self._is_suspended
 
     @property
     def has_open_files(self) -> bool:
-        return bool(self._group.writers)
+        return bool(self._writers)
 
     def begin(self, metadata: Mapping[str, Any], first: Capture) -> Mapping[str, Any]:
         """Write the metadata and first frame. Return the metadata already in the files, if any."""
-        writers = self._group.writers
+        writers = self._writers
         earlier = dict(writers[0].metadata) if writers else {}
         paired = self._files.paired_metadata(to_plain_data(metadata), first.step)
-        opening: list[Callable[[FileWriter], None]] = [
+        opening: list[Operation] = [
             lambda writer: writer.update_metadata(paired[writer] | {FINISHED_KEY: False})
         ]
         # If one file already holds this step in full, do not give the other a bare copy of it.
         if not any(writer.last_step == first.step for writer in writers):
             opening.append(lambda writer: writer.record_capture(first))
         if any(writer.last_step is not None for writer in writers):
-            self._postponed = [*opening]
+            self._postponed = opening
         else:
             for operation, writer in product([*opening, FileWriter.flush], writers):
                 operation(writer)
@@ -82,21 +80,20 @@ class FileOutput:
         return earlier
 
     def update_metadata(self, metadata: Mapping[str, Any]) -> None:
-        self._write_or_postpone(methodcaller("update_metadata", metadata))
+        self._write_or_postpone(lambda writer: writer.update_metadata(metadata))
 
     def add_metrics(self, step: int, values: Mapping[str, float]) -> None:
         """Add metric values to a step that has already been added."""
-        self._write_or_postpone(methodcaller("record_metrics", step, values))
+        self._write_or_postpone(lambda writer: writer.record_metrics(step, values))
 
     def add(self, capture: Capture) -> None:
         self._has_steps = True
-        self._write_or_postpone(capture)
+        self._write_or_postpone(lambda writer: writer.record_capture(capture))
         if self._postponed is not None:
             self._start_append(self._postponed)
 
     def flush(self) -> None:
-        self._group.apply(methodcaller("flush"))
-        self._group.wait()
+        self._call_writers(FileWriter.flush)
 
     def suspend(self) -> None:
         """Flush the files and, if a later step can reopen them, close them as finished."""
@@ -112,8 +109,10 @@ class FileOutput:
             # Flush first, so that a file which cannot take the last steps is not marked finished.
             self.flush()
             self.update_metadata({FINISHED_KEY: True})
-            self._group.apply(methodcaller("close"))
-        self._group.abandon()
+            self._call_writers(FileWriter.close)
+        for writer in self._writers:
+            writer.abandon()
+        self._writers = []
         self.saved = [path for path in self._paths if has_begun and path.name not in self._failed]
         replacement, self._replacement = self._replacement, None
         if replacement is None:
@@ -127,7 +126,7 @@ class FileOutput:
         if self._is_suspended and self._reopen_at is not None:
             self._reopen_files(self._reopen_at)
         if self._postponed is None:
-            self._group.apply(operation)
+            self._call_writers(operation)
         else:
             self._postponed.append(operation)
 
@@ -140,32 +139,37 @@ class FileOutput:
             self._abandon_files(f"{error} The earlier recording is kept as it was.")
             return
         for operation in postponed:
-            self._group.apply(operation)
+            self._call_writers(operation)
         self.flush()
 
     def _abandon_files(self, cause: str) -> None:
-        self._group.abandon()
+        for writer in self._writers:
+            writer.abandon()
+        self._writers = []
         self._failed.update(path.name for path in self._paths)
         print_to_stderr(f"{cause} Recording has stopped; the simulation goes on.")
 
     def _reopen_files(self, destination: Destination) -> None:
         self._is_suspended = False
         try:
-            self._group = self._create_group(destination.reopen(self._run_id))
+            self._writers = destination.reopen(self._run_id)
         except RecordingError as error:
             self._abandon_files(str(error))
         self.update_metadata({FINISHED_KEY: False})
 
-    def _create_group(self, files: OpenFiles) -> WriterGroup:
-        group = OffloadingWriterGroup if files.writer_process else WriterGroup
-        return group(files.writers, self._report_failure)
-
-    def _report_failure(self, writer: FileWriter, cause: str) -> None:
-        self._reopen_at = None
-        self._failed.add(Path(writer.filepath).name)
-        print_to_stderr(
-            f"{cause} Recording to {writer.filepath} has stopped; the simulation goes on."
-        )
+    def _call_writers(self, operation: Operation) -> None:
+        """Apply `operation` to each file's writer, reporting and dropping any that fails."""
+        for writer in self._writers:
+            try:
+                operation(writer)
+            except Exception as error:
+                self._reopen_at = None
+                self._writers = [other for other in self._writers if other is not writer]
+                self._failed.add(Path(writer.filepath).name)
+                print_to_stderr(
+                    f"{error} Recording to {writer.filepath} has stopped; the simulation goes on."
+                )
+                writer.abandon()
 
 
 class LastStepsOutput:

@@ -128,9 +128,6 @@ class StepCopier:
             return None
         self.reader.metadata_changed |= self._changing_values.note(state.model_values)
         self.early_metrics = self.read_early_metrics()
-        conventions = self._latest_frame.conventions
-        if (goods := self._priced_goods.after(trades)) is not conventions.goods:
-            conventions = conventions._replace(goods=goods)
         is_edited = before is not None and before is not self._last_agents
         # The arguments are positional for speed, since this runs at every step.
         self._latest_frame = capture = Capture(
@@ -139,7 +136,7 @@ class StepCopier:
             state.resources,
             state.phase,
             state.edges,
-            conventions,
+            Conventions(self._priced_goods.after(trades), self.reader.gains_are_collections),
             before,
             self._last_agents if is_edited else None,
             trades,

@@ -15,7 +15,6 @@ from pathlib import Path
 
 from vmt_recorder.capture.destination import Destination
 from vmt_recorder.child_process import ChildProcess, receive_request, report_to_parent
-from vmt_recorder.cores import usable_cores
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.forks.control import run_control
 from vmt_recorder.forks.recipes import ForkPlan
@@ -23,6 +22,7 @@ from vmt_recorder.forks.recording import fork_settings, record_in_place
 from vmt_recorder.forks.repeats import run_repeats
 from vmt_recorder.replay.drift import ReplayDriftError
 from vmt_recorder.signatures import strip_run_suffix
+from vmt_recorder.sweeps.processes import count_cores
 
 _MAX_NAME_BYTES = 120
 
@@ -106,7 +106,7 @@ class RepeatsRequest:
         with suppress(KeyboardInterrupt):
             threading.Thread(target=interrupt, daemon=True).start()
             # One core is left to the window.
-            workers = max(usable_cores() - 1, 1)
+            workers = max(count_cores() - 1, 1)
             try:
                 # The fork may be from a release that did not check its parent.
                 run_control(self.plan)

@@ -83,8 +83,6 @@ def _record(plan: ForkPlan, destination: Destination, on_step: Progress) -> None
         # The control run has already said what the parent lacks.
         fork.is_quiet = not _can_interleave_control(plan)
         reader, AutoLayout.uses_forces = fork.live.recording_reader(), True
-        # The control run has the spare core, and a replayed model may not start a process.
-        destination = replace(destination, writer_process=False)
         observer = start_recording(
             fork.live.host, lambda _: destination, reader, about=metadata, quiet=True
         )

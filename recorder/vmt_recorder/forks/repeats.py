@@ -15,7 +15,6 @@ import numpy as np
 
 from vmt_recorder.analysis.comparison.rules import ComparisonRules
 from vmt_recorder.analysis.repeat_results import MAX_REPEATS, MEASURE_NAMES, MIN_REPEATS, Repeats
-from vmt_recorder.cores import usable_cores
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.forks.random_streams import StreamUse, classify_randomness, run_reseeded
 from vmt_recorder.forks.recipes import ForkPlan, SimulationRecipe
@@ -34,7 +33,7 @@ from vmt_recorder.run.stocks import means_over_time
 from vmt_recorder.sweeps.execution import Workers
 from vmt_recorder.sweeps.jobs import SweepJob
 from vmt_recorder.sweeps.measures import Measures
-from vmt_recorder.sweeps.processes import check_picklable
+from vmt_recorder.sweeps.processes import check_picklable, count_cores
 from vmt_recorder.temporary_folders import scratch_folder
 
 _MAX_SAMPLED_STEPS = 120
@@ -79,7 +78,7 @@ def run_repeats(
         jobs = [_make_job(plan, side, seed, steps) for side in (0, 1) for seed in seeds]
         with ExitStack() as stack:
             if plan.changed.code is not None:
-                executor = ReplayPool(plan.changed.code, plan.parent, workers or usable_cores())
+                executor = ReplayPool(plan.changed.code, plan.parent, workers or count_cores())
                 stack.enter_context(executor)
             results = _run_jobs(jobs, executor, workers, on_progress)
         _check_start_states(results, fork_run, plan.at)

@@ -10,8 +10,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
-from vmt_recorder.errors import RecordingError, file_errors, file_replaced_error, print_to_stderr
-from vmt_recorder.formats.run_locks import join_run_lock, lock_run
+from vmt_recorder.errors import RecordingError, file_errors, print_to_stderr
+from vmt_recorder.formats.run_locks import lock_run
 from vmt_recorder.interrupts import InterruptsDeferred
 from vmt_recorder.limits import MAX_STEP
 from vmt_recorder.model.capture import Capture
@@ -31,23 +31,17 @@ _IDENTITY_KEYS = ("run_id", "scenario_name", "seed", "grid_width", "grid_height"
 class CaptureQueue:
     """The captures that are waiting to be joined into one `StepTable` for all writers of a run.
 
-    The thread that adds them does the writing. The queue's own thread only steps in when data has
+    The simulation's own thread does the writing. The queue's thread only steps in when data has
     waited too long, because a simulation that hangs is the one whose last steps matter most.
     """
 
     def __init__(self) -> None:
+        self.lock = threading.RLock()
+        """Guards the queue and all of its writers."""
         self.writers: list[FileWriter] = []
         self.captures: list[Capture] = []
         self.latest: Capture | None = None
         self.waiting_since: float | None = None
-        self.start_flushing()
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: v for name, v in vars(self).items() if name not in ("lock", "_stopped")}
-
-    def start_flushing(self) -> None:
-        self.lock = threading.RLock()
-        """Guards the queue and all of its writers."""
         self._stopped = threading.Event()
         threading.Thread(target=self._flush_overdue_data, name="vmt-flush", daemon=True).start()
 
@@ -86,9 +80,6 @@ class CaptureQueue:
 class FileWriter(ABC):
     """Base class for writing one file of a recording, which is flushed about once a second."""
 
-    _not_handed_over: tuple[str, ...] = ("_unlock", "_replacement")
-    """The attributes that stay in the simulation's process when a writer process takes over."""
-
     def __init__(self, filepath: str | Path, mode: WriteMode, run_id: str | None) -> None:
         if mode not in get_args(WriteMode):
             raise ValueError(f"mode must be one of {get_args(WriteMode)}, not {mode!r}")
@@ -102,12 +93,11 @@ class FileWriter(ABC):
         self._open_in_pid: int | None = os.getpid()
         self._buffered_since: float | None = None
         self._background_error: Exception | None = None
-        self._has_failed = self._is_handed_over = False
+        self._has_failed = False
         self._replacement: Replacement | None = None
         with file_errors(self._path, "write"), ExitStack() as undo:
             # Only appending writes through a link.
-            self._real_path = self._path.resolve() if mode == "append" else self._path.absolute()
-            self._unlock = lock_run(self._real_path if mode == "append" else self._path)
+            self._unlock = lock_run(self._path.resolve() if mode == "append" else self._path)
             undo.callback(self._unlock)
             if mode == "create":
                 refuse_existing_file(self._path)
@@ -116,7 +106,6 @@ class FileWriter(ABC):
                 undo.callback(self._replacement.roll_back)
             self._appending = is_nonempty_file(self._path)
             self._open()
-            self._file_identity = self._real_path.stat()
             undo.pop_all()
         self.queue = CaptureQueue()
         self.queue.writers.append(self)
@@ -180,12 +169,6 @@ class FileWriter(ABC):
                 self.queue.join_captures()
                 self._write_all_but_queued()
 
-    def write_full_batches(self) -> None:
-        """Write all buffered data but the latest steps, which do not fill a batch yet."""
-        with self.queue.lock:
-            if self._is_open_in_this_process():
-                self._write_all_but_queued()
-
     def close(self) -> None:
         """Finish and close the file. Calling this again does nothing."""
         with self.queue.lock, ExitStack() as closing:
@@ -204,29 +187,6 @@ class FileWriter(ABC):
         self._has_failed = True
         with suppress(Exception):
             self.close()
-        if self._is_handed_over:
-            self._is_handed_over = False
-            self._unlock()
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: v for name, v in vars(self).items() if name not in self._not_handed_over}
-
-    def take_over(self) -> None:
-        """In a writer process, open the file for this unpickled copy of its writer."""
-        with file_errors(self._path, "write"):
-            if not os.path.samestat(self._real_path.stat(), self._file_identity):
-                raise file_replaced_error(self._path)
-            join_run_lock(self._real_path)
-            self._reopen(self._real_path)
-        self._open_in_pid, self._unlock, self._replacement = os.getpid(), lambda: None, None
-        _open_writers.append(self)
-
-    def hand_over(self) -> None:
-        """Leave the file to a copy that has taken over. The run stays locked until `abandon`."""
-        self._is_handed_over = True
-        self._mark_closed()
-        with suppress(RecordingError):
-            self._release()
 
     def check_continuation(self, metadata: Mapping[str, Any], step: int) -> None:
         """Raise `RecordingError` unless the run in `metadata` can be appended here from `step`."""
@@ -247,10 +207,6 @@ class FileWriter(ABC):
     @abstractmethod
     def _open(self) -> None:
         """Create the file or, when appending, load its metadata and last step."""
-
-    @abstractmethod
-    def _reopen(self, path: Path) -> None:
-        """Open the file again, to go on from this writer's present state."""
 
     @abstractmethod
     def _count_capture(self, capture: Capture) -> None:

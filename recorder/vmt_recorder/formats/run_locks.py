@@ -58,11 +58,6 @@ def lock_run(path: Path, *, whole_run: bool = False) -> Callable[[], None]:
     return unlock
 
 
-def join_run_lock(path: Path) -> None:
-    """Keep the run that the parent process has locked from other writers, until this one ends."""
-    locks.join(_lock_file_path(path))
-
-
 def is_being_recorded(path: Path) -> bool:
     """Return whether any process is writing either file of the run at `path`."""
     with _registry_lock:

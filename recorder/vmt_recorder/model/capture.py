@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from vmt_recorder.model.columns import NO_EDGES, ColumnTable, EdgeColumns, FrameColumns
-from vmt_recorder.model.copies import PackedTable, row_count
+from vmt_recorder.model.copies import PackedTable
 from vmt_recorder.model.model_values import ModelValues
 from vmt_recorder.model.records import CallRecord, OptionRecord, Phase, TradeRecord, TransferRecord
 from vmt_recorder.model.values import Floats, Ints, Texts, id_column, number_column, text_column
@@ -95,13 +95,6 @@ class Capture(NamedTuple):
     recorder_ns: int | None = None
     """Time spent in the recorder since the previous step ended, including writing that step."""
     model_values: ModelValues | None = None
-
-    def approximate_rows(self) -> int:
-        """Return a measure of the memory and the work that this step needs, in table rows."""
-        # Resources and edges take memory too, though few of them are ever written.
-        cells = row_count(self.resources) + len(self.edges.x)
-        records = len(self.trades or ()) + len(self.transfers) + len(self.calls)
-        return 1 + row_count(self.agents) + records + cells // 8
 
     @classmethod
     def from_frame(

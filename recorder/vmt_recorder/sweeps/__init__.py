@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from vmt_recorder.sweeps.jobs import SweepJob, expand_grid
     from vmt_recorder.sweeps.measures import SweepRun, describe_run
     from vmt_recorder.sweeps.opening import is_sweep, open_sweep
-    from vmt_recorder.sweeps.processes import process_pool
+    from vmt_recorder.sweeps.processes import count_cores, process_pool
     from vmt_recorder.sweeps.results import (
         MIN_RUNS_FOR_OUTLIERS,
         Outlier,

@@ -9,10 +9,9 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TypeVar
 
-from vmt_recorder.cores import usable_cores
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.sweeps.jobs import SweepJob
-from vmt_recorder.sweeps.processes import Submit, is_importable, process_pool
+from vmt_recorder.sweeps.processes import Submit, count_cores, is_importable, process_pool
 from vmt_recorder.sweeps.worker import JobResult, format_error, run_job
 
 T = TypeVar("T")
@@ -90,7 +89,7 @@ class Workers(ExitStack):
 
     @cached_property
     def _pool_size(self) -> int:
-        return min(self._requested_count or usable_cores(), len(self._jobs))
+        return min(self._requested_count or count_cores(), len(self._jobs))
 
     def _start(self) -> Submit:
         """Start the process pool if it is needed, and return the function that submits a call."""

@@ -24,6 +24,13 @@ Submit = Callable[[Callable[[], Any]], Future[Any]]
 """An executor's `submit` method, which schedules a call and returns its future."""
 
 
+def count_cores() -> int:
+    """Return the number of processor cores that this process is allowed to use."""
+    import loky
+
+    return int(loky.cpu_count())
+
+
 def is_importable(work: object) -> bool:
     """Return whether a new process could import all the code that `work` refers to."""
     try:

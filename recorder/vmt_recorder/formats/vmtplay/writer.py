@@ -68,8 +68,6 @@ class PlaybackRecorder(FileWriter):
     `mode` is "create" (which refuses to replace a recording), "overwrite" or "append".
     """
 
-    _not_handed_over = (*FileWriter._not_handed_over, "_file")
-
     def __init__(
         self,
         filepath: str | Path,
@@ -128,9 +126,6 @@ class PlaybackRecorder(FileWriter):
             except OSError:
                 self._file.close()
                 raise
-
-    def _reopen(self, path: Path) -> None:
-        self._file = path.open("r+b", buffering=0)
 
     def _write_buffered(self) -> bool:
         with self._storage_errors():

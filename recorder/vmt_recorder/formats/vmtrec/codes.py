@@ -4,9 +4,9 @@ import json
 import math
 import re
 import sqlite3
-import sys
 from collections.abc import Hashable, Iterator, Mapping
 from functools import lru_cache
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -30,8 +30,7 @@ _MAX_REASON_ARGUMENTS = 4
 def new_keys(connection: sqlite3.Connection, table: str) -> Iterator[int]:
     """Return the row ids that follow those already in `table`."""
     last = connection.execute(f"SELECT max(rowid) FROM {table}").fetchone()[0]
-    # An `itertools.count` could not be pickled for the writer process.
-    return iter(range((last or 0) + 1, sys.maxsize))
+    return count((last or 0) + 1)
 
 
 class CodeTable(dict[Hashable, int]):

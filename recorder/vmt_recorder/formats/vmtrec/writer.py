@@ -20,6 +20,7 @@ from vmt_recorder.hosts.attribute_reader import AttributeReader
 from vmt_recorder.interrupts import InterruptsDeferred
 from vmt_recorder.model.capture import Capture, OptionColumns
 from vmt_recorder.model.columns import AgentColumns, ResourceColumns
+from vmt_recorder.model.copies import row_count
 from vmt_recorder.model.omissions import unknown_counts
 from vmt_recorder.model.records import (
     CallRecord,
@@ -54,8 +55,6 @@ class DebugRecorder(FileWriter):
 
     `mode` is "create" (which refuses to replace a recording), "overwrite" or "append".
     """
-
-    _not_handed_over = (*FileWriter._not_handed_over, "_store", "metrics")
 
     def __init__(
         self,
@@ -144,7 +143,10 @@ class DebugRecorder(FileWriter):
 
     def _count_capture(self, capture: Capture) -> None:
         """Add a step's approximate row count to the total that decides when a batch is full."""
-        self._queued_rows += capture.approximate_rows()
+        # Resources and edges take memory too, though few of them are ever written.
+        unstored = row_count(capture.resources) + len(capture.edges.x)
+        records = len(capture.trades or ()) + len(capture.transfers) + len(capture.calls)
+        self._queued_rows += row_count(capture.agents) + records + unstored // 8
 
     def _has_full_batch(self) -> bool:
         max_steps = _BATCH_STEPS if len(self.queue.writers) == 1 else _SHARED_BATCH_STEPS
@@ -225,9 +227,6 @@ class DebugRecorder(FileWriter):
         except BaseException:
             self._release()
             raise
-
-    def _reopen(self, path: Path) -> None:
-        self._store = WriteConnection(path, existing=True, on_commit=self._after_commit)
 
     def _resume(self) -> None:
         """Load the metadata, last step and phase of an existing file, in order to append to it."""
