@@ -18,6 +18,7 @@ from vmt_explorer.sharing import lesson_scenes, prerendering
 from vmt_lessons.lesson import open_lesson
 from vmt_recorder import PlaybackReader, record
 from vmt_recorder.economics.preferences import agent_bundle
+from vmt_view import histories
 
 pytestmark = pytest.mark.system
 
@@ -145,7 +146,11 @@ def test_every_diagram_of_a_scenario_is_the_served_one(check, client_of, tmp_pat
     check(tmp_path / "run", every_diagram(client_of(tmp_path / "run"), steps, (0, 1)))
 
 
-def test_a_model_with_births_and_deaths_has_the_served_diagrams(check, client_of, tmp_path):
+@pytest.mark.parametrize("counted_frames", [1_000, 7], ids=["short", "too long to count all"])
+def test_a_model_with_births_and_deaths_has_the_served_diagrams(
+    check, client_of, tmp_path, monkeypatch, counted_frames
+):
+    monkeypatch.setattr(histories, "_MAX_COUNTED_FRAMES", counted_frames)
     stem, model = (
         tmp_path / "run",
         build(WolfSheep, width=6, height=6, initial_sheep=12, initial_wolves=6),

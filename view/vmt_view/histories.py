@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from vmt_recorder.model import Categorical, Floats, FrameColumns, Ints, Mask, SummaryColumns
+from vmt_recorder.model import Categorical, Floats, Ints, Mask, SummaryColumns
 from vmt_recorder.progress import Job
 from vmt_recorder.run import History, RunReader, Series, Trace, frame_if_readable
 from vmt_view.features import Feature, Kinds
-from vmt_view.frame_table import Crowd, FrameTable
+from vmt_view.frame_table import Crowd, FrameTable, locate_frame
 from vmt_view.scales import CategoryScale
 from vmt_view.survey import MAX_CATEGORIES, AgentSubset
 
@@ -153,14 +153,19 @@ class Census(History):
 
     def _measure_at(self, step: int) -> dict[Target, Floats | Ints]:
         """Return each target's values at `step`; nothing if it is unreadable."""
-        frame = frame_if_readable(self.run, step)
-        return {} if frame is None else self._measure([frame])[step]
+        if (frame := frame_if_readable(self.run, step)) is None:
+            return {}
+        # A shared page asks for every step that it has loaded, so those are measured together.
+        table, _ = locate_frame(self.run, frame)
+        if self not in table.cache:
+            table.cache[self] = self._measure(table)
+        return dict(table.cache[self][step])
 
-    def _measure(self, frames: list[FrameColumns]) -> dict[int, dict[Target, Floats | Ints]]:
+    def _measure(self, table: FrameTable) -> dict[int, dict[Target, Floats | Ints]]:
         """Return the values of the targets that each of the frames holds, by its step."""
-        crowd = FrameTable(frames).crowd(np.arange(len(frames)))
+        crowd = table.crowd(np.arange(len(table.frames)))
         tables, found = {target: target.measure(crowd) for target in self.series}, {}
-        for row, frame in enumerate(frames):
+        for row, frame in enumerate(table.frames):
             fields = self.run.exact_fields(frame.step)
             found[frame.step] = {
                 t: tables[t][row] for t in tables if t.feature.is_stored_in(fields)
@@ -173,7 +178,7 @@ class Census(History):
         spans = [(step, step) for step in steps.tolist()] if self.stride > 1 else [block.span]
         frames = (each for span in spans for each in run.frames(*span, skip_damage=True))
         while batch := list(islice(frames, self._batch_size)):
-            self._pending |= self._measure(batch)
+            self._pending |= self._measure(FrameTable(batch))
             yield
         # Extending a series costs more than measuring a small frame, so it is done in batches.
         is_due = len(self._pending) * self.stride * _BATCH_COUNT >= len(run.frame_steps)
