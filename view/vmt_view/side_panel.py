@@ -1,6 +1,7 @@
 """Which side panels a run has, which one a view shows, and the drawings that it holds."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.diagram import Diagram, NothingToDrawError, Subject
@@ -124,14 +125,21 @@ def draw_diagram(diagram: Diagram, subject: Subject, reveal: Reveal) -> list[Dra
     A string in place of a drawing is a sentence on why there is nothing to draw.
     """
     drawings: list[Drawing | str] = []
+    # While its layers enter, a diagram is the same in every frame and only its reveal changes.
+    draw = _draw_cached if 0 < reveal.progress < len(reveal.entering) else _draw_cached.__wrapped__
     for each in (
         [subject] if diagram.shows_both(subject.fork_comparison) else subject.charted_subjects
     ):
         try:
-            drawings.append(apply_reveal(diagram.draw(each), reveal, subject.theme))
+            drawings.append(apply_reveal(draw(diagram, each), reveal, subject.theme))
         except NothingToDrawError as error:
             drawings.append(str(error))
     return drawings
+
+
+@lru_cache(maxsize=2)
+def _draw_cached(diagram: Diagram, subject: Subject) -> Drawing:
+    return diagram.draw(subject)
 
 
 def panel_drawings(runs: RunSet, view: ViewState) -> list[Drawing | str]:
