@@ -88,6 +88,9 @@ def test_without_scripts_a_lesson_reads_as_pictures_and_captions_with_answers_fo
     scenes = frame.locator("#without-scripts section")
     expect(scenes.first.get_by_role("heading")).to_have_text(MARKUP)
     expect(frame.get_by_role("button")).to_have_count(0)
+    # A browser prints only as much as the body holds.
+    body, last = frame.locator("body").bounding_box(), scenes.last.bounding_box()
+    assert body["y"] + body["height"] >= last["y"] + last["height"]
     expect(scenes.nth(1)).to_contain_text("Where do both gain?x ≤ y")
     expect(frame.get_by_text("In the lens.")).to_be_hidden()
     frame.get_by_text("Show answer").click()
