@@ -9,9 +9,12 @@ import typer
 from vmt_cli.lesson_options import AllowOutsideFilesOption
 from vmt_cli.terminal import (
     BadInputError,
+    BesideOption,
     ColorByOption,
+    OpeningStepOption,
     PanelOption,
     ScriptOption,
+    SelectOption,
     SizeByOption,
     ThemeOption,
     WhereOption,
@@ -40,12 +43,9 @@ def playback(
     debug: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The .vmtrec, if it is not beside the run.")
     ] = None,
-    step: Annotated[int | None, typer.Option(metavar="N", help="Open at this step.")] = None,
-    agent: Annotated[str | None, typer.Option(metavar="ID", help="Select by id or label.")] = None,
-    compare: Annotated[
-        Path | None,
-        typer.Option(metavar="RUN", help="Show this run beside it: its fork, or any other."),
-    ] = None,
+    step: OpeningStepOption = None,
+    agent: SelectOption = None,
+    compare: BesideOption = None,
     size: Annotated[str | None, typer.Option(metavar="WxH", help="The size in pixels.")] = None,
     screenshot: Annotated[
         Path | None, typer.Option(metavar="PNG", help="Save a picture, and open no window.")

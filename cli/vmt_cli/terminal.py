@@ -47,6 +47,12 @@ XOption = Annotated[
 YOption = Annotated[
     str | None, typer.Option("--y", metavar="NAME", help="Place agents bottom to top by this.")
 ]
+OpeningStepOption = Annotated[int | None, typer.Option(metavar="N", help="Open at this step.")]
+SelectOption = Annotated[str | None, typer.Option(metavar="ID", help="Select by id or label.")]
+BesideOption = Annotated[
+    Path | None,
+    typer.Option(metavar="RUN", help="Show this run beside it: its fork, or any other."),
+]
 ExcludeOption = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="Do not compare this value, as it differs on every run."),

@@ -10,7 +10,10 @@ from vmt_cli.explorer import open_pager
 from vmt_cli.lesson_options import AllowOutsideFilesOption
 from vmt_cli.terminal import (
     BadInputError,
+    BesideOption,
     ForceOption,
+    OpeningStepOption,
+    SelectOption,
     XOption,
     YOption,
     print_message,
@@ -36,12 +39,9 @@ def share(
     allow_outside_files: AllowOutsideFilesOption = False,
     x: XOption = None,
     y: YOption = None,
-    step: Annotated[int | None, typer.Option(metavar="N", help="Open at this step.")] = None,
-    agent: Annotated[str | None, typer.Option(metavar="ID", help="Select by id or label.")] = None,
-    compare: Annotated[
-        Path | None,
-        typer.Option(metavar="RUN", help="Show this run beside it: its fork, or any other."),
-    ] = None,
+    step: OpeningStepOption = None,
+    agent: SelectOption = None,
+    compare: BesideOption = None,
 ) -> None:
     """Write one web page that plays a run, or presents a lesson, offline."""
     from vmt_lessons.course import find_lesson

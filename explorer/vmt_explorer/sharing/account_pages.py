@@ -3,7 +3,6 @@
 This is most of the work of sharing a long run, and needs nothing but the run's files.
 """
 
-import gc
 import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future
@@ -13,31 +12,20 @@ from functools import cache, partial
 from pathlib import Path
 
 from vmt_explorer.content.accounts import account_to_json
-from vmt_explorer.sharing.packing import pack_columns
+from vmt_explorer.sharing.packing import pack_columns, rare_garbage_collection
 from vmt_recorder.accounts import build_account, read_steps
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.run import RedactedRun, RunFiles, RunReader
 from vmt_recorder.sweeps import count_cores, process_pool
 
 AGENT_STEPS_PER_WORKER = 6_000
-"""A process takes about as long to start as half so many accounts take to write."""
+"""Starting a worker takes about as long as writing half this many accounts."""
 _MAX_WORKERS = 4
 _JOBS_PER_WORKER = 3
 
 
 Span = dict[int, int]
 """Some consecutive steps, each with the number of its agents that the page holds."""
-
-
-@contextmanager
-def rare_garbage_collection() -> Iterator[None]:
-    """Collect garbage less often. Packing makes millions of small objects, and hardly a cycle."""
-    usual = gc.get_threshold()
-    gc.set_threshold(200_000, *usual[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 @rare_garbage_collection()

@@ -10,8 +10,8 @@ import numpy as np
 from vmt_explorer.content.accounts import turnover_to_json
 from vmt_explorer.content.frame_data import truncate_frame
 from vmt_explorer.content.pager import FramePager, step_counts
-from vmt_explorer.sharing.account_pages import AccountPages, Span, rare_garbage_collection
-from vmt_explorer.sharing.packing import MAX_TAG_BYTES, pack_columns
+from vmt_explorer.sharing.account_pages import AccountPages, Span
+from vmt_explorer.sharing.packing import MAX_TAG_BYTES, pack_columns, rare_garbage_collection
 from vmt_explorer.sharing.prerendering import draw_ahead
 from vmt_recorder.accounts import births_and_deaths
 from vmt_recorder.errors import RecordingError

@@ -5,7 +5,10 @@ are transposed into columns first.
 """
 
 import base64
+import gc
 import gzip
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from operator import itemgetter
 from typing import Any
@@ -18,6 +21,17 @@ from vmt_explorer.content.outlines import Outlines
 MAX_TAG_BYTES = 100
 """The most that the HTML tags around a block of data add to it."""
 _ESCAPE = -128
+
+
+@contextmanager
+def rare_garbage_collection() -> Iterator[None]:
+    """Collect garbage less often. Packing makes millions of small objects, and hardly a cycle."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def pack_columns(data: object) -> str:

@@ -12,8 +12,12 @@ import numpy as np
 from vmt_explorer.content.diagrams import DiagramRenderer, applicable_diagrams
 from vmt_explorer.content.json_values import Json, id_to_json, to_json
 from vmt_explorer.content.pager import FramePager
-from vmt_explorer.sharing.account_pages import rare_garbage_collection
-from vmt_explorer.sharing.packing import MAX_TAG_BYTES, gzip_base64, pack_drawings
+from vmt_explorer.sharing.packing import (
+    MAX_TAG_BYTES,
+    gzip_base64,
+    pack_drawings,
+    rare_garbage_collection,
+)
 from vmt_recorder.errors import print_to_stderr
 from vmt_recorder.progress import Progress
 from vmt_recorder.run import AgentHistory
@@ -31,7 +35,7 @@ MAX_SAMPLED_DRAWINGS = 400
 _MIN_AGENT_COST = 100
 """However short a run is, an agent's sequence takes as long as this many steps would."""
 _AGENTS_PER_DRAWING = 200
-"""Each so many agents make a drawing of them all take as long again."""
+"""A drawing of this many agents takes twice as long as one of very few."""
 _MIN_SAMPLED_PER_AGENT = 10
 _INDEX_BYTES, _INDEX_BYTES_PER_PLAN = 1000, 40
 
