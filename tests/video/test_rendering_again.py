@@ -94,6 +94,9 @@ def test_after_each_kind_of_edit_the_video_is_that_of_a_first_render(demo, monke
             output.FORMATS, ".mp4", replace(output.MP4, picture=f"{output.MP4.picture} -qp 40")
         ),
     }
+    if os.name == "nt":
+        # Windows cannot replace a font that this process has open.
+        del edits["font"]
     before = render()
     for kind, make_edit in edits.items():
         make_edit()
