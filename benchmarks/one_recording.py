@@ -60,5 +60,5 @@ def main(name: str, steps: int, level: str) -> None:
 
 
 if __name__ == "__main__":
-    sys.path.append(str(Path(__file__).parent.parent))
+    sys.path.insert(0, str(Path(__file__).parent.parent))
     main(sys.argv[1], int(sys.argv[2]), sys.argv[3])
