@@ -18,6 +18,7 @@ import vmt_recorder as recorder
 import vmt_sim
 from benchmarks import workloads as do
 from benchmarks.measuring import in_turn, print_table, ratio, spread
+from benchmarks.release import TODAY
 from benchmarks.workloads import Workload, command, route
 from vmt_recorder import testing
 
@@ -193,11 +194,10 @@ def reading_rows(folder: Path) -> Iterator[list[str]]:
 
 
 def main() -> None:
+    TODAY.compile()
     words = sys.argv[1:]
     names = [name for name in CASES if not words or any(word in name for word in words)]
     with TemporaryDirectory() as folder:
-        # Commands must start from compiled files, as they do once installed.
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         if not words:
             headings = ["Command", "Seconds", "Over recording it"]
             print_table("Reading all of `benchmark`", headings, reading_rows(Path(folder)))

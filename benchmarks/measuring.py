@@ -1,8 +1,12 @@
 """Timing contenders in turn, and reporting ratios with their spread."""
 
+import os
 import statistics
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class Stopwatch:
@@ -16,6 +20,13 @@ class Stopwatch:
 
     def __exit__(self, *_: object) -> None:
         self.seconds += time.perf_counter() - self._start
+
+
+def time_with_children(call: Callable[[], T]) -> tuple[float, float, T]:
+    """Return a call's wall seconds, its child processes' processor seconds, and its result."""
+    start, used = time.perf_counter(), sum(os.times()[2:4])
+    result = call()
+    return time.perf_counter() - start, sum(os.times()[2:4]) - used, result
 
 
 def in_turn(contenders: Mapping[str, Callable[[], object]], turns: int) -> dict[str, float]:

@@ -3,16 +3,14 @@
 Name some scenarios or lessons to time only those.
 """
 
-import os
 import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.measuring import print_table
+from benchmarks.measuring import print_table, time_with_children
 from benchmarks.release import TODAY, Source, last_release
 from vmt_lessons.course import shipped_lessons
 from vmt_sim.scenario.loading import scenario_names
@@ -38,21 +36,16 @@ def show(source: Source, what: str, folder: Path) -> int:
     return int(source.python("-c", SHOW, what, cwd=folder).split()[-1])
 
 
-def measure(make_page: Callable[[], int]) -> tuple[float, float, int]:
-    """Return the wall seconds, the child processes' processor seconds, and the page's size."""
-    start, used = time.perf_counter(), sum(os.times()[2:4])
-    size = make_page()
-    return time.perf_counter() - start, sum(os.times()[2:4]) - used, size
-
-
 def rows(
     make_page: Callable[[Source, str, Path], int], names: list[str], release: Source, folder: Path
 ) -> Iterator[list[str]]:
     """Time the release once, since it is slow, between rounds of today's code."""
     for name in names:
-        ours = [measure(partial(make_page, TODAY, name, folder))]
-        old_wall, old_used, old_size = measure(partial(make_page, release, name, folder))
-        ours += [measure(partial(make_page, TODAY, name, folder)) for _ in range(ROUNDS - 1)]
+        ours = [time_with_children(partial(make_page, TODAY, name, folder))]
+        old_wall, old_used, old_size = time_with_children(partial(make_page, release, name, folder))
+        ours += [
+            time_with_children(partial(make_page, TODAY, name, folder)) for _ in range(ROUNDS - 1)
+        ]
         wall, used, size = map(statistics.median, zip(*ours, strict=True))
         ratios = f"{old_wall / wall:.1f}×", f"{old_used / used:.1f}×" if used else "–"
         sizes = f"{old_size / 1e6:.1f}", f"{size / 1e6:.1f}"

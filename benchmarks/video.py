@@ -3,18 +3,15 @@
 `python -m benchmarks.video LESSON` measures another shipped lesson than `tax`.
 """
 
-import compileall
-import os
 import re
 import statistics
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from benchmarks.measuring import print_table
+from benchmarks.measuring import print_table, time_with_children
 from benchmarks.release import TODAY, Source, last_release
 from vmt_lessons.course import shipped_lessons
 
@@ -40,10 +37,10 @@ class Render(NamedTuple):
 
 def render(source: Source, folder: Path, *arguments: str) -> Render:
     """Run `vmt video` in a folder, with a cache that belongs to the folder."""
-    start, before = time.perf_counter(), sum(os.times()[2:4])
-    options = "-o", "video.mp4", "--force"
-    source.vmt("video", *arguments, *options, cwd=folder, VMT_CACHE_DIR=str(folder))
-    times = time.perf_counter() - start, sum(os.times()[2:4]) - before
+    command = "video", *arguments, "-o", "video.mp4", "--force"
+    *times, _ = time_with_children(
+        lambda: source.vmt(*command, cwd=folder, VMT_CACHE_DIR=str(folder))
+    )
     return Render(*times, (folder / "video.mp4").stat().st_size / 1e6)
 
 
@@ -75,8 +72,7 @@ def clip_rows(release: Source, folder: Path) -> Iterator[list[object]]:
 
 
 def main(name: str = "tax") -> None:
-    for package in TODAY.folder.glob("*/vmt_*"):
-        compileall.compile_dir(package, quiet=1)
+    TODAY.compile()
     with last_release() as release, TemporaryDirectory() as folder:
         print_table(f"The lesson {name}", HEADINGS, lesson_rows(release, name, Path(folder)))
         title = "A clip of the demo, 15 s in which every frame differs"

@@ -194,10 +194,8 @@ class Subject:
 
 def _find_partners(run: RunReader, table: FrameTable, indexes: Ints, agent_id: int) -> Ints:
     """Return the agent to pair another with in each of these frames, as `Subject.partners` says."""
-    rows, partners = (
-        table.rows_of(np.full(len(indexes), agent_id), indexes),
-        np.full_like(indexes, NO_AGENT),
-    )
+    rows = table.rows_of(np.full(len(indexes), agent_id), indexes)
+    partners = np.full_like(indexes, NO_AGENT)
     partners[rows >= 0] = table.agents.partner[rows[rows >= 0]]
     is_pair = (rows >= 0) & (table.counts[indexes] == 2)
     partners[is_pair] = table.agents.id[(2 * table.starts[indexes] + 1 - rows)[is_pair]]

@@ -87,10 +87,8 @@ class FrameTable:
         """Return the row of each agent id in the frame with the index beside it, or −1."""
         found = np.full(len(ids), -1)
         for agent_id in set(ids.tolist()):
-            rows, by_frame = (
-                np.flatnonzero(self.agents.id == agent_id),
-                np.full_like(self.steps, -1),
-            )
+            rows = np.flatnonzero(self.agents.id == agent_id)
+            by_frame = np.full_like(self.steps, -1)
             by_frame[self.frame_of_row[rows[::-1]]] = rows[::-1]
             found[ids == agent_id] = by_frame[frames[ids == agent_id]]
         return found

@@ -41,10 +41,8 @@ class CensusTarget(NamedTuple):
 
         There is a row of counts for each step. Only agents in the mask `rows` are counted.
         """
-        levels, counted = (
-            self.scale.levels(self.feature.column(crowd.agents)),
-            self.part.mask(crowd.agents) & rows,
-        )
+        levels = self.scale.levels(self.feature.column(crowd.agents))
+        counted = self.part.mask(crowd.agents) & rows
         return crowd.count_levels(levels, self.scale.regular_count + 2, counted)[:, :-1]
 
     @property
@@ -87,10 +85,8 @@ class KindStatistics(NamedTuple):
             rows = crowd.agents.kind.equals(kind)
             known = np.sort(crowd.by_step(column, rows & np.isfinite(column)))
             total, count = _sum_rows(known), (~np.isnan(known)).sum(axis=1)
-            tail, mean = (
-                (count * _SPREAD_TAIL).astype(np.int64),
-                total * (100 if self.is_share else 1) / count,
-            )
+            tail = (count * _SPREAD_TAIL).astype(np.int64)
+            mean = total * (100 if self.is_share else 1) / count
             is_whole = count == crowd.count(rows)
             found += [
                 np.where(is_whole, total, np.nan),

@@ -126,12 +126,13 @@ def draw_diagram(diagram: Diagram, subject: Subject, reveal: Reveal) -> list[Dra
     """
     drawings: list[Drawing | str] = []
     # While its layers enter, a diagram is the same in every frame and only its reveal changes.
-    draw = _draw_cached if 0 < reveal.progress < len(reveal.entering) else _draw_cached.__wrapped__
+    is_entering = 0 < reveal.progress < len(reveal.entering)
     for each in (
         [subject] if diagram.shows_both(subject.fork_comparison) else subject.charted_subjects
     ):
         try:
-            drawings.append(apply_reveal(draw(diagram, each), reveal, subject.theme))
+            drawing = _draw_cached(diagram, each) if is_entering else diagram.draw(each)
+            drawings.append(apply_reveal(drawing, reveal, subject.theme))
         except NothingToDrawError as error:
             drawings.append(str(error))
     return drawings

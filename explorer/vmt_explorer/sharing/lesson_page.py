@@ -45,10 +45,8 @@ def build_lesson_page(lesson: Lesson, progress: Progress) -> tuple[bytes, str]:
     # A run's own player shows the first comparison that the lesson makes of it.
     comparisons = filter(None, map(runs.comparison, reversed(scenes)))
     pairs = {run: comparison for comparison in comparisons for run in comparison.runs}
-    stages, steps = (
-        iter(split_progress(progress, 2 * len(pagers))),
-        dict[RunReader, Sequence[int]](),
-    )
+    stages = iter(split_progress(progress, 2 * len(pagers)))
+    steps: dict[RunReader, Sequence[int]] = {}
     for index, pager in enumerate(pagers):
         room = (file.free_bytes - frame_pages.MAX_SHARED_FILE_BYTES // 10) // (len(pagers) - index)
         comparison = pairs.get(pager.run)

@@ -44,16 +44,14 @@ def _draw_indifference_curves(subject: Subject) -> Drawing:
 def _draw_one_preference(subject: Subject) -> Drawing:
     """Draw steps at which the agent has the same preference."""
     run, theme, state = subject.run, subject.theme, subject.agent_state(subject.agents[0])
-    goods, name, preference = (
-        run.world.goods,
-        run.names.title(state.id),
-        subject.preference_of(state),
-    )
+    goods, name = run.world.goods, run.names.title(state.id)
+    preference = subject.preference_of(state)
     by_step = Consumers.at_rows(subject.table, goods, subject.rows_of(state.id))
     if not np.isfinite(by_step.held).all():
         raise NothingToDrawError(f"No curves can be drawn: {name}’s holdings are not finite.")
     steps, history = AgentHistory.for_run(run, state.id).bundles.until(None)
-    size, footnotes = _axis_limits(np.r_[history, by_step.held.T]), []
+    all_bundles = np.r_[history, by_step.held.T]
+    size, footnotes = _axis_limits(all_bundles), []
     if isinstance(preference, UtilitySamples):
         (_, across), (_, up) = preference.spans
         size, footnotes = (min(size[0], across), min(size[1], up)), [SAMPLES_FOOTNOTE]
@@ -67,7 +65,7 @@ def _draw_one_preference(subject: Subject) -> Drawing:
         repeat(_tangent_mark(preference, agent.bundle, size, theme), states),
         _price_marks(subject, preference, by_step.bundle, size),
         repeat(Line("path", path, theme.accent, label="Path so far"), states),
-        Points("path", np.r_[history, by_step.held.T][0], theme.accent, 8, label="First bundle"),
+        Points("path", all_bundles[0], theme.accent, 8, label="First bundle"),
         repeat(
             Points("bundle", shapes(now), theme.text, 10, rim=theme.ground, label="Bundle now"),
             states,

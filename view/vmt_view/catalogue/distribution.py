@@ -61,7 +61,8 @@ def _plotted_feature(looks: Looks) -> Feature | None:
 def _draw_distribution(subject: Subject) -> Drawing:
     feature = _plotted_feature(subject.looks)
     assert feature is not None
-    scale, crowd = subject.looks.channel_for(feature).scale, subject.crowd
+    channel = subject.looks.channel_for(feature)
+    scale, crowd = channel.scale, subject.crowd
     if not isinstance(scale, CategoryScale):
         return draw_by_kind(subject, feature, _draw_histograms)
     has_bars = np.ones(crowd.step_count, np.bool_)
@@ -69,9 +70,7 @@ def _draw_distribution(subject: Subject) -> Drawing:
         has_bars[:] = [*map(is_flag, crowd.by_step(feature.numbers(crowd.agents)))]
     if not has_bars.any():
         return draw_by_kind(subject, feature, _draw_histograms)
-    target = CensusTarget(
-        feature, scale, subject.looks.part_for(subject.looks.channel_for(feature))
-    )
+    target = CensusTarget(feature, scale, subject.looks.part_for(channel))
     counts = target.measure(crowd)
     most = counts.max(axis=1).clip(subject.looks.population)
     ends = {n: Axis.covering(0, n, "Agents", whole=True) for n in set(most.tolist())}
@@ -80,10 +79,8 @@ def _draw_distribution(subject: Subject) -> Drawing:
     if len(set(keys)) > 1:
         return subject.draw_in_groups(keys, _draw_distribution)
     check_is_stored(subject, feature)
-    chart, title = (
-        _bar_chart(subject, target, counts, axes[0]),
-        f"The distribution of {feature.name}",
-    )
+    chart = _bar_chart(subject, target, counts, axes[0])
+    title = f"The distribution of {feature.name}"
     return Drawing(title, [chart], left_out_footnotes(subject, feature))
 
 

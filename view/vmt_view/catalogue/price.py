@@ -91,12 +91,8 @@ def _price_axis(paid: Floats, theory: Floats, title: str, *, log: bool) -> Axis:
 
 def _equilibrium_marks(subject: Subject, market: Market, rows: Floats) -> list[Mark]:
     """Draw the equilibrium price as a step line, shading it where it is a range."""
-    run, theme, fork, (steps, low, high) = (
-        subject.run,
-        subject.theme,
-        subject.fork_comparison,
-        rows.T,
-    )
+    run, theme, fork = subject.run, subject.theme, subject.fork_comparison
+    steps, low, high = rows.T
     if np.isnan(low).all():
         return []
     latest = (steps.searchsorted(subject.steps, side="right") - 1).clip(0)

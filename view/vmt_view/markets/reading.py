@@ -63,9 +63,9 @@ def free_market_prices(table: FrameTable, goods: tuple[str, ...], spread: float 
 
 def free_market_price(run: RunReader, frame: FrameColumns) -> float | None:
     """Return the competitive price of a frame's holdings under no policy, if it is unique."""
-    market = read_exchange_economy(run, frame)
-    found = market.clearing(0) if market else None
-    return found.price if found and found.is_one_price else None
+    table, index = locate_frame(run, frame)
+    price = float(free_market_prices(table, run.world.goods)[index])
+    return None if np.isnan(price) else price
 
 
 def _read_economies(
