@@ -41,7 +41,7 @@ def narrate(lesson: Lesson, voice: Voice, folder: Path, cache: Cache, progress: 
 def _speak(
     lines: list[str], voice: Voice, folder: Path, cache: Cache, progress: Progress
 ) -> dict[str, Path]:
-    """Return a sound file for each line. The voice says only those that are not in the cache."""
+    """Return a WAV file of each line of speech, synthesizing only those that are not cached."""
     files, missing = {}, {}
     for number, line in enumerate(lines):
         files[line] = folder / str(number) / "speech.wav"

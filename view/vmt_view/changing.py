@@ -84,7 +84,7 @@ def when(is_shown: Any, value: Any) -> Any:
 
 
 def repeat(value: Any, positions: Ints) -> Any:
-    """Spread a value that changes between a few states over steps, given each step's state."""
+    """Expand a value with one entry per state to one per step. See `find_states`."""
     if positions[-1] in (0, len(positions) - 1):
         return value
     return Choice([value], np.zeros(len(positions), np.int64), positions)

@@ -141,7 +141,7 @@ class EdgeworthBox:
         return edges[0], edges[-1]
 
     def _tangencies(self) -> Floats:
-        """Return the allocations at which two agents with smooth curves have equal rates."""
+        """Return the contract curve where both agents' marginal rates of substitution are equal."""
         first, second, (width, height) = self.first, self.second, self.size
         across, up = (side + first.epsilon + second.epsilon for side in self.size)
         diagonal = up / across
@@ -171,7 +171,11 @@ def _as_curve(x: Any, y: Any) -> Floats:
 
 @np.errstate(all="ignore")
 def _arc(preference: Preference, bundle: Bundle, span: Bundle, top: Any, count: int) -> Floats:
-    """Return the part of an indifference curve within a `span` of x, and from `top` down to 0."""
+    """Return the indifference curve through `bundle`, clipped to a rectangle.
+
+    The rectangle covers the range `span` of the first good, and 0 to `top` of the second. A smooth
+    curve gets `count` points.
+    """
     level, epsilon = preference.utility(*bundle), preference.epsilon
     swapped = replace(preference, alpha=preference.beta, beta=preference.alpha)
     at_top, at_bottom = (_second_amount(swapped, level, y) for y in (top, 0))
@@ -210,7 +214,7 @@ def _second_amount(preference: Preference, level: Floats, first: Any) -> Floats:
 
 
 def _ratio_at(preference: Preference, rate: Any) -> Floats:
-    """Return the ratio of the second good to the first at which an agent has this rate."""
+    """Return the ratio of second good to first that gives this marginal rate of substitution."""
     if preference.family == "perfect_complements":
         return np.asarray(preference.alpha / preference.beta)
     elasticity = 1 if preference.family == "cobb_douglas" else 1 / (1 - preference.rho)

@@ -35,7 +35,7 @@ class KindValues:
 
     @cached_property
     def has_curve(self) -> Mask:
-        """A mask of the steps with a Lorenz curve: no value is negative, and some is positive."""
+        """Whether each step has a Lorenz curve: that needs a positive total, and no debts."""
         return (self.values[:, 0] >= 0) & (self.value_at(self.counts - 1.0) > 0)
 
     @cached_property

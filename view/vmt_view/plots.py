@@ -135,7 +135,7 @@ def format_reading(trace: Trace, step: int) -> str:
 
 @lru_cache(maxsize=64)
 def latest_reading(trace: Trace) -> Callable[[int], tuple[int | None, str]]:
-    """Return a function that gives a series' latest value at a step as text, after its step."""
+    """Return a function from a step to the series' latest (step, formatted value) by then."""
     decimals = digits_to_resolve(trace.low.min(), trace.high.max()) if len(trace) else None
     format_value = lru_cache(maxsize=8)(partial(format_decimals, decimals=decimals))
     # A shared page asks for every step, and a dict is much quicker to search than an array.

@@ -49,9 +49,10 @@ class OutlinePool:
     def add(
         self, points: Floats, lengths: list[int], x: Axis, y: Axis | None, layer: Hashable
     ) -> int:
-        """Add outlines of these `lengths`, and return the number of the first.
+        """Split `points` into outlines of these `lengths`, and return the first one's index.
 
-        An axis that changes must have a value for each of them. Without `y`, heights are 0.
+        An outline is one mark's points at one step. An axis that changes between steps must have a
+        value for each outline. Without `y`, all heights are 0.
         """
         self._batches.append(_Batch(points, lengths, x, y))
         first, numbers = len(self._layers), self._layer_numbers

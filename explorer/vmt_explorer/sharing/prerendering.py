@@ -195,7 +195,7 @@ class _Planner:
         self._limits[diagram] = f"{earlier}, and drawn {phrase}" if earlier else f"drawn {phrase}"
 
     def _sampled_states(self, diagram: Diagram) -> int:
-        """Return how many drawings of slow curves one agent's sequence may need."""
+        """Return how many distinct drawings need curves traced from utility samples, or 0."""
         return count_sampled_states(self._run) if diagram.needs is NEEDS_PREFERENCES else 0
 
 

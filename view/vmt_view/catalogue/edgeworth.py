@@ -60,7 +60,7 @@ def _draw_edgeworth_box(subject: Subject) -> Drawing:
 
 
 def _draw_alike_boxes(subject: Subject) -> Drawing:
-    """Draw steps whose two preferences are of the same families, once for each distinct state."""
+    """Draw the box at steps that share their utility families, once for each distinct box."""
     run, partners, steps = subject.run, subject.partners(), subject.steps
     if partners[0] == NO_AGENT:
         name = run.names.title(subject.agents[0])
@@ -165,7 +165,10 @@ def _build_box(subject: Subject, one: Consumers, other: Consumers) -> Box:
 
 
 def _count_trades(subject: Subject, partners: Ints) -> tuple[Ints, Ints]:
-    """Return how many trades each step's partner has had so far, and the last one's step or −1."""
+    """Count the selected agent's trades so far with the partner that is shown at each step.
+
+    Returns the counts, and the step of the pair's latest trade, which is −1 if they have none.
+    """
     steps, traded_with = AgentHistory.for_run(subject.run, subject.agents[0]).partners.until(None)
     counts, latest = np.zeros((2, len(partners)), np.int64)
     for partner in set(partners.tolist()):

@@ -115,7 +115,7 @@ class BoxMarks:
         ]
 
     def _current_marks(self) -> list[Any]:
-        """Draw both indifference curves, the area between them, and the contract curve."""
+        """Draw the contract curve, and the current allocation's indifference curves and lens."""
         theme, (first, second) = self.theme, map(shapes, self.box.curves(self.now))
         contract, shade = (
             self._both_edges(self.lower, self.upper),

@@ -116,7 +116,11 @@ def is_formula(preference: AnyPreference) -> TypeGuard[Preference]:
 
 
 def count_sampled_states(run: LoadedRun) -> int:
-    """Return in how many loaded frames some holdings change, or 0 if all curves have formulas."""
+    """Return the number of loaded frames in which any agent's holdings change.
+
+    Each needs its indifference curves traced again from samples of utility, which is slow. Returns
+    0 if every agent's curves come from a formula.
+    """
     table, key = run.table, "sampled states"
     if key not in table.cache and table.frames:
         everyone = Consumers.at_rows(table, run.world.goods, np.arange(len(table.agents)))

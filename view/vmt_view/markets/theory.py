@@ -142,7 +142,7 @@ class AuctionBook:
 
 
 class Family(NamedTuple):
-    """Agents whose utility has one form. Each amount and parameter is a column, with their rows."""
+    """The agents that share a utility family. Each array has one row for each of them."""
 
     preference: Preference
     first: Floats

@@ -124,7 +124,7 @@ class _VideoWriter:
             finish_oldest()
 
     def _join(self, segments: Sequence[Segment], *, has_sound: bool) -> None:
-        """Copy the encoded segments and sound into one file, with evenly spaced frames."""
+        """Join the encoded segments and sound without re-encoding, at a constant frame rate."""
         draft, fps = self._format.draft, self._output.fps
         lines = (
             f"file {number}/{draft}\noutpoint {(segment.shown - 0.5) / fps:.6f}\n"

@@ -50,7 +50,7 @@ class Segment:
 
 
 def nearest_frame(seconds: float, fps: int) -> int:
-    """Return the number of the frame that starts nearest to a time, or the later of two."""
+    """Convert a time to the nearest video frame number, rounding an exact half upwards."""
     # `round` would settle a tie by the frame's parity, or by an error in the last decimal place.
     return math.floor(round(seconds * fps, 6) + 0.5)
 

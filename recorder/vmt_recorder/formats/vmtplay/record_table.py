@@ -15,7 +15,11 @@ _RECORDS_PER_BATCH = 1_000
 
 
 class RecordTable(Generic[Record]):
-    """A block's trades or transfers. Those of frame n are rows `starts[n]` to `starts[n + 1]`."""
+    """Builds each frame's trade or transfer records from the columns that a block stores.
+
+    The columns hold all the block's frames in order. `starts` gives the first row of each frame,
+    and then the total number of rows.
+    """
 
     def __init__(
         self,

@@ -41,7 +41,11 @@ _CHECKED_BYTES_PER_SECOND = 5e6
 _MAX_JOURNAL_RETRIES = 100
 _TIMER_RANGE_SECONDS = 0.001, 1e6
 _SHORT_VALUE_BYTES = 2_048
-"""A query is first tried with this limit on each value, so that rows need not be measured."""
+"""SQLite's limit on the length of a value during the first attempt at a query.
+
+With short values, many rows can safely be fetched at once. If a value is longer, the query is run
+again in smaller batches.
+"""
 
 
 @dataclass(frozen=True, slots=True)
