@@ -2,13 +2,16 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
+import pandas as pd
 import pytest
 
 from tests.linked_town import IDS, Town, TownAdapter, hire, lone, record_town, set_value
+from tests.runs import advance
 from vmt_playback import fork, open_run
-from vmt_recorder import RecordingComparator, RecordingError, SimulationReplay
+from vmt_recorder import RecordingComparator, RecordingError, SimulationReplay, record
 from vmt_recorder.analysis.comparison import Difference, first_divergent_step
 from vmt_recorder.run import open_reader
 from vmt_recorder.testing import assert_same_run, assert_unchanged
@@ -201,3 +204,16 @@ def test_damage_is_an_error_even_where_no_frame_need_be_decoded(long_town, tmp_p
         compare(damaged, damaged)
     with open_run(damaged) as run, pytest.raises(RecordingError, match="is damaged"):
         run.steps()
+
+
+def test_a_subclass_of_datetime_is_stored_as_a_date_and_a_missing_date_is_left_out(tmp_path):
+    class Moment(datetime):
+        pass
+
+    town = Town(today=Moment(2026, 3, 1, tzinfo=UTC), unknown=pd.NaT)
+    with record(town, tmp_path / "dates", adapter=TownAdapter) as observer:
+        town.values["today"] += timedelta(hours=36)
+        advance(observer, 1)
+    with open_reader(tmp_path / "dates") as run:
+        rows = run.debug.query("SELECT * FROM model_values WHERE name IN ('today', 'unknown')").rows
+    assert [row[-1] for row in rows] == ["2026-03-01T00:00:00+00:00", "2026-03-02T12:00:00+00:00"]
