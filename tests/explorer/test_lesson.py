@@ -170,7 +170,7 @@ def test_on_a_phone_charts_leave_the_world_room_and_a_note_hides_no_label(visit,
     assert page.locator(".worlds canvas").bounding_box()["height"] > 180
     press(page, "Next")
     page.set_viewport_size({"width": 640, "height": 360})
-    page.wait_for_function("document.querySelector('.plot-area').getBBox().height < 360")
+    page.wait_for_function("() => document.querySelector('.plot-area').getBBox().height < 360")
     disc, label = (page.locator(each).bounding_box() for each in (".callout circle", ".outlined"))
     assert disc["y"] + disc["height"] <= label["y"] or disc["y"] >= label["y"] + label["height"]
 

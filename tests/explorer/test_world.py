@@ -148,7 +148,7 @@ def test_the_menu_colours_the_ground_and_the_address_keeps_the_choice(visit, tmp
     def corners(page):
         page.keyboard.press("0")
         page.keyboard.press("T")
-        page.wait_for_function("pictures.length && pictures.at(-1).ground")
+        page.wait_for_function("() => pictures.length && pictures.at(-1).ground")
         return page.locator("#scene").evaluate(CORNERS)
 
     path = write_run(tmp_path / "r.vmtplay", map(cells, range(5)))
