@@ -19,6 +19,16 @@ from vmt_view.reveal import Reveal, apply_reveal
 
 browsing = pytest.mark.system
 
+# `page.route` would miss a request that is sent before Chromium has switched interception on.
+HOLD_REQUESTS = """() => {
+  const send = window.fetch;
+  const released = new Promise((resolve) => (window.releaseRequests = resolve));
+  window.fetch = async (url, options) => {
+    if (/api.(diagram|frames|utility)/.test(url)) await released;
+    return send(url, options);
+  };
+}"""
+
 
 def open_shared(visit, stem, moment="", **options):
     share(stem, stem.with_suffix(".html"))
@@ -79,9 +89,9 @@ def test_the_diagrams_tab_keeps_its_diagram_through_links_and_arrow_keys(visit, 
 @browsing
 def test_a_diagram_charts_or_a_world_that_are_out_of_date_fade_and_say_so(visit, village):
     with serving(village) as address:
-        page, held = visit(f"{address}#step=5&view=diagrams", expected=["ERR_"]), []
+        page = visit(f"{address}#step=5&view=diagrams", expected=["ERR_"])
         expect(page.locator("#diagram-step")).to_have_text("Step 5")
-        page.route("**/api/{diagram,frames,utility}*", lambda route: held.append(route))
+        page.evaluate(HOLD_REQUESTS)
         page.keyboard.press("ArrowRight")
         expect(page.get_by_text("Waiting for the diagram…")).to_be_visible()
         expect(page.locator(".drawing")).to_have_css("opacity", "0.25")
@@ -91,7 +101,7 @@ def test_a_diagram_charts_or_a_world_that_are_out_of_date_fade_and_say_so(visit,
         page.keyboard.press("End")
         for what in ("the charts", "this step"):
             expect(page.get_by_text(f"Waiting for {what}…")).to_be_visible()
-        page.unroute_all()
+        page.evaluate("() => window.releaseRequests()")
         expect_step(page, 150)
         expect(page.locator(".waiting, [aria-busy]")).to_have_count(0)
 
