@@ -32,7 +32,7 @@ if TYPE_CHECKING:
         record_frames,
         run_sweep,
     )
-    from vmt_recorder.capture import record_table
+    from vmt_recorder.tables import record_table
     from vmt_sim import SimulationCoordinator, load_scenario
     from vmt_viewer import PlaybackViewer
 else:

@@ -4,6 +4,7 @@ import html
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,20 +52,26 @@ def show(
     last_step: int | None = None,
     x: str | None = None,
     y: str | None = None,
+    names: bool = False,
 ) -> InlinePlayer:
     """Return a player for the last line of a notebook cell, or for `display`.
 
     It opens at `step`, with `agent` (an id or a label) selected. `compare` is a second run to show
     beside the first. The player holds the steps from `first_step` to `last_step`, both included.
-    `x` and `y` make the world a scatter of two attributes. Anything missing from the recording is
-    reported on stderr. Raises `RecordingError`.
+    `x` and `y` make the world a scatter of two attributes. Students' names are shown only with
+    `names`. Anything missing from the recording is reported on stderr.
+    Raises `RecordingError`.
     """
     if not isinstance(compare, str | Path | Run | None):
         raise RecordingError(f"compare takes a second run or its path, and not {compare!r}.")
     with ExitStack() as stack:
         sources = [run] if compare is None else [run, compare]
         runs = [stack.enter_context(as_reader(each)) for each in sources]
-        pager, *others = (FramePager(RedactedRun(each.files), x=x, y=y) for each in runs)
+        # Copies, because the caller's own run may go on using its files.
+        files = [copy(each.files) for each in runs]
+        for each_files in files:
+            each_files.hides_names = not names
+        pager, *others = (FramePager(RedactedRun(each), x=x, y=y) for each in files)
         try:
             page = build_shared_page(
                 pager,

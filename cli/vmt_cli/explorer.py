@@ -46,12 +46,14 @@ def explorer(
 
 
 @contextmanager
-def open_pager(path: Path, x: str | None = None, y: str | None = None) -> Iterator["FramePager"]:
+def open_pager(
+    path: Path, x: str | None = None, y: str | None = None, *, hide_names: bool = False
+) -> Iterator["FramePager"]:
     """Yield a reader that cuts a run into chunks for a browser. Print any problems with it."""
     from vmt_explorer.content.pager import FramePager
     from vmt_recorder.run import RedactedRun, RunFiles
 
-    with RedactedRun(RunFiles.open(path)) as run:
+    with RedactedRun(RunFiles.open(path, hide_names=hide_names)) as run:
         for message in filter(None, (run.notice, run.bookmarks.problem)):
             print_message(message)
         yield FramePager(run, x=x, y=y)

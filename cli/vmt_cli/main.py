@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
     import typer
 
-_BATCH_COMMANDS = "copy", "diff", "export", "find", "freeze", "info", "repair", "run", "verify"
+_BATCH_COMMANDS = (
+    *("copy", "diff", "export", "find", "freeze"),
+    *("import", "info", "repair", "run", "verify"),
+)
 """The commands that run none of a user's code, which a change to the process might affect."""
 _OBJECTS_PER_COLLECTION = 200_000
 
@@ -57,7 +60,8 @@ def subcommands(chosen: str | None = None) -> typer.Typer:
 
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     summary = "Record agent-based economies, and find out what happened in them."
-    app = _build_app(commands.__name__, [chosen] if chosen in names else names, summary)
+    matching = [name for name in names if _command_name(name) == chosen]
+    app = _build_app(commands.__name__, matching or names, summary)
     # With no callback, Typer would make a lone subcommand the whole program.
     app.callback()(lambda: None)
     return app
@@ -82,8 +86,14 @@ def _build_app(package: str, names: list[str], summary: str | None = None) -> ty
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in names:
-        app.command()(getattr(importlib.import_module(f"{package}.{name}"), name))
+        function = getattr(importlib.import_module(f"{package}.{name}"), name)
+        app.command(_command_name(name))(function)
     return app
+
+
+def _command_name(module: str) -> str:
+    """Return a module's command. One that is a Python keyword has an underscore, as `import_`."""
+    return module.removesuffix("_")
 
 
 def run_program(program: Callable[[], object]) -> None:

@@ -1,6 +1,7 @@
 """`vmt-playback`, and the window that `vmt run --watch` opens."""
 
-from contextlib import closing
+import atexit
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -37,8 +38,12 @@ def playback(
         typer.Argument(
             metavar="[RUN|LESSON]",
             help="Either file of a recording, or their common stem; a lesson’s .toml, or a shipped "
-            "lesson’s name. Without it: the start screen.",
+            "lesson’s name; or a table to import. Without it: the start screen.",
         ),
+    ] = None,
+    more_tables: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[TABLE]...", help="Further tables, such as a class’s traders."),
     ] = None,
     debug: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The .vmtrec, if it is not beside the run.")
@@ -65,9 +70,11 @@ def playback(
 ) -> None:
     """Play a recorded run, and see why each agent did what it did. Press ? for the keys."""
     from vmt_lessons.course import find_lesson
+    from vmt_recorder.run import resolve_run_path
     from vmt_view.choices import parse_theme
     from vmt_viewer import PlaybackViewer
     from vmt_viewer.window.display import check_size, require_display
+    from vmt_viewer.window.importing import is_importable
 
     pixels = None if size is None else parse_size(size, "--size")
     colors = None if theme is None else parse_theme(theme)
@@ -91,6 +98,8 @@ def playback(
                 app.theme = colors or app.theme
                 app.run(pixels)
         return
+    if more_tables or is_importable(resolve_run_path(run)):
+        run, compare = _import_tables([run, *(more_tables or ())], compare, screenshot is not None)
     viewer = PlaybackViewer(
         run,
         debug,
@@ -112,6 +121,36 @@ def playback(
     else:
         viewer.screenshot(screenshot)
         print_result(f"Picture saved: {screenshot}")
+
+
+def _import_tables(
+    files: list[Path], compare: Path | None, is_picture: bool
+) -> tuple[Path, Path | None]:
+    """Import tables, and return the run and the one to show beside it, which may be its robots.
+
+    The runs go to the folder of recordings, unless they are only needed for a picture.
+    """
+    from vmt_cli.importing import import_files, unused_stem
+    from vmt_recorder.tables import ChoiceNeededError, ImportOptions
+    from vmt_recorder.temporary_folders import scratch_folder
+
+    stem = unused_stem(files[0])
+    if is_picture:
+        cleanup = ExitStack()
+        atexit.register(cleanup.close)
+        stem = cleanup.enter_context(scratch_folder("import")) / files[0].absolute().stem
+    else:
+        _require_display("There is no display. To make a run of it all the same, use `vmt import`.")
+    try:
+        result = import_files(
+            files, ImportOptions(), stem, robots=None if compare is None else False
+        )
+    except ChoiceNeededError as error:
+        raise BadInputError(f"{error} That is an option of `vmt import`.") from None
+    print_message("\n".join(result.report))
+    if not is_picture:
+        print_result(f"Recording saved: {result.run}")
+    return result.run, compare or result.robots
 
 
 def watch(
@@ -156,10 +195,11 @@ def play_beside_fork(parent: Path, fork: Path, step: int, script: str | None) ->
 
 
 def _new_viewer_app(allow_outside_files: bool = False) -> "App":
+    from vmt_cli.importing import ImportProcess
     from vmt_cli.live import BundledScenarios
     from vmt_viewer.window.app import App
 
-    return App(BundledScenarios(), allow_outside_files=allow_outside_files)
+    return App(BundledScenarios(), ImportProcess, allow_outside_files=allow_outside_files)
 
 
 def _present_lesson(

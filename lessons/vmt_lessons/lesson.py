@@ -172,10 +172,12 @@ def open_lesson(
     *,
     theme: Theme | None = None,
     allow_outside_files: bool = False,
+    hide_names: bool = False,
     cache: Cache = NO_CACHE,
 ) -> Iterator[Lesson]:
     """Load a lesson for a `with` block. Afterwards, only `cache` has the runs that it recorded."""
     file = LessonFile(path, scenarios, theme, allow_outside_files=allow_outside_files, cache=cache)
+    file.recordings.hides_names = hide_names
     with closing(file), closing(file.load()) as loading:
         yield run_to_completion(loading)
 

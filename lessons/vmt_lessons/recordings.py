@@ -34,6 +34,8 @@ class LessonRecordings:
         self.paths: dict[str, Path] = {}
         self.outside_files: list[Path] = []
         """The recordings and scenario files that come from outside the lesson's folder."""
+        self.hides_names = False
+        """Whether the runs are opened without students' names, as for a shared page."""
         self._lesson, self._folder, self._scenarios = lesson, folder, scenarios
         self._cache = cache
         self._titles: dict[str, str | None] = {}
@@ -97,7 +99,7 @@ class LessonRecordings:
 
     def _open_cached(self, path: Path, compare: Path | None, *titles: str | None) -> RunSet:
         if (key := (path, compare, titles)) not in self._open_runs:
-            runs = RunSet.open(path, compare=compare, titles=titles)
+            runs = RunSet.open(path, compare=compare, titles=titles, hide_names=self.hides_names)
             self._open_runs[key] = self._cleanup.enter_context(runs)
         return self._open_runs[key]
 

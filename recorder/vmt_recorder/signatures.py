@@ -8,6 +8,8 @@ from vmt_recorder.errors import RecordingError, file_errors
 
 PLAYBACK_SUFFIX = ".vmtplay"
 DEBUG_SUFFIX = ".vmtrec"
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".xls", ".xlsx", ".xlsm", ".ods", ".parquet")
+"""The suffixes of the files that the viewer imports, and that `vmt import` takes from a folder."""
 PLAYBACK_MAGIC = b"\x89VMTPLAY\r\n\x1a\n"
 _MAGICS = {PLAYBACK_SUFFIX: PLAYBACK_MAGIC, DEBUG_SUFFIX: b"SQLite format 3\x00"}
 _DATABASE_ERROR_CODES = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_READONLY
@@ -48,6 +50,8 @@ def detect_suffix(path: Path) -> str:
     for suffix, magic in _MAGICS.items():
         if start.startswith(magic):
             return suffix
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        raise RecordingError(f"{path} is a table. Make a recording of it first, with `vmt import`.")
     raise RecordingError(f"{path} is not a VMT recording. Name a .vmtplay or a .vmtrec.")
 
 

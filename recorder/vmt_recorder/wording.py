@@ -165,11 +165,11 @@ def format_sentence(text: str) -> str:
     return capitalize_first(text) + ("" if text.endswith((".", "!", "?")) else ".")
 
 
-def join_words(items: Sequence[object]) -> str:
+def join_words(items: Sequence[object], *, most: int = _MAX_ITEMS_LISTED) -> str:
     """Join items as in "1, 2 and 3". A long list is cut short, and ends as in "and 12 more"."""
-    words = [str(item) for item in items[:_MAX_ITEMS_LISTED]]
-    if len(items) > _MAX_ITEMS_LISTED:
-        words.append(f"{len(items) - _MAX_ITEMS_LISTED:,} more")
+    words = [str(item) for item in items[:most]]
+    if len(items) > most:
+        words.append(f"{len(items) - most:,} more")
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 

@@ -42,6 +42,9 @@ def share(
     step: OpeningStepOption = None,
     agent: SelectOption = None,
     compare: BesideOption = None,
+    names: Annotated[
+        bool, typer.Option("--names", help="Show the students’ names in a class’s market.")
+    ] = False,
 ) -> None:
     """Write one web page that plays a run, or presents a lesson, offline."""
     from vmt_lessons.course import find_lesson
@@ -56,7 +59,7 @@ def share(
         raise BadInputError(f"{output} exists already. Choose another name, or add --force.")
     if (lesson := find_lesson(run)) is None:
         page, contents = _build_run_page(
-            [*filter(None, (run, compare))], start, end, x, y, step, agent
+            [*filter(None, (run, compare))], start, end, x, y, step, agent, names
         )
     elif start is not None or end is not None:
         raise BadInputError("A lesson’s scenes choose its steps. Leave out --start and --end.")
@@ -67,7 +70,7 @@ def share(
             "A lesson’s scenes choose what it shows. Leave out --step, --agent and --compare."
         )
     else:
-        page, contents = _build_lesson_page(lesson, allow_outside_files)
+        page, contents = _build_lesson_page(lesson, allow_outside_files, names)
     with file_errors(output, "write"), draft_folder(output.parent, "share") as folder:
         (folder / output.name).write_bytes(page)
         move_into_place({output: folder / output.name})
@@ -75,13 +78,16 @@ def share(
     print_result(f"Page saved: {output} ({format_file_size(len(page))})")
 
 
-def _build_lesson_page(path: Path, allow_outside_files: bool) -> tuple[bytes, str]:
+def _build_lesson_page(path: Path, allow_outside_files: bool, names: bool) -> tuple[bytes, str]:
     """Return the HTML page for a lesson, and a description of its contents."""
     from vmt_cli.live import BundledScenarios
     from vmt_explorer.sharing.lesson_page import build_lesson_page
     from vmt_lessons.lesson import open_lesson
 
-    with open_lesson(path, BundledScenarios(), allow_outside_files=allow_outside_files) as lesson:
+    opening = open_lesson(
+        path, BundledScenarios(), allow_outside_files=allow_outside_files, hide_names=not names
+    )
+    with opening as lesson:
         for notice in (*lesson.outside_run_notices(), *lesson.notices()):
             print_message(notice)
         with progress_bar(path.stem) as report:
@@ -96,6 +102,7 @@ def _build_run_page(
     y: str | None,
     step: int | None,
     agent: str | None,
+    names: bool,
 ) -> tuple[bytes, str]:
     """Return the HTML page for one run or two, and a description of its contents."""
     from vmt_explorer.sharing.contents import describe_contents
@@ -103,7 +110,8 @@ def _build_run_page(
     from vmt_recorder.run import omissions_with_path
 
     with ExitStack() as stack:
-        pager, *others = (stack.enter_context(open_pager(path, x, y)) for path in paths)
+        pagers = (open_pager(path, x, y, hide_names=not names) for path in paths)
+        pager, *others = map(stack.enter_context, pagers)
         runs = [each.run for each in (pager, *others)]
         for run in runs:
             for omission in omissions_with_path(run) if others else run.omissions:

@@ -50,6 +50,7 @@ class _RunAddress:
     debug: Path | None
     frame_steps: range | tuple[int, ...]
     stats: tuple[os.stat_result, ...]
+    hides_names: bool
 
     @classmethod
     def of(cls, run: RunReader) -> "_RunAddress":
@@ -59,14 +60,13 @@ class _RunAddress:
             Path(files.debug.filepath).absolute() if is_pair and files.debug is not None else None
         )
         steps = steps if isinstance(steps, range) else tuple(steps)
-        return cls(
-            Path(files.main.filepath).absolute(), debug, steps, (*files.stats_at_open.values(),)
-        )
+        main, stats = Path(files.main.filepath).absolute(), (*files.stats_at_open.values(),)
+        return cls(main, debug, steps, stats, files.hides_names)
 
 
 @cache
 def _open_in_worker(address: _RunAddress) -> RunReader:
-    run = RedactedRun(RunFiles.open(address.main, address.debug))
+    run = RedactedRun(RunFiles.open(address.main, address.debug, hide_names=address.hides_names))
     own, theirs = (
         {(s.st_dev, s.st_ino) for s in each}
         for each in (run.files.stats_at_open.values(), address.stats)

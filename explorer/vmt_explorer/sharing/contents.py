@@ -7,7 +7,7 @@ import numpy as np
 from vmt_explorer.content.frame_data import truncate_frame
 from vmt_explorer.content.series import metric_names
 from vmt_recorder.model import RecordingLevel, StepRanges
-from vmt_recorder.run import RunReader
+from vmt_recorder.run import RedactedRun, RunReader
 from vmt_recorder.wording import format_count
 from vmt_view.features import distinct_texts
 
@@ -29,6 +29,7 @@ def describe_contents(run: RunReader, steps: Sequence[int]) -> str:
         _describe_agents(run, first, last) if run.has_agents else "totals, and no agents",
         _list_names("the series", metric_names(run)["charted"]),
         format_count(len(bookmarks), "bookmark") if bookmarks else "",
+        "no names" if isinstance(run, RedactedRun) and run.hides_names else "",
     ]
     return "; ".join(filter(None, parts))
 

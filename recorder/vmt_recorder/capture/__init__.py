@@ -3,4 +3,3 @@
 from vmt_recorder.capture.destination import Destination
 from vmt_recorder.capture.history_buffer import HistoryBuffer
 from vmt_recorder.capture.observer import SimulationObserver, find_observer, saved_files
-from vmt_recorder.capture.table_recording import record_table

@@ -22,6 +22,10 @@ EARLY_SERIES_KEY = "early_series"
 """Metadata key for the series that the simulation measures at the start of a step."""
 LATE_SERIES_KEY = "late_series"
 """Metadata key that is True in a fork that stores those series a step late, like its parent."""
+IMPORTED_KEY = "imported"
+"""Metadata key that is True in a run that was made from tables, and not by watching a model."""
+PRIVATE_LABELS_KEY = "private_labels"
+"""Metadata key that is True if the labels are people's names, which a shared page leaves out."""
 MINOR_VERSION_KEY, MINOR_VERSION = "minor_version", 2
 """The format's minor version. Recordings in version 1.0 do not have this key."""
 

@@ -231,6 +231,11 @@ class Categorical(Generic[T]):
     def take(self, rows: RowSelector) -> "Categorical[T]":
         return Categorical(self.codes[rows], self.names)
 
+    def compact(self) -> "Categorical[T]":
+        """Return the same column without the names that no row uses."""
+        used, codes = np.unique(self.codes, return_inverse=True)
+        return Categorical(codes, tuple(self.names[code] for code in used.tolist()))
+
     def tolist(self) -> list[T]:
         return list(map(self.names.__getitem__, self.codes.tolist()))
 

@@ -11,6 +11,7 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.omissions import to_one_line
 from vmt_recorder.run.events import frame_if_readable
 from vmt_recorder.run.reader import RunReader
+from vmt_recorder.run.redacted import RedactedRun
 from vmt_recorder.wording import join_words
 
 AgentReference = int | str
@@ -49,6 +50,9 @@ def _ids_for_text(run: RunReader, text: str, near: int) -> list[int]:
     """Return the ids that fit `text`, reading the whole run only if nothing nearer fits."""
     if not run.has_agents:
         return []
+    if isinstance(run, RedactedRun) and run.hides_names:
+        # A page's author may still choose a student by the name that the page leaves out.
+        run = RunReader(run.files)
     names, frame = run.names, frame_if_readable(run, near)
     if frame is not None:
         names.learn(frame.agents)

@@ -33,14 +33,19 @@ class RunFiles:
         """Why the other file with the same stem could not be used. None if it was, or is absent."""
         self.stats_at_open: dict[Path, os.stat_result] = {}
         """The `stat` of each file when it was opened, used to notice that it has been replaced."""
+        self.hides_names = False
+        """Whether a `RedactedRun` of these files leaves out labels that are people's names."""
         self._given, self._path = given, Path(given.filepath)
         self._add_file(given)
 
     @classmethod
-    def open(cls, path: str | Path, debug: str | Path | None = None) -> Self:
+    def open(
+        cls, path: str | Path, debug: str | Path | None = None, *, hide_names: bool = False
+    ) -> Self:
         """Open a run from either file or their common stem. `debug` names its `.vmtrec`."""
         path = resolve_run_path(path)
         files = cls(_open_file(path, detect_suffix(path)))
+        files.hides_names = hide_names
         try:
             if debug is not None:
                 files._use_debug_file(Path(debug))

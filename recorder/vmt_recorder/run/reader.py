@@ -196,8 +196,11 @@ class RunReader(RunContents):
             raise RecordingError(f"Step {step:,} of {self.path} is not recorded.")
 
     def frame(self, step: int) -> FrameColumns:
-        self.recent_frames.append(frame := self._source.frame(step))
+        self.recent_frames.append(frame := self._stored_frame(step))
         return frame
+
+    def _stored_frame(self, step: int) -> FrameColumns:
+        return self._source.frame(step)
 
     def frame_or_empty(self, step: int) -> FrameColumns:
         """Return a step's frame, or an empty frame if the run holds only totals."""

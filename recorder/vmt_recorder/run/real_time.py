@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from vmt_recorder.formats.vmtrec.reader import SimulationRecording
+from vmt_recorder.model.omissions import IMPORTED_KEY
 from vmt_recorder.model.values import Floats, Ints
 
 _MAX_ZONE_SECONDS = 15 * 3600
@@ -25,6 +26,8 @@ def follows_real_time(
     debug: SimulationRecording, metadata: Mapping[str, Any], steps: Ints, times: Floats
 ) -> bool:
     """Return whether rising `times` are timestamps or a stopwatch's, rather than a model's time."""
+    if metadata.get(IMPORTED_KEY):
+        return False
     steps, times = steps[:_MAX_TIMED_STEPS], times[:_MAX_TIMED_STEPS]
     if _is_timestamp(times, metadata):
         return True

@@ -1,4 +1,4 @@
-"""Hide credentials when a recording from an older release is shown in a window, page or video."""
+"""Hiding what a window, page or video must not show: old credentials, and students' names."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -6,8 +6,8 @@ from dataclasses import replace
 from vmt_recorder.formats.vmtplay.block import AgentBlock
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.credentials import Redactor
-from vmt_recorder.model.omissions import is_version_1_2_or_later
-from vmt_recorder.model.values import Ints
+from vmt_recorder.model.omissions import PRIVATE_LABELS_KEY, is_version_1_2_or_later
+from vmt_recorder.model.values import Categorical, Ints
 from vmt_recorder.run.files import RunFiles
 from vmt_recorder.run.reader import RunReader
 
@@ -15,20 +15,21 @@ from vmt_recorder.run.reader import RunReader
 class RedactedRun(RunReader):
     """A run reader that redacts the credentials that files before format 1.2 may hold.
 
+    If `files.hides_names`, it also leaves out labels that are people's names.
     The files are not changed, and a plain `RunReader` still returns everything in them.
     """
 
     def __init__(self, files: RunFiles) -> None:
         super().__init__(files)
+        self.hides_names = files.hides_names and self.metadata.get(PRIVATE_LABELS_KEY) is True
         self._redactor: Redactor | None = None
         if not is_version_1_2_or_later(self.metadata):
             self._redactor = Redactor()
             # A state or a reason may quote a credential among the model's parameters.
             self._redactor.redact_data(self.metadata.get("parameters"))
 
-    def frame(self, step: int) -> FrameColumns:
-        """Return a step's frame, with any credentials in its agents' states hidden."""
-        return self._redacted_frame(super().frame(step))
+    def _stored_frame(self, step: int) -> FrameColumns:
+        return self._redacted_frame(super()._stored_frame(step))
 
     def frames(self, first: int, last: int, *, skip_damage: bool = False) -> Iterator[FrameColumns]:
         """Yield the frames of a range, with any credentials in their agents' states hidden."""
@@ -54,6 +55,8 @@ class RedactedRun(RunReader):
         return frame if agents is frame.agents else replace(frame, agents=agents)
 
     def _redacted_agents(self, agents: AgentColumns) -> AgentColumns:
+        if self.hides_names:
+            agents = replace(agents, label=Categorical.constant(None, len(agents)))
         if self._redactor is None or not agents.states:
             return agents
         states = {f"states.{name}": column for name, column in agents.states.items()}

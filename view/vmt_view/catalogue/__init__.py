@@ -10,6 +10,7 @@ _FILES = (
     "by_kind",
     "utility",
     "price",
+    "efficiency",
     "winners",
     "distribution",
     "lorenz",

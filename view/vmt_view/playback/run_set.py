@@ -99,11 +99,13 @@ class RunSet:
         debug: str | Path | None = None,
         compare: str | Path | None = None,
         titles: Sequence[str | None] = (),
+        hide_names: bool = False,
     ) -> Self:
         """Open a run, and any run to compare, for offscreen drawing. Raises `RecordingError`."""
         with ExitStack() as cleanup:
-            cleanup.callback((files := RunFiles.open(path, debug)).close)
-            if (compared_files := None if compare is None else RunFiles.open(compare)) is not None:
+            open_files = partial(RunFiles.open, hide_names=hide_names)
+            cleanup.callback((files := open_files(path, debug)).close)
+            if (compared_files := None if compare is None else open_files(compare)) is not None:
                 cleanup.callback(compared_files.close)
             runs = cls(files, compared_files, titles=titles)
             cleanup.pop_all()

@@ -1,6 +1,7 @@
 """The window: its event loop, its current screen, and the input that all screens share."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import draw_tooltip, message_box
 from vmt_viewer.window import popups
 from vmt_viewer.window.display import Display
+from vmt_viewer.window.importing import Importer, Imports, is_importable
 from vmt_viewer.window.keyboard import HeldKey, action_for, key_name
 from vmt_viewer.window.looks_menu import MENU_KEYS, LooksMenu
 from vmt_viewer.window.opening import PendingOpens
@@ -45,7 +47,11 @@ class App:
     """
 
     def __init__(
-        self, scenarios: ScenarioSource | None = None, *, allow_outside_files: bool = False
+        self,
+        scenarios: ScenarioSource | None = None,
+        importer: Importer | None = None,
+        *,
+        allow_outside_files: bool = False,
     ) -> None:
         self.theme = DARK
         self.screen: Screen | None = None
@@ -60,6 +66,7 @@ class App:
         self._scenarios = scenarios
         self._display: Display | None = None
         self._pending = PendingOpens(self, scenarios, allow_outside_files=allow_outside_files)
+        self._imports = Imports(self, importer)
         self._pointer: tuple[int, int] | None = None
         self._held_key = HeldKey()
         self._menu = LooksMenu()
@@ -87,10 +94,13 @@ class App:
         events = pygame.event.get()
         for event in events:
             self._handle_event(event)
+        # Files that are dropped together arrive together, and a class's market needs two.
+        if dropped := [Path(event.file) for event in events if event.type == pygame.DROPFILE]:
+            self.open_files(dropped)
         if repeated := self._held_key.repeat():
             self._handle_key(repeated)
         changed = bool(events or repeated) | self._pending.poll() | self._expire_message(seconds)
-        changed |= self._saver.poll() | self.what_if.poll()
+        changed |= self._saver.poll() | self.what_if.poll() | self._imports.poll()
         seconds = 0 if self.what_if.question else seconds
         if self.screen is not None and (self.screen.tick(seconds) or changed):
             self._paint()
@@ -105,6 +115,7 @@ class App:
         for screen in filter(None, {self.screen, self.lesson}):
             screen.close()
         self._pending.close()
+        self._imports.close()
 
     def say(self, message: str) -> None:
         """Show a message for a few seconds. An empty message clears the current one."""
@@ -150,11 +161,22 @@ class App:
         if self.lesson is not None:
             self._switch_screen(self.lesson)
 
+    def open_files(self, paths: Sequence[Path]) -> None:
+        """Import the tables among `paths` as one run or, if there are none, open the last path."""
+        if tables := list(filter(is_importable, paths)):
+            self._imports.start(tables, self.prompt)
+            self.prompt = None
+        else:
+            self.open_file(paths[-1])
+
     def open_file(self, path: Path, *, playing: bool = False) -> None:
         def first_view(runs: RunSet) -> ViewState:
             live = runs.growing and not playing
             return ViewState(Clock(playing=playing or live, live=live))
 
+        if is_importable(path):
+            self.open_files([path])
+            return
         if path.suffix.lower() == ".toml":
             self._pending.open_toml(path)
             return
@@ -203,8 +225,6 @@ class App:
             # The key that opened a prompt also arrives as text, and is not part of the answer.
             if (asking := self.prompt or self.what_if.question) and event.text != self._key_text:
                 asking.type(event.text)
-        elif event.type == pygame.DROPFILE:
-            self.open_file(Path(event.file))
         elif event.type == pygame.WINDOWLEAVE:
             self._pointer = None
         elif event.type in _MOUSE_EVENTS and getattr(event, "button", 1) == pygame.BUTTON_LEFT:
@@ -312,7 +332,7 @@ class App:
         if self.what_if.question is not None:
             canvas.pointer = self._pointer
             popups.draw_what_if_form(canvas.shrunk_to_fit(900, 680), self.what_if.question)
-        message = self._pending.waiting_for or self.message
+        message = self._imports.waiting_for or self._pending.waiting_for or self.message
         if message and not modal:
             message_area = Rect(area.inflate(0, -canvas.px(56)))
             message_box(canvas, message, message_area, self.theme.accent, bottom=True)

@@ -38,6 +38,8 @@ class Prompt:
     problem: str | None = None
     max_length: int = 80
     hint: str = "Enter confirms. Esc cancels."
+    context: str = ""
+    """What the user needs to know in order to answer, which is shown above the question."""
 
     def type(self, text: str) -> None:
         """Append typed characters to the answer."""
@@ -55,7 +57,12 @@ class Prompt:
 
 def draw_prompt(canvas: Canvas, prompt: Prompt) -> None:
     theme = canvas.theme
-    column = _draw_dialog(canvas, 440 if prompt.max_length <= 80 else 700, 140)
+    width = 440 if prompt.max_length <= 80 else 700
+    room = min(canvas.px(width), canvas.rect.width) - 8 * canvas.unit
+    context = canvas.metrics.wrap(prompt.context, room, BODY, 8) if prompt.context else []
+    column = _draw_dialog(canvas, width, 140 + 22 * len(context))
+    for line in context:
+        canvas.text(line, column.row(22))
     canvas.text(prompt.question, column.row(26), bold=True)
     column.row(6)
     field = column.row(36)

@@ -21,7 +21,7 @@ from vmt_lessons.scenarios import ScenarioChoice, ScenarioSource
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.formats import PlaybackReader
 from vmt_recorder.run import recent_runs, resolve_run_path
-from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX
+from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, TABLE_SUFFIXES
 from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.commands import Choose, Command, Press
 from vmt_viewer.paint.canvas import Canvas, new_surface, rect_at
@@ -109,7 +109,7 @@ class StartScreen:
             self._focus, section.chosen = command.column, command.row
             section.entries[command.row].pick()
         elif command == _OPEN:
-            question = "Type the path of a run, a lesson, a scenario or a folder"
+            question = "Type the path of a run, a table, a lesson, a scenario or a folder"
             self._shell.ask(Prompt(question, self._open_typed_path, max_length=1000))
 
     def mouse(self, event: pygame.event.Event, pointer: tuple[int, int]) -> None:
@@ -259,7 +259,7 @@ def _scenario_entry(shell: Shell, choice: ScenarioChoice) -> _Entry:
 
 
 def _folder_entries(shell: Shell, folder: Path, enter: Callable[[Path], None]) -> list[_Entry]:
-    """Return a folder's lessons and scenarios, its recordings, its subfolders and its parent."""
+    """Return a folder's lessons and scenarios, recordings, tables, subfolders and parent."""
     names, folders = set[str](), set[str]()
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in (each for each in entries if not each.name.startswith((".", "__"))):
@@ -271,6 +271,15 @@ def _folder_entries(shell: Shell, folder: Path, enter: Callable[[Path], None]) -
         suffix, partner = path.suffix.lower(), path.with_suffix(PLAYBACK_SUFFIX).name
         if suffix == PLAYBACK_SUFFIX or (suffix == DEBUG_SUFFIX and partner not in names):
             found.append(_text_entry(path.name, "A recording", partial(shell.open_file, path)))
+    tables = [p for p in paths if p.suffix.lower() in TABLE_SUFFIXES and p.name[:2] != "~$"]
+    found += [
+        _text_entry(p.name, "A table, to import", partial(shell.open_file, p)) for p in tables
+    ]
+    if len(tables) > 2:
+        about = "Import them as one run, such as NetLogo’s worlds"
+        found.append(
+            _text_entry(f"All {len(tables):,} tables", about, partial(shell.open_file, folder))
+        )
     for name in sorted(folders, key=str.casefold):
         found.append(_text_entry(name, "A folder", partial(enter, folder / name)))
     if folder.parent != folder:
