@@ -19,6 +19,7 @@ NAMES = (
     "drawing",
     "sharing",
     "video",
+    "importing",
     "every_command",
     "writing",
     "what_if",

@@ -33,6 +33,7 @@ COMMANDS = {
     "vmt sweep": "baseline --seeds 1..2 --steps {few_steps} -o {out}",
     "vmt record": "{model} -o {out} -- {agents} {few_steps}",
     "vmt fork": "run --at {step} --set tax_rate=0.2 --script {script} -o {out}",
+    "vmt import": "table.csv -o {out}",
     "vmt info": "run",
     "vmt find": "run 'money > 25' --all",
     "vmt why": "run --step {step} --agent 0 --script {script}",

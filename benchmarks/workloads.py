@@ -51,6 +51,7 @@ class Workload(ExitStack):
         self.record("short", self.few_steps)
         with vmt.open_run("short") as run:
             self.frames, self.table = [*map(run.frame, range(self.few_steps))], run.agents()
+        self.table.to_csv("table.csv", index=False)
         with recorder.SimulationRecording("short.vmtrec") as file:
             self.decisions = [*map(file.decisions_at_step, range(self.few_steps))]
         size = {"agents": agents, "width": self.side, "height": self.side}

@@ -5,6 +5,7 @@ import re
 import sqlite3
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -100,6 +101,16 @@ def test_the_remote_examples_reach_a_collector(tmp_path, monkeypatch):
         finally:
             server.terminate()
     assert len(list((tmp_path / "inbox").glob("*.vmt*"))) == 3
+
+
+def test_the_class_market_page_goes_from_its_tables_to_the_debrief(vmt):
+    page = (ROOT / "docs/class-market.md").read_text("utf-8")
+    for command in "".join(blocks("docs/class-market.md", "sh")).splitlines():
+        if command.startswith("vmt "):
+            status, said, problem = vmt(*command.split()[1:])
+            assert status == 0, problem
+            assert all(line.strip() in page for line in re.findall(r"^1 .*", said, re.MULTILINE))
+    assert {"prices.pdf", "efficiency.pdf", "class.html"} <= {p.name for p in Path().iterdir()}
 
 
 def test_the_sql_examples_give_rows(recorded_pair):

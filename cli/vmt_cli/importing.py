@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from vmt_cli.terminal import print_message
 from vmt_recorder import tables
 from vmt_recorder.child_process import ChildProcess, receive_request, report_to_parent
 from vmt_recorder.errors import RecordingError
@@ -109,8 +110,8 @@ class ImportProcess(ChildProcess):
         return ChoiceNeededError(*self.reports["question"]) if "question" in self.reports else None
 
     @property
-    def report(self) -> list[str]:
-        return list(self.reports.get("report", ()))
+    def summary(self) -> str:
+        return str(self.reports.get("summary", ""))
 
 
 def serve() -> None:
@@ -118,7 +119,9 @@ def serve() -> None:
     (files, options), _ = receive_request()
     try:
         result = import_files(files, options, unused_stem(files[0]), robots=None)
-        report_to_parent(runs=[*filter(None, (result.run, result.robots))], report=result.report)
+        print_message("\n".join(result.report))
+        runs = [*filter(None, (result.run, result.robots))]
+        report_to_parent(runs=runs, summary=result.report[0])
     except ChoiceNeededError as error:
         report_to_parent(question=(error.cause, "", error.option, error.question))
     except (RecordingError, OSError) as error:

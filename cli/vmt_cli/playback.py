@@ -1,6 +1,7 @@
 """`vmt-playback`, and the window that `vmt run --watch` opens."""
 
 import atexit
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -71,6 +72,7 @@ def playback(
     """Play a recorded run, and see why each agent did what it did. Press ? for the keys."""
     from vmt_lessons.course import find_lesson
     from vmt_recorder.run import resolve_run_path
+    from vmt_recorder.tables import ChoiceNeededError
     from vmt_view.choices import parse_theme
     from vmt_viewer import PlaybackViewer
     from vmt_viewer.window.display import check_size, require_display
@@ -94,12 +96,17 @@ def playback(
             _present_lesson(lesson, pixels, colors, number, allow_outside_files)
         else:
             require_display()
-            with closing(_new_viewer_app(allow_outside_files)) as app:
-                app.theme = colors or app.theme
-                app.run(pixels)
+            _show_start_screen(_new_viewer_app(allow_outside_files), pixels, colors)
         return
     if more_tables or is_importable(resolve_run_path(run)):
-        run, compare = _import_tables([run, *(more_tables or ())], compare, screenshot is not None)
+        files = [run, *(more_tables or ())]
+        try:
+            run, compare = _import_tables(files, compare, is_picture=screenshot is not None)
+        except ChoiceNeededError as error:
+            if screenshot is not None:
+                raise BadInputError(f"{error} That is an option of `vmt import`.") from None
+            _show_start_screen(_new_viewer_app(), pixels and check_size(pixels), colors, files)
+            return
     viewer = PlaybackViewer(
         run,
         debug,
@@ -123,15 +130,26 @@ def playback(
         print_result(f"Picture saved: {screenshot}")
 
 
+def _show_start_screen(
+    app: "App", size: tuple[int, int] | None, theme: "Theme | None", tables: Sequence[Path] = ()
+) -> None:
+    """Show the start screen. The window asks whatever it needs in order to import any `tables`."""
+    with closing(app):
+        app.theme = theme or app.theme
+        if tables:
+            app.open_files(tables)
+        app.run(size)
+
+
 def _import_tables(
-    files: list[Path], compare: Path | None, is_picture: bool
+    files: list[Path], compare: Path | None, *, is_picture: bool
 ) -> tuple[Path, Path | None]:
     """Import tables, and return the run and the one to show beside it, which may be its robots.
 
     The runs go to the folder of recordings, unless they are only needed for a picture.
     """
     from vmt_cli.importing import import_files, unused_stem
-    from vmt_recorder.tables import ChoiceNeededError, ImportOptions
+    from vmt_recorder.tables import ImportOptions
     from vmt_recorder.temporary_folders import scratch_folder
 
     stem = unused_stem(files[0])
@@ -141,12 +159,7 @@ def _import_tables(
         stem = cleanup.enter_context(scratch_folder("import")) / files[0].absolute().stem
     else:
         _require_display("There is no display. To make a run of it all the same, use `vmt import`.")
-    try:
-        result = import_files(
-            files, ImportOptions(), stem, robots=None if compare is None else False
-        )
-    except ChoiceNeededError as error:
-        raise BadInputError(f"{error} That is an option of `vmt import`.") from None
+    result = import_files(files, ImportOptions(), stem, robots=False if compare else None)
     print_message("\n".join(result.report))
     if not is_picture:
         print_result(f"Recording saved: {result.run}")

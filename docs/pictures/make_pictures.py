@@ -10,14 +10,17 @@ from tempfile import TemporaryDirectory
 import pygame
 from playwright.sync_api import sync_playwright
 
+import vmt_assets
 from tests.hosts.mesa_models import record_example
 from vmt_assets.themes import LIGHT
 from vmt_cli.commands.share import share
+from vmt_cli.importing import import_files
 from vmt_cli.live import BundledScenarios
 from vmt_cli.recording import record_scenario, scenario_destination
 from vmt_lessons.course import shipped_lessons
 from vmt_lessons.lesson import open_lesson
 from vmt_playback import fork, open_run
+from vmt_recorder.tables import ImportOptions
 from vmt_sim import load_scenario
 from vmt_view.playback.run_set import RunSet
 from vmt_view.playback.viewed_run import ViewedRun
@@ -128,6 +131,14 @@ def the_example_economy(folder: Path) -> dict[str, pygame.Surface]:
     return pictures
 
 
+def a_class_beside_its_robots(folder: Path) -> pygame.Surface:
+    tables = sorted(Path(vmt_assets.__file__).with_name("class_market").glob("made-up-*"))
+    result = import_files(tables[::-1], ImportOptions(), folder / "class", robots=True)
+    shown = {"step": 44, "compare": result.robots, "panel": "efficiency"}
+    PlaybackViewer(result.run, **shown).screenshot(folder / "class.png")
+    return pygame.image.load(folder / "class.png")
+
+
 def sheet_of_examples(folder: Path) -> pygame.Surface:
     width, height = TILE
     sheet = new_surface((2 * width, len(EXAMPLES) // 2 * height))
@@ -145,6 +156,7 @@ if __name__ == "__main__":
         pictures["lesson.png"] = the_loss_from_a_tax()
         pictures["phone.png"] = a_lesson_on_a_phone(Path(folder))
         pictures |= the_example_economy(Path(folder))
+        pictures["class-market.png"] = a_class_beside_its_robots(Path(folder))
         pictures["mesa.png"] = sheet_of_examples(Path(folder))
     for name, surface in pictures.items():
         save_png(surface, Path(__file__).with_name(name))

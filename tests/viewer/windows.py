@@ -39,8 +39,8 @@ def walker(step):
 
 
 class Window:
-    def __init__(self, path=None, *, scenarios=None, size=(1000, 640)):
-        self.app = App(scenarios)
+    def __init__(self, path=None, *, scenarios=None, importer=None, size=(1000, 640)):
+        self.app = App(scenarios, importer)
         if path is not None:
             self.app.open_file(path)
         self.app.show(size)

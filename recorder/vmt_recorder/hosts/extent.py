@@ -24,14 +24,16 @@ class Extent:
 
     def add(self, x: Floats, y: Floats) -> None:
         """Include these positions, ignoring any that are missing or too far away to draw."""
-        points = np.array((x, y))
-        points = points[:, (np.abs(points) <= MAX_COORDINATE).all(axis=0)]
-        if not points.size:
+        if not len(x):
+            return
+        low, high = np.array([x.min(), y.min()]), np.array([x.max(), y.max()])
+        if not (low.min() >= -MAX_COORDINATE and high.max() <= MAX_COORDINATE):
+            is_near = (np.abs(x) <= MAX_COORDINATE) & (np.abs(y) <= MAX_COORDINATE)
+            self.add(x[is_near], y[is_near])
             return
         was_grid = self._is_grid
-        self._is_grid = was_grid and not (points % 1).any()
-        self._low = np.minimum(self._low, points.min(axis=1))
-        self._high = np.maximum(self._high, points.max(axis=1))
+        self._is_grid = was_grid and all((np.floor(each) == each).all() for each in (x, y))
+        self._low, self._high = np.minimum(self._low, low), np.maximum(self._high, high)
         if was_grid != self._is_grid or not self._fits():
             self._world = self._enclosing_world()
 

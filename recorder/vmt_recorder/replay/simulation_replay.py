@@ -37,6 +37,7 @@ from vmt_recorder.model.changing_values import ChangingValues
 from vmt_recorder.model.columns import AgentColumns, FrameColumns
 from vmt_recorder.model.omissions import (
     EARLY_SERIES_KEY,
+    IMPORTED_KEY,
     MINOR_VERSION,
     MINOR_VERSION_KEY,
     stores_series_late,
@@ -322,6 +323,10 @@ def bundled_scenario(run: RunReader, advice: str) -> "Scenario":
     import vmt_sim
 
     metadata = run.metadata
+    if metadata.get(IMPORTED_KEY):
+        raise RecordingError(
+            f"{run.name} was imported from a table, so it has no model to run again."
+        )
     if not isinstance(metadata.get("scenario"), dict) or "engine_version" not in metadata:
         raise RecordingError(f"{run.path} is not a run of the bundled economy. {advice}")
     if metadata.get("used_own_rng") is False:

@@ -4,10 +4,13 @@ import csv
 import io
 import re
 from contextlib import suppress
+from functools import partial
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
+from warnings import catch_warnings
 
+import numpy as np
 import pandas as pd
 
 from vmt_recorder.errors import RecordingError
@@ -37,6 +40,8 @@ class _Header(NamedTuple):
     separator: str
     number: int
     """The number of rows above it."""
+    is_padded: bool
+    """Whether spaces follow some separators. Looking for them slows pandas by a third."""
 
 
 def read_delimited(
@@ -55,7 +60,12 @@ def read_delimited(
     names = [" ".join(name.split()) for name in given] + [""] * (len(samples) - len(given))
     check_column_names(list(filter(None, names)), name)
     mark = proven_mark(possible_values(cell) for cells in samples for cell in cells)
-    data = _read_rows(source, header, samples, options.decimal or mark, options.encoding, name)
+    types = list(map(_column_type, samples))
+    read = partial(_read_rows, source, name, header, options.decimal or mark, options.encoding)
+    data = read(types)
+    if any(are_mixed := [each == np.dtype(object) for each in data.dtypes]):
+        # Words came after the sample, and pandas has turned only some of the cells into numbers.
+        data = read(["str" if mixed else own for own, mixed in zip(types, are_mixed, strict=True)])
     data.index += header.number + 2
     table = Table(name, data, options, report, mark, may_use_commas=header.separator != ",")
     return _without_other_rows(_with_names(table, names))
@@ -78,43 +88,45 @@ def _find_header(start: str, separators: str, options: ImportOptions) -> _Header
     for separator in separators:
         rows = _split_rows(start, separator, _MAX_ROWS_ABOVE_HEADER)
         rows = [[cell for cell in row if cell.strip()] for row in rows]
-        width = max(map(len, rows), default=0)
+        width, is_padded = (
+            max(map(len, rows), default=0),
+            f"{separator} " in start or separator == " ",
+        )
         for number, row in enumerate(rows if width > 1 else ()):
             words = [cell for cell in row if not possible_values(cell)]
             if 2 * len(words) >= width and 2 * len(words) > len(row) >= min(width - 1, 2):
                 count = len(known.intersection(map(simplify, words)))
-                found.append(_Header(count, len(words), separator, number))
+                found.append(_Header(count, len(words), separator, number, is_padded))
     return max(found, key=lambda header: header[:2], default=None)
 
 
 def _read_rows(
     source: Path | str,
+    name: str,
     header: _Header,
-    samples: list[set[str]],
     mark: str | None,
     encoding: str | None,
-    name: str,
+    types: list[str | None],
 ) -> Any:
-    """Read the rows below the header, given a sample of each column. Empty rows are kept."""
-    is_numeric = [_are_plain_numbers(cells) for cells in samples]
+    """Read the rows below the header, with empty ones. A column with no type has numbers."""
     decimal = {"point": ".", "comma": ","}.get(mark or ("point" if header.separator == "," else ""))
     try:
-        return pd.read_csv(
-            source if isinstance(source, Path) else io.StringIO(source),
-            sep=header.separator,
-            header=None,
-            names=range(len(samples)),
-            skiprows=header.number + 1,
-            # A category keeps the text of "007", and is the quickest way to read repeated words.
-            dtype={column: "category" for column, each in enumerate(is_numeric) if not each},
-            na_values={n: MISSING_WORDS if each else [""] for n, each in enumerate(is_numeric)},
-            keep_default_na=False,
-            decimal=decimal if decimal not in (None, header.separator) else _NO_DECIMAL_MARK,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            low_memory=False,
-            encoding=encoding or "utf-8-sig",
-        )
+        with catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            return pd.read_csv(
+                source if isinstance(source, Path) else io.StringIO(source),
+                sep=header.separator,
+                header=None,
+                names=range(len(types)),
+                skiprows=header.number + 1,
+                dtype={column: each for column, each in enumerate(types) if each},
+                na_values={n: [""] if each else MISSING_WORDS for n, each in enumerate(types)},
+                keep_default_na=False,
+                decimal=decimal if decimal not in (None, header.separator) else _NO_DECIMAL_MARK,
+                skipinitialspace=header.is_padded,
+                skip_blank_lines=False,
+                compression=None,
+                encoding=encoding or "utf-8-sig",
+            )
     except pd.errors.ParserError as error:
         if line := re.search(r"in line (\d+)", str(error)):
             raise _too_many_cells_error(f"Row {int(line[1]):,} of {name}") from None
@@ -123,10 +135,13 @@ def _read_rows(
         ) from None
 
 
-def _are_plain_numbers(cells: set[str]) -> bool:
-    """Return whether a column's sample has numbers that lose nothing as floats, and no words."""
-    present = cells.difference(MISSING_WORDS)
-    return bool(present) and all(map(_PLAIN_NUMBER.fullmatch, present))
+def _column_type(sample: set[str]) -> str | None:
+    """Return the pandas type in which to read a column, or None if it has only plain numbers."""
+    present = sample.difference(MISSING_WORDS)
+    if present and all(map(_PLAIN_NUMBER.fullmatch, present)):
+        return None
+    # A category is the quickest way to read repeated words, but may turn "007" into 7.
+    return "category" if present and not any(map(possible_values, present)) else "str"
 
 
 def _too_many_cells_error(row: str) -> RecordingError:
@@ -150,9 +165,13 @@ def _with_names(table: Table, names: list[str]) -> Table:
 def _without_other_rows(table: Table) -> Table:
     """Drop the rows that hold no data: empty ones, repeats of the header, and a row of totals."""
     data, first = table.data, table.data.iloc[:, 0]
+    is_text = not pd.api.types.is_numeric_dtype(first)
+    if is_text and (spaces := [each for each in first.unique() if str(each).isspace()]):
+        # A line of nothing but spaces is read as a first cell.
+        data = data.assign(**{first.name: (first := first.mask(first.isin(spaces)))})
     if first.hasnans:
         data = data.dropna(how="all")
-    if not pd.api.types.is_numeric_dtype(first):
+    if is_text:
         rows = data[data.iloc[:, 0] == first.name]
         data = data.drop(rows.index[(rows.astype(str) == data.columns).mean(axis=1) > 0.5])
     while len(data):

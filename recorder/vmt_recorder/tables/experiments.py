@@ -13,7 +13,7 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.tables.agent_run import RunTables
 from vmt_recorder.tables.files import TextSource
 from vmt_recorder.tables.report import Report, list_names
-from vmt_recorder.tables.table import Table, describe_files
+from vmt_recorder.tables.table import Table, describe_files, with_mixed_columns_as_text
 
 _ZTREE_HEADER = re.compile(r"[^\t,;\n]+([\t,;])-?\d+\1\w+\1Period\b")
 _ZTREE_OWN_TABLES = ("clients", "participations", "treatments", "session", "sessionglobals")
@@ -84,4 +84,4 @@ def with_row_for_each_round(table: Table) -> Table:
         # A participant of another session has nothing in the rounds of this one's apps.
         parts.append(pd.concat([shared, own], axis=1).assign(**keys)[own.notna().any(axis=1)])
     data = pd.concat(parts)
-    return table.with_data(data.astype(dict.fromkeys(data.select_dtypes(object), "str")))
+    return table.with_data(with_mixed_columns_as_text(data))

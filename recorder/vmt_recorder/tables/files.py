@@ -15,7 +15,7 @@ from vmt_recorder.signatures import DEBUG_SUFFIX, PLAYBACK_SUFFIX, TABLE_SUFFIXE
 from vmt_recorder.tables.delimited import SAMPLE_CHARACTERS, read_delimited
 from vmt_recorder.tables.options import ChoiceNeededError, ImportOptions
 from vmt_recorder.tables.report import Report
-from vmt_recorder.tables.table import Table
+from vmt_recorder.tables.table import Table, unambiguous_text
 from vmt_recorder.wording import format_file_size, join_words, match_name
 
 MAX_IMPORT_BYTES = 4 * 10**9
@@ -137,15 +137,9 @@ def _read_sheets(path: Path, name: str, options: ImportOptions) -> Iterator[Text
             )
         names = [chosen]
     for title in names:
-        # A fourth decimal keeps a cell such as 1.234 from being taken for a thousand and more.
-        cells = sheets[title].map(lambda v: f"{v:.4f}" if _has_three_decimals(v) else v)
-        text = cells.to_csv(header=False, index=False)
+        text = sheets[title].map(unambiguous_text).to_csv(header=False, index=False)
         label = f"{name} ({title})" if len(sheets) > 1 else name
         yield TextSource(label, text, text[:SAMPLE_CHARACTERS], options, len(names) > 1)
-
-
-def _has_three_decimals(value: object) -> bool:
-    return type(value) is float and repr(value)[-4:-3] == "."
 
 
 def _read_parquet(path: Path, name: str, options: ImportOptions, report: Report) -> Table:

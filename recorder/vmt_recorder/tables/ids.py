@@ -23,7 +23,7 @@ from vmt_recorder.tables.column_names import simplify
 from vmt_recorder.tables.keys import FramedTable, KeyColumns
 from vmt_recorder.tables.options import ChoiceNeededError
 from vmt_recorder.tables.privacy import is_personal, report_personal
-from vmt_recorder.tables.table import ROW_NUMBER_COLUMNS, Column, Table
+from vmt_recorder.tables.table import FILE_COLUMN, ROW_NUMBER_COLUMNS, Column, Table
 from vmt_recorder.tables.texts import clean_text, note_look_alikes, read_kinds
 from vmt_recorder.tables.values import Arrays
 
@@ -185,7 +185,8 @@ def _find_separating_column(table: Table, keys: KeyColumns) -> str | None:
     if len(data) > _MAX_SEARCHED_ROWS:
         data = data[data[keys.step[0]].isin(data[keys.step[0]].unique()[:3])]
     repeats = data.groupby(keys.names, observed=True, sort=False, dropna=False).size()
-    for name in (each for each in table.columns if each not in keys.names):
+    others = (name for name in table.columns if name not in keys.names)
+    for name in sorted(others, key=lambda name: name != FILE_COLUMN):
         rows = data[keys.names].assign(**{name: data[name].astype(str)})
         is_likely = rows[name].nunique() == repeats.max() and (repeats > 1).sum() > 1
         if is_likely and not rows.duplicated().any():

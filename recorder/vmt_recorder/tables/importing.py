@@ -17,7 +17,13 @@ from vmt_recorder.tables.files import TextSource, list_files, open_file
 from vmt_recorder.tables.keys import find_id_column
 from vmt_recorder.tables.options import ChoiceNeededError, ImportOptions
 from vmt_recorder.tables.report import Report
-from vmt_recorder.tables.table import FILE_COLUMN, ROW_NUMBER_COLUMNS, Table, describe_files
+from vmt_recorder.tables.table import (
+    FILE_COLUMN,
+    ROW_NUMBER_COLUMNS,
+    Table,
+    describe_files,
+    with_mixed_columns_as_text,
+)
 from vmt_recorder.tables.writing import ImportedRun, import_destination, write_run
 from vmt_recorder.wording import join_words
 
@@ -132,6 +138,8 @@ def _find_class_market(tables: list[Table]) -> ClassMarket | None:
     if trades and len(tables) == 2:
         traders = [each for each in tables if each is not trades[0] and each not in trades]
     if trades and traders:
+        others = (each.name for each in tables if each not in trades + traders)
+        _note_left_out(list(others), tables[0].report)
         return read_class_market(_join(trades), _join(traders))
     options = tables[0].options
     if options.columns.keys() & {"step", "id"} or options.series_only:
@@ -202,8 +210,8 @@ def _join(tables: list[Table]) -> Table:
         for table in tables
     }
     data = pd.concat(parts)
-    mixed = [n for n in data.select_dtypes(object) if not any(each.has_types for each in tables)]
-    data = data.assign(**{name: data[name].map(str, "ignore").astype("category") for name in mixed})
+    if not any(table.has_types for table in tables):
+        data = with_mixed_columns_as_text(data)
     if FILE_COLUMN not in data:
         data[FILE_COLUMN] = data.index.get_level_values(0).map(lambda name: Path(name).stem)
     marks = {table.decimal for table in tables} - {None}

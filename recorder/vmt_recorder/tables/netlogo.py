@@ -67,7 +67,7 @@ def read_world_exports(sources: Sequence[TextSource], report: Report) -> RunTabl
     for title in _SECTIONS:
         parts = {n: w[title].assign(**{step: moments[n]}) for n, w in worlds.items() if title in w}
         if parts:
-            data = _without_display_variables(_unquoted(pd.concat(parts)))
+            data = _without_display_variables(_unquoted(pd.concat(parts)), report)
             tables[title] = Table(name, data, options, report, "point", known_columns=known)
     model, turtles = tables["GLOBALS"], tables.get("TURTLES")
     links = _with_references(tables.get("LINKS"), turtles, step)
@@ -125,9 +125,11 @@ def _unquoted(data: Any) -> Any:
     return data
 
 
-def _without_display_variables(data: Any) -> Any:
+def _without_display_variables(data: Any, report: Report) -> Any:
     built_in = (name for name in _DISPLAY_VARIABLES if name in data)
-    return data.drop(columns=[name for name in built_in if data[name].nunique(dropna=False) < 2])
+    if unused := [name for name in built_in if data[name].nunique(dropna=False) < 2]:
+        report.columns["Left out, as all alike"] += unused
+    return data.drop(columns=unused)
 
 
 def _reference_columns(turtles: Table) -> list[str]:

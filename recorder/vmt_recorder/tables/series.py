@@ -17,6 +17,8 @@ from vmt_recorder.tables.times import Timeline, parse_dates
 from vmt_recorder.tables.values import Arrays
 
 _DATE_NAMES = ("date", "time", "datetime", "timestamp", "today")
+_FIRST_ROWS = 5_000
+"""Most columns are seen to vary within this many rows, which spares looking at the rest."""
 
 
 class ModelColumns:
@@ -34,24 +36,24 @@ class ModelColumns:
         self, table: Table, columns: dict[str, Arrays], frames: Ints, except_for: set[str | None]
     ) -> dict[str, Arrays]:
         """Add each column that has one value in all rows of each frame. Return the others."""
-        is_sorted = (frames[1:] >= frames[:-1]).all()
-        order = slice(None) if is_sorted else frames.argsort(kind="stable")
-        continues_frame = np.diff(frames[order]) == 0
-        if not continues_frame.any():
+        if len(frames) == len(self._timeline.steps):
             return columns
-        first_rows = np.arange(len(frames))[order][np.r_[True, ~continues_frame]]
+        example_rows = np.zeros(len(self._timeline.steps), np.int64)
+        example_rows[frames] = np.arange(len(frames))
 
         def varies(array: Any) -> bool:
             # Comparing bits makes two missing values equal.
-            bits = (array.codes if isinstance(array, Categorical) else array.view(np.int64))[order]
-            return bool(((bits[1:] != bits[:-1]) & continues_frame).any())
+            bits = array.codes if isinstance(array, Categorical) else array.view(np.int64)
+            examples = bits[example_rows]
+            parts = slice(_FIRST_ROWS), slice(_FIRST_ROWS, None)
+            return any((bits[part] != examples[frames[part]]).any() for part in parts)
 
         remaining = {}
         for name, arrays in columns.items():
             if name in except_for or any(map(varies, arrays.values())):
                 remaining[name] = arrays
             else:
-                self.add(table, name, arrays, first_rows)
+                self.add(table, name, arrays, example_rows)
         return remaining
 
     def add(self, table: Table, column_name: str, arrays: Arrays, rows: Ints) -> None:

@@ -125,6 +125,18 @@ def describe_files(names: list[str]) -> str:
     )
 
 
+def with_mixed_columns_as_text(data: Any) -> Any:
+    """Convert to text each column that has numbers from one file and words from another."""
+    mixed = [name for name in data if data[name].dtype == object]
+    return data.assign(**{name: data[name].map(unambiguous_text, "ignore") for name in mixed})
+
+
+def unambiguous_text(value: object) -> str:
+    """Return a cell as text. The number 1.234 becomes 1.2340, which cannot mean a thousand."""
+    text = str(value)
+    return f"{text}0" if isinstance(value, float) and text[-4:-3] == "." else text
+
+
 def is_blank(value: Any) -> bool:
     return pd.isna(value) is True
 

@@ -34,7 +34,8 @@ class MarketTheory:
         self.fills = Fills(market) if market.has_orders and not market.trades_single_units else None
         self.extent = np.zeros((0, 2))
         """Points of quantity and price that span the curves at the sampled steps."""
-        self.has_quotes = False
+        # A market of single units is not scanned for quotes, so its declaration is trusted.
+        self.has_quotes = market.trades_single_units and market.bid_attribute is not None
         self.fullest: tuple[int, AuctionBook] | None = None
         """The first sampled step at which the most traders had limits, and those limits."""
 

@@ -27,8 +27,8 @@ class RunningImport(Protocol):
         """The `.vmtplay` that was written and then, for a class's market, that of its robots."""
 
     @property
-    def report(self) -> list[str]:
-        """The lines that say how the files were read."""
+    def summary(self) -> str:
+        """A sentence on what the files were read as."""
 
     @property
     def question(self) -> ChoiceNeededError | None: ...
@@ -113,10 +113,9 @@ class Imports:
     def _open(self, done: RunningImport) -> None:
         """Show the run that an import wrote, beside its robots if it has any."""
         run, *robots = done.runs
-        print("\n".join(done.report))
         try:
             beside = RunFiles.open(robots[0]) if robots else None
             self._window.open(RunFiles.open(run), lambda runs: ViewState(), beside)
-            self._window.say(f"{done.report[0]} Saved as {run}.")
+            self._window.say(f"{done.summary} Saved as {run}.")
         except RecordingError as error:
             self._window.say(str(error))

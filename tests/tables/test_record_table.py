@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.tables.cells import cells
 from tests.windows import contents
 from vmt_playback import RecordingError, open_run, record_table
 from vmt_recorder import PlaybackReader, PlaybackRecorder
@@ -39,17 +40,12 @@ def walk(**columns):
     return pd.DataFrame(rows | columns)
 
 
-def cells(table, *names):
-    chosen = table[list(names)].astype(object)
-    return chosen.where(chosen.notna(), None).to_numpy().tolist()
-
-
 @pytest.fixture
 def recorded(tmp_path):
     runs = []
 
-    def record(table):
-        runs.append(open_run(record_table(table, tmp_path / f"run{len(runs)}")))
+    def record(table, **options):
+        runs.append(open_run(record_table(table, tmp_path / f"run{len(runs)}", **options)))
         return runs[-1]
 
     yield record
@@ -70,7 +66,7 @@ def test_r_has_unsorted_rows_text_ids_and_missing_values(recorded, capsys):
     assert (run.first_step, run.omissions) == (1, ())
     assert run.steps().trade_count.isna().all()
     assert "Unnamed: 0" not in run.agents()
-    assert re.search("row numbers.*kept as labels", capsys.readouterr().err, re.DOTALL)
+    assert re.search("kept as labels.*row numbers", capsys.readouterr().err, re.DOTALL)
     pd.testing.assert_frame_equal(table, untouched)
 
 
@@ -85,7 +81,8 @@ def test_netlogo_has_its_own_names_a_centred_world_and_every_tenth_tick(recorded
     assert list(run.steps().step) == [0, 10, 20]
     assert run._reader.is_complete
     assert "skips" in run.omissions[0]
-    assert "'ticks' as step, 'who' as id, 'xcor' as x, 'ycor' as y" in capsys.readouterr().err
+    said = " ".join(capsys.readouterr().err.split())
+    assert "Step: ticks Agent id: who Kind: breed Position: xcor, ycor" in said
     # NetLogo's headings run clockwise from north, so they must not turn the agents.
     assert {agent.heading for agent in run.frame(0).agents} == {None}
 
@@ -112,7 +109,7 @@ def test_a_data_collector_has_an_index_and_python_objects(recorded):
         [2, None, None, 2],
         [3, 3, 4, 3],
     ]
-    assert re.search("missing in 1 row.*'friends'.*left out", " ".join(run.omissions))
+    assert re.search("'friends'.*left out.*missing in 1 row", " ".join(run.omissions))
 
 
 def test_a_table_without_positions_is_given_none(recorded):
@@ -149,67 +146,84 @@ def test_a_missing_number_of_any_type_is_unknown(tmp_path, dtype):
         assert [a.attributes for a in reader.get_frame(1).agents] == [{"wealth": 0}, {}]
 
 
-def mended(table, message):
-    """The table after the line of pandas in a message."""
-    names = {"table": table, "pd": pd}
-    exec(re.search("`(table = .*?)`", message)[1], names)
-    return names["table"]
-
-
 @pytest.mark.parametrize(
-    ("table", "cause", "rows"),
+    ("steps", "times"),
     [
-        (pd.concat([walk(), walk()]), r"in 4 rows, such as \(0, 1\), \(0, 2\)", 4),
-        (pd.concat([walk(RunId=0), walk(RunId=1)]), "'RunId' tells them apart", 4),
-        (pd.concat([walk(), walk()]).set_index(["step", "id"]), "comes again", 4),
-        (walk(id=[1, None, 1, 2]).set_index("id"), "'id' is empty in 1 row", 3),
-        (walk(step=[0.5, 0.5, 1, 1]), "holds 0.5", 4),
-        (walk(step=[-1, -1, 0, 0]), "holds -1", 4),
-        (walk(step=pd.to_datetime(["2020", "2020", "2021", "2021"])), "holds Timestamp", 4),
-        (walk(step=["t2", "t2", "t10", "t10"]), "holds 't2'", 4),
-        (walk(step=["0", "0", "step", "1"]), "holds 'step'", 3),
-        (walk(step=[0, 0, 1.5, 1.5]).rename(columns={"step": "[step]"}), "holds 1.5", 4),
-        (walk(x=["0.5", "5", "missing", "4"]), "'x' holds the text 'missing'", 4),
-        (read(AGENTS_JL.replace('"(5, 1)"', "missing")), "positions, and also 'missing'", 3),
-        (walk(y=[0, np.inf, 1, 1]), "'y' holds inf", 4),
-        (walk(time=0).rename(columns={"step": "tick"}), "'tick' and 'time' could be step", 4),
-        (walk().set_index(["step", "id"]).rename_axis([None, None]), "no column step or id", 4),
-        (pd.concat([walk(), walk().x], axis=1), "two columns named 'x'", 4),
-        (walk().groupby(["step", "id"]).agg(["min"]).reset_index(), "rows of headings", 4),
+        ([0.5, 0.5, 0.25, 0.25], [0.25, 0.5]),
+        ([0, 0, -1, -1], [-1, 0]),
+        (pd.to_datetime(["2021", "2021", "2020", "2020"]), pd.to_datetime(["2020", "2021"])),
+        (["2021-05-10"] * 2 + ["2021-05-09"] * 2, pd.to_datetime(["2021-05-09", "2021-05-10"])),
+        (
+            pd.PeriodIndex(["2021Q1"] * 2 + ["2020Q4"] * 2, freq="Q"),
+            pd.to_datetime(["2020-10", "2021-01"]),
+        ),
+        (pd.to_timedelta([1.5, 1.5, 1, 1], "s"), [1, 1.5]),
     ],
 )
-def test_a_refusal_names_the_cause_and_a_line_that_mends_it(recorded, tmp_path, table, cause, rows):
-    with pytest.raises(RecordingError, match=cause) as refusal:
-        recorded(table)
-    assert not list(tmp_path.iterdir())
-    assert len(recorded(mended(table, str(refusal.value))).agents()) == rows
+def test_times_and_dates_are_put_in_order_and_become_the_clock(recorded, steps, times):
+    run = recorded(walk(step=steps))
+    assert cells(run.agents(), "step", "x") == [[0, 1], [0, 4], [1, 0], [1, 5]]
+    assert list(run.steps().time) == list(times)
+
+
+def test_dates_from_just_now_are_a_clock_and_not_a_stopwatch(recorded):
+    times = pd.Timestamp.now("UTC").floor("s") + pd.to_timedelta([0, 3, 4, 11, 13], "s")
+    run = recorded(pd.DataFrame({"time": times, "id": 1}))
+    assert list(run.steps().time) == list(times)
+
+
+def test_steps_that_are_numbered_words_follow_their_numbers(recorded):
+    run = recorded(walk(step=["t10", "t10", "t2", "t2"]))
+    assert cells(run.agents(), "step", "x") == [[2, 1], [2, 4], [10, 0], [10, 5]]
+
+
+def test_keywords_override_how_the_columns_are_read(recorded):
+    table = pd.concat([walk(trial=1, tax=0.1), walk(trial=2, tax=0.3, x=[7, 8, 9, 6])])
+    table = table.rename(columns={"id": "cow", "step": "when"}).assign(secret="s", tag="a")
+    options = {"step": "when", "id": "cow", "x": "y", "y": "x", "keep": "tax", "drop": ["secret"]}
+    run = recorded(table, run="trial=2", **options)
+    assert cells(run.agents(), "x", "y", "tax") == [
+        [2, 7, 0.3],
+        [2, 8, 0.3],
+        [3, 9, 0.3],
+        [3, 6, 0.3],
+    ]
+    assert run.metadata["parameters"] == {"tag": "a"}
 
 
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
-        (walk().rename(columns={"id": "cow"}), "no column id, .* 'step', 'cow', 'x', 'y'"),
-        (read("step;id\n0;1\n"), "sep=';'"),
-        (pd.DataFrame([1]), "no column step or id"),
-        (walk(x=["0,5", "5", "1", "4"]), "'0,5'.*decimal=','"),
+        (pd.concat([walk(), walk(x=9)]), r"Row 4 .* same agent and step as row 0 .*step 0, id 1"),
+        (pd.concat([walk(RunId=0), walk(RunId=1)]), r"""2 runs .*'RunId': 0, 1\..*run="0\""""),
+        (walk(id=[1, None, 1, 2]).set_index("id"), "Row 1 .* nothing in the column 'id'"),
+        (walk(step=[0, 0, None, 1]), "Row 2 .* nothing in the column 'step'"),
+        (walk(step=[0, 0, np.inf, 1]), "Row 2 .* 'inf' in the column 'step'"),
+        (walk(x=["0.5", "5", "far", "4"]), "Row 2 .* 'far' in the column 'x'"),
+        (read(AGENTS_JL.replace('"(5, 1)"', "far")), "'far' in the column 'pos'"),
+        (walk(y=[0, np.inf, 1, 1]), "'inf' in the column 'y'"),
+        (walk().rename(columns={"id": "cow"}), 'no agents .* step, cow, x, y.*id="COLUMN"'),
+        (walk().rename(columns={"step": "when"}), 'no column for the step.*step="COLUMN"'),
+        (pd.concat([walk(), walk().x], axis=1), "two columns named 'x'"),
         (walk(**{f"v{n}": [(1, 2, 3, 4)] * 4 for n in range(501)}), "2,004 columns"),
         (walk()[:0], "no rows"),
-        ("agents.csv", "pd.read_csv"),
+        ("agents.csv", "vmt import"),
         (pd.DataFrame(np.zeros((1, 2001))), "2,001 columns"),
         (pd.DataFrame({"step": 0, "id": range(1_000_001)}), "1,000,001 agents"),
     ],
 )
-def test_what_cannot_be_a_run_is_refused(recorded, table, cause):
+def test_what_cannot_be_a_run_is_refused_and_nothing_is_written(recorded, tmp_path, table, cause):
     with pytest.raises(RecordingError, match=cause):
         recorded(table)
+    assert not list(tmp_path.iterdir())
 
 
-def test_numbers_that_one_word_made_text_are_pointed_out(recorded, capsys):
-    table = walk(wealth=["1", "missing", "2.5", "0"])
-    recorded(table)
-    said = capsys.readouterr().err
-    assert "'wealth' is kept as text, since it holds 'missing'" in said
-    assert cells(recorded(mended(table, said)).agents(), "wealth") == [[1], [None], [2.5], [0]]
+def test_words_among_numbers_are_missing_or_are_kept_beside_them(recorded, capsys):
+    run = recorded(walk(wealth=["1", "missing", "2.5", "0"], age=["3", "old", "4", "5"]))
+    agents = run.frame(0).agents
+    assert [each.attributes for each in agents] == [{"wealth": 1, "age": 3}, {}]
+    assert [each.states for each in agents] == [{}, {"age": "old"}]
+    assert "Row 1 of the table has 'old' in the column 'age'" in capsys.readouterr().err
 
 
 def test_a_run_is_replaced_only_when_asked_and_only_by_a_whole_one(tmp_path, monkeypatch):
