@@ -174,7 +174,7 @@ class SceneViewBuilder:
         if table.is_slide or not (diagram := DIAGRAMS.get(view.panel or "")):
             return True
         try:
-            if diagram.shows == "any two runs" and self._runs.compared is None:
+            if diagram.needs_two_runs and self._runs.compared is None:
                 raise RecordingError(f'{diagram.name} needs two runs; add compare = "NAME".')
             hint = "add select, or choose another panel"
             with_panel(self._runs, view.at(self._first), diagram.name, hint)

@@ -74,7 +74,7 @@ def test_each_diagram_that_suits_the_run_can_be_read_on_a_phone(visit, barter, t
     moment = "#step=9&agent=0&view=diagrams"
     page = visit((tmp_path / "page.html").as_uri() + moment, size=(360, 640), touch=True)
     names = page.locator("#diagram option").evaluate_all("all => all.map(each => each.value)")
-    assert set(names) == set(DIAGRAMS) - {"winners"}
+    assert set(names) == set(DIAGRAMS) - {"winners", "efficiency"}
     for name in (*names[1:], names[0]):
         before = page.locator(".diagram-title b").inner_text()
         page.select_option("#diagram", name)

@@ -65,7 +65,7 @@ def test_the_tables_and_the_player_are_displayed(shown_by):
 
 @pytest.mark.parametrize("cell", ["vmt.figure(run", "vmt.record_table", "pyplot"])
 def test_a_figure_is_displayed_once_with_or_without_pyplot(shown_by, cell):
-    (figure,) = shown_by(cell)
+    (figure,) = (each for each in shown_by(cell) if each.get("name") != "stderr")
     assert Image.open(io.BytesIO(b64decode(figure["image/png"]))).width > 500
 
 

@@ -265,6 +265,7 @@ class Diagram:
     """Whether the diagram plots the attribute that the user has chosen to colour agents by."""
     shows: Literal["one run", "fork and parent", "any two runs"] = "one run"
     """Which compared runs the diagram draws together. Other runs are each drawn separately."""
+    needs_two_runs: bool = False
     draws_many_steps: bool = False
     """Whether `draw` can draw all of `Subject.steps` at once, with values from `changing`."""
 

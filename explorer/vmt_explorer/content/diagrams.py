@@ -44,7 +44,7 @@ def applicable_diagrams(
     run: RunReader, looks: Looks, comparison: RunComparison | None = None
 ) -> list[Diagram]:
     """Return the diagrams that apply to `run`, starting with any that the page opens on."""
-    candidates = (each for each in DIAGRAMS.values() if comparison or each.shows != "any two runs")
+    candidates = (each for each in DIAGRAMS.values() if comparison or not each.needs_two_runs)
     return sorted(
         (each for each in candidates if _can_draw_in_some_colors(each, run, looks)),
         key=lambda each: not _opens_first(each, run, looks),

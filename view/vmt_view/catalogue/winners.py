@@ -119,4 +119,5 @@ DIAGRAM = Diagram(
     ),
     agents=None,
     shows="any two runs",
+    needs_two_runs=True,
 )
