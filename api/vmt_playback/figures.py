@@ -32,14 +32,15 @@ def figure(
     x: str | None = None,
     y: str | None = None,
     where: str | None = None,
+    show: Iterable[str] = (),
 ) -> Figure:
     """Draw a diagram, or "world", at `step` or else at the last step.
 
     `compare` is a second run to draw beside the first. `size` is in pixels, 96 to the inch.
     `color_by` and `size_by` name agent attributes, for the world or a distribution. `x` and `y`
     make the world a scatter of two attributes. `where` is a condition: agents that do not match it
-    are faint, and `step` defaults to its first match. Anything missing from the recording is
-    reported on stderr. Raises `RecordingError`.
+    are faint, and `step` defaults to its first match. `show` names the only layers to draw.
+    Anything missing from the recording is reported on stderr. Raises `RecordingError`.
 
     For a sweep or its folder, `diagram` names a series, which is drawn with its band over seeds.
     """
@@ -60,6 +61,7 @@ def figure(
             x=x,
             y=y,
             where=where,
+            show=[show] if isinstance(show, str) else [*show],
         )
         for omission in (omission for each in runs for omission in omissions_with_path(each)):
             print_to_stderr(omission)

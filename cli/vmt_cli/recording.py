@@ -1,15 +1,18 @@
 """Running one of the bundled scenarios while recording it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from vmt_recorder.capture import Destination, saved_files
 from vmt_recorder.enabling import start_recording
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model import RecordingLevel
 from vmt_recorder.progress import Progress
+from vmt_recorder.run import resolve_run_path
 from vmt_recorder.settings import RecordingSettings
-from vmt_sim import Scenario, SimulationCoordinator
+from vmt_sim import Scenario, SimulationCoordinator, load_scenario, scenario_names
 
 
 def scenario_destination(
@@ -57,3 +60,17 @@ def record_scenario(
             f"Could not write {' and '.join(unsaved)} as far as step {scenario.steps:,}. "
             "Is the disk full?"
         )
+
+
+@contextmanager
+def run_or_scenario(argument: Path) -> Iterator[Path]:
+    """Yield the recording that an argument names, or a temporary one of the scenario it names."""
+    is_scenario = argument.suffix.lower() == ".toml" or str(argument).lower() in scenario_names()
+    if not is_scenario or resolve_run_path(argument).is_file():
+        yield argument
+        return
+    scenario = load_scenario(argument)
+    with TemporaryDirectory() as folder:
+        stem = Path(folder, argument.stem)
+        record_scenario(scenario, scenario_destination(scenario, stem))
+        yield stem

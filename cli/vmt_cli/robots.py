@@ -1,29 +1,41 @@
 """Playing a class's market with the bundled economy's learning traders."""
 
-from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.tables import ClassMarket, MarketEvent, MarketRound
 from vmt_sim import Scenario, ScenarioError, SimulationCoordinator
 
-_STEPS_PER_ROUND = 60
-"""Long enough for a robot to concede all the way to its limit, so that time decides nothing."""
+_STEPS_PER_ROUND = 2
+"""The traders arrive in one step, and a day's last step lasts until no more trades can be made."""
 
 
 def play_with_robots(market: ClassMarket) -> ClassMarket:
-    """Return the market as played by a robot for each unit that a student could buy or sell.
+    """Return the market as played by a robot in the place of each student.
 
-    The robots learn from round to round, and start afresh when supply or demand changes.
+    The robots learn from round to round, and start afresh when the values or costs change.
     """
     events = []
-    for (demand, supply), rounds in groupby(market.rounds, lambda each: (each.demand, each.supply)):
-        auction = _start_auction(demand, supply) if demand and supply else None
+    for _, group in groupby(market.rounds, _limits):
+        rounds = list(group)
+        auction = _start_auction(*_limits(rounds[0])) if all(_limits(rounds[0])) else None
         events += [_play_round(auction, each) if auction else [] for each in rounds]
     return market.with_events(events)
 
 
-def _start_auction(values: list[float], costs: list[float]) -> SimulationCoordinator:
+def _traders(market_round: MarketRound) -> tuple[list[int], list[int]]:
+    """Return the ids of the buyers and of the sellers, each in the order of their limits."""
+    values, costs = market_round.values, market_round.costs
+    return sorted(values, key=lambda n: [*values[n]]), sorted(costs, key=lambda n: [*costs[n]])
+
+
+def _limits(market_round: MarketRound) -> tuple[list[list[float]], list[list[float]]]:
+    """Return each buyer's values and each seller's costs, whichever student holds them."""
+    buyers, sellers = _traders(market_round)
+    return [[*market_round.values[n]] for n in buyers], [[*market_round.costs[n]] for n in sellers]
+
+
+def _start_auction(values: list[list[float]], costs: list[list[float]]) -> SimulationCoordinator:
     auction = {"values": values, "costs": costs, "day": _STEPS_PER_ROUND}
     try:
         scenario = Scenario.parse({"width": 24, "height": 14, "seed": 1, "auction": auction})
@@ -34,20 +46,10 @@ def _start_auction(values: list[float], costs: list[float]) -> SimulationCoordin
 
 def _play_round(simulation: SimulationCoordinator, market_round: MarketRound) -> list[MarketEvent]:
     """Run one day of the auction, and return its trades under the ids of the class's traders."""
-    owners = _owners(market_round.values, highest_first=True) + _owners(market_round.costs)
-    events = []
+    ids = [trader for side in _traders(market_round) for trader in side]
     for _ in range(_STEPS_PER_ROUND):
         simulation.step()
-        events += [
-            MarketEvent(
-                owners[trade.agent1_id], owners[trade.agent2_id], trade.quantity_from_agent1
-            )
-            for trade in simulation.executor.get_trades_this_step()
-        ]
-    return events
-
-
-def _owners(limits: Mapping[int, Sequence[float]], *, highest_first: bool = False) -> list[int]:
-    """Return the trader that holds each unit, in the order of the units' values or costs."""
-    units = ((limit, trader) for trader, own in limits.items() for limit in own)
-    return [trader for _, trader in sorted(units, reverse=highest_first)]
+    return [
+        MarketEvent(ids[trade.agent1_id], ids[trade.agent2_id], trade.quantity_from_agent1)
+        for trade in simulation.executor.get_trades_this_step()
+    ]

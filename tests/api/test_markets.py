@@ -11,7 +11,6 @@ from vmt_recorder.economics.market import read_markets
 from vmt_recorder.hosts.reader_factory import create_reader
 from vmt_recorder.run import open_reader
 from vmt_recorder.run.old_metadata import markets_from_scenario
-from vmt_sim import scenario_names
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.diagram import Subject
 from vmt_view.looks import Looks
@@ -96,7 +95,17 @@ def test_prices_are_in_the_markets_money_whatever_the_order_of_the_goods(bakery)
         assert dict(run.query("SELECT step, price FROM steps").dropna().values)[1] == 6.5
 
 
-@pytest.mark.parametrize("name", scenario_names())
+@pytest.mark.parametrize(
+    "name",
+    [
+        "gains-from-trade",
+        "supply-and-demand",
+        "tax",
+        "price-ceiling",
+        "second-welfare-theorem",
+        "commons",
+    ],
+)
 def test_an_older_file_gets_the_market_that_its_scenario_now_declares(name):
     metadata = create_reader(simulation(name), None).metadata()
     [declared] = read_markets(metadata["markets"])

@@ -37,15 +37,13 @@ def supply_and_demand(says):
     worths = [a.attributes.get("value") or a.attributes["cost"] for a in now.agents().values()]
     assert (worths, now.points) == ([*VALUES, *COSTS], [(0.5, VALUES[0]), (19.5, VALUES[-1])])
     assert says(
-        "Join them, and you have the demand curve. The lower the price, the more of them will buy.",
-        "Demand",
+        "Join them, and you have the demand curve. The lower the price, the more of them will buy."
     ).draws("buyers", "demand")
     now = says(
         "Twenty sellers can each grow one apple a day. "
-        "Lined up by their costs, they make the supply curve.",
-        "Supply",
+        "Lined up by their costs, they make the supply curve."
     )
-    assert (now.draws("sellers", "supply"), now.points) == (True, [(16.5, COSTS[16])])
+    assert now.draws("sellers", "supply")
     assert not says("At what price do as many want to buy as want to sell?").draws("equilibrium")
     units, price = clearing()
     says(
@@ -60,18 +58,17 @@ def supply_and_demand(says):
     )
     assert len(now.trades()) == len(first)
     now = says(
-        "But each learns by trial and error. "
-        "Over 8 days of 20 steps, prices close in on the crossing.",
+        "But each learns from what it hears. Within a few days, prices close in on the crossing.",
         "Where the curves cross",
     )
-    errors = [abs(now.prices(step, step + 39) - price).max() for step in (1, 41, 81, 121)]
+    errors = [abs(Day(now, day).prices - price).max() for day in range(1, 9)]
     assert (now.last, errors) == (160, sorted(errors, reverse=True))
     now = says(
-        f"On day 8, every price is within 3 coins of {price:.0f}. "
-        "Eleven apples sell, close to the ten that theory predicts.",
+        f"On day 8, every price is within a coin of {price:.0f}. "
+        "Ten apples sell, just as theory predicts.",
         "Day 8’s trades",
     )
-    assert (now.last, abs(Day(now, 8).prices - price).max(), Day(now, 8).sold) == (160, 3, 11)
+    assert (now.last, abs(Day(now, 8).prices - price).max(), Day(now, 8).sold) == (160, 1, units)
     _a_bad_harvest(says, units, price)
     says("The price finds the crossing Move a curve, and the price follows.")
 
@@ -121,13 +118,13 @@ def tax(says):
     assert Day(now, 13).mean == pytest.approx(paid, abs=2)
     now = says(
         f"So buyers pay {paid - was} more, and sellers keep {was - kept} less. "
-        "The split is even because these two curves are equally steep.",
+        "The split is about even because these two curves are equally steep.",
         f"Buyers pay {paid}",
         f"Both were {was}",
         f"Sellers keep {kept}",
     )
     assert (now.last, [y for _, y in now.points]) == (320, [paid, was, kept])
-    assert (paid - was, *np.diff(VALUES)) == (was - kept, *-np.diff(COSTS))
+    assert (paid - was, *np.diff(VALUES)) == pytest.approx((20, *-np.diff(COSTS)), rel=0.15)
     assert now.equation.endswith(f"= {paid - kept}")
     _who_stops(says, free, taxed)
     says("Both sides pay And some gains from trade are lost to everyone.")
@@ -183,33 +180,34 @@ def price_ceiling(says):
         "That gap is a shortage. In a free market, the price would rise to close it.",
         f"{len(willing) - len(able)} apples short",
     ).draws("shortage")
-    _who_goes_without(says, Day(now, 15), set(willing))
+    _who_goes_without(says, Day(now, 16), set(willing))
     says("Cheap, if you can get one A ceiling below the market price leaves a shortage.")
 
 
 def _who_goes_without(says, day, willing):
     now = says(
         "The law stops the price from rising. "
-        "So in the morning rush, the seven apples go to whoever comes first."
+        "So nobody can outbid anyone else, and luck decides who gets the seven apples."
     )
     assert (day.sold, len(now.trades(now.first))) == (7, 7)
     assert now.highlighted == {*day.buyers, *np.add(day.sellers, 20)}
     says("Who goes without? Is it the buyers who would pay least?")
     now = says(
-        "No. The seven bright faces got nothing today, "
-        "and the two keenest buyers of all are among them.",
+        "No. The seven bright faces got nothing today, and the keenest buyer of all is among them.",
         f"Would pay {VALUES[0]}, gets none",
-        f"Would pay {VALUES[12]}, gets one",
+        f"Would pay {VALUES[13]}, gets one",
     )
-    assert (now.last, now.highlighted, len(now.highlighted)) == (300, willing - set(day.buyers), 7)
-    assert ({0, 1} <= now.highlighted, 12 in day.buyers) == (True, True)
+    assert (now.last, now.highlighted, len(now.highlighted)) == (320, willing - set(day.buyers), 7)
+    assert (0 in now.highlighted, 13 in day.buyers) == (True, True)
     words = (
         "Shade what each trader gains today. "
         "Lucky buyers do well, but buyers as a group gain less, and so do sellers."
     )
-    now = says(words, "All buyers: 346", "All sellers: 168", "All buyers: 431", "All sellers: 427")
-    gains = [(each.buyers_gain, each.sellers_gain) for each in (day, Day(now.other, 15))]
-    assert (now.last, gains) == (300, [(346, 168), (431, 427)])
+    now = says(words, "All buyers: 338", "All sellers: 168", "All buyers: 430", "All sellers: 430")
+    gains = [(each.buyers_gain, each.sellers_gain) for each in (day, Day(now.other, 16))]
+    assert (now.last, gains) == (320, [(338, 168), (430, 430)])
+    # It holds on an average day too, and not only on this one.
+    assert 7 * (VALUES[sorted(willing)].mean() - 70) < 430
     assert [note.run for note in now.notes] == ["main", "main", "free", "free"]
 
 

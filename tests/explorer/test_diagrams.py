@@ -74,7 +74,7 @@ def test_each_diagram_that_suits_the_run_can_be_read_on_a_phone(visit, barter, t
     moment = "#step=9&agent=0&view=diagrams"
     page = visit((tmp_path / "page.html").as_uri() + moment, size=(360, 640), touch=True)
     names = page.locator("#diagram option").evaluate_all("all => all.map(each => each.value)")
-    assert set(names) == set(DIAGRAMS) - {"winners", "efficiency"}
+    assert set(names) == set(DIAGRAMS) - {"winners", "efficiency", "frontier"}
     for name in (*names[1:], names[0]):
         before = page.locator(".diagram-title b").inner_text()
         page.select_option("#diagram", name)
@@ -111,7 +111,7 @@ def test_a_file_that_lacks_a_step_says_so_and_shows_no_other(
     limit = "drawn only at the first and last steps, and at multiples of 5"
     assert f"“Market” is {limit}" in capsys.readouterr().err
     page = visit((tmp_path / "page.html").as_uri() + "#step=10&view=diagrams&diagram=supply-demand")
-    expect(page.locator("[data-layer=demand]")).to_be_attached()
+    expect(page.locator("[data-layer=demand]").first).to_be_attached()
     page.keyboard.press("ArrowRight")
     expect(page.locator(".drawing")).to_contain_text(limit)
     expect(page.locator(".drawing svg")).to_have_count(0)

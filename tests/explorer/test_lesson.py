@@ -171,7 +171,8 @@ def test_on_a_phone_charts_leave_the_world_room_and_a_note_hides_no_label(visit,
     press(page, "Next")
     page.set_viewport_size({"width": 640, "height": 360})
     page.wait_for_function("() => document.querySelector('.plot-area').getBBox().height < 360")
-    disc, label = (page.locator(each).bounding_box() for each in (".callout circle", ".outlined"))
+    shapes = ".callout circle", "[data-layer=shortage] .outlined"
+    disc, label = (page.locator(each).bounding_box() for each in shapes)
     assert disc["y"] + disc["height"] <= label["y"] or disc["y"] >= label["y"] + label["height"]
 
 

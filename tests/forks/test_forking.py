@@ -212,7 +212,7 @@ def test_another_engine_version_is_refused_with_the_way_out(tmp_path):
     sim.engine_version = 99
     with record(sim, tmp_path / "later") as observed:
         advance(observed, 3)
-    with pytest.raises(RecordingError, match=r"engine version 99, and this is 2\. Record its"):
+    with pytest.raises(RecordingError, match=r"engine version 99, and this is 3\. Record its"):
         fork(tmp_path / "later", tmp_path / "child", at=1, set={"tax": 1})
 
 

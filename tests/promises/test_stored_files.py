@@ -9,7 +9,8 @@ import pytest
 from tests.runs import copy_pair
 from vmt_cli.live import BundledScenarios
 from vmt_lessons.lesson import open_lesson
-from vmt_recorder import PlaybackReader, SimulationRecording, SimulationReplay
+from vmt_playback import figure
+from vmt_recorder import PlaybackReader, RecordingError, SimulationRecording, SimulationReplay
 from vmt_recorder.integrity.verifying import verify
 from vmt_recorder.run.bookmarks import Bookmarks
 from vmt_recorder.run.reader import open_reader
@@ -84,11 +85,18 @@ def test_a_stored_scenario_means_what_it_meant(folder, file, run):
     assert holds_keys(load_scenario(folder / f"{file}.toml").to_dict(), wanted)
 
 
-@pytest.mark.parametrize(("name", "last_step"), [("pair", 24), ("fork", 24), ("gifts", 30)])
-def test_stored_runs_of_markets_and_changes_still_replay(name, last_step):
-    replay = SimulationReplay.from_recording(STORED_1_1 / name)
-    replay.step_to(last_step)
-    assert replay.simulation.steps == last_step
+def test_a_stored_run_of_gifts_and_changes_still_replays():
+    replay = SimulationReplay.from_recording(STORED_1_1 / "gifts")
+    replay.step_to(30)
+    assert replay.simulation.steps == 30
+
+
+@pytest.mark.parametrize("name", ["pair", "fork"])
+def test_a_stored_auction_still_draws_and_its_replay_names_the_correction(name):
+    (axes,) = figure(STORED_1_1 / name, "supply-demand").axes
+    assert "Price" in axes.get_ylabel()
+    with pytest.raises(RecordingError, match="Version 3 corrected the learning traders"):
+        SimulationReplay.from_recording(STORED_1_1 / name).step_to(24)
 
 
 def test_the_stored_fork_knows_its_parent_and_its_repeats():

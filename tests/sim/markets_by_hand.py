@@ -44,7 +44,7 @@ def theory(values, costs, tax=0):
 def days_of(sim):
     """Each day's sales, as (value, cost, price), from the trades and the scenario alone."""
     market, days = sim.config.auction, []
-    worths = [*market.values, *market.costs]
+    worths = [limit for (limit,) in (*market.buyers, *market.sellers)]
     for _ in stepping(sim):
         if sim.steps % market.day == 1:
             days.append([])
@@ -76,3 +76,30 @@ def random_markets(count, seed=5):
         if theory(values, costs, tax)[0] >= 3:
             count -= 1
             yield values, costs, tax
+
+
+def lopsided_markets(count, seed=11):
+    """Values, costs and their scale. A side may be flat, steep, tiny or far the longer."""
+    rng = random.Random(seed)
+    shapes = [(20, 200), (99, 101), (10, 30), (150, 160), (10, 2000), (60, 140)]
+    while count:
+        scale = rng.choice([0.01, 1, 1, 100])
+        values, costs = (
+            [round(scale * rng.uniform(*span), 5) for _ in range(rng.choice([1, 3, 8, 20, 40]))]
+            for span in rng.choices(shapes, k=2)
+        )
+        if theory(values, costs)[0]:
+            count -= 1
+            yield values, costs, scale
+
+
+def daily_series(sim):
+    ends = (sim for _ in stepping(sim) if sim.steps % sim.config.auction.day == 0)
+    return [each.market_series() for each in ends]
+
+
+def best_monopoly(values, costs):
+    """The greatest profit and its units, by trying every quantity."""
+    values, costs = sorted(values, reverse=True), sorted(costs)
+    counts = range(1, min(len(values), len(costs)) + 1)
+    return max([(0, 0), *((round(n * values[n - 1] - sum(costs[:n]), 7), n) for n in counts)])

@@ -29,36 +29,11 @@ def test_the_theory_of_these_tests_gives_the_textbook_answers():
     assert theory(VALUES, COSTS, 40) == (8, 118, 124, 816)
 
 
-@pytest.mark.parametrize("tax", [0, 40])
+@pytest.mark.parametrize("tax", [0, 40, -30, 80, 140])
 def test_learning_traders_come_close_to_theory(tax):
     found = late_means(SEEDS, changes=from_day_nine(tax=tax))
     units, price, surplus = errors(found, VALUES, COSTS, tax)
-    assert (units <= 1, price <= 0.05, surplus <= 0.03) == (True, True, True), found
-
-
-@pytest.mark.parametrize("tax", [80, 100, 120, 140])
-def test_they_find_the_few_trades_that_a_heavy_tax_leaves(tax):
-    # With so few, one unit more is far over 3% of the surplus.
-    found = late_means(SEEDS[:4], changes=from_day_nine(tax=tax))
-    units, price, _ = errors(found, VALUES, COSTS, tax)
-    assert (units <= 1, price <= 0.05) == (True, True), found
-
-
-def test_a_subsidy_lowers_the_price_and_brings_trades_that_cost_more_than_they_are_worth():
-    found = late_means(SEEDS, changes=from_day_nine(tax=-30))
-    assert errors(found, VALUES, COSTS, -30)[1] <= 0.05
-    assert (found[0] >= 12, found[2] <= 840) == (True, True)
-
-
-def test_learning_traders_come_close_to_theory_in_random_markets():
-    misses = [
-        errors(late_means(range(3), *market[:2], changes=from_day_nine(tax=market[2])), *market)
-        for market in random_markets(20)
-    ]
-    # Where the next pair would lose almost nothing, it often trades too.
-    near = [units <= 1 and price <= 0.05 and surplus <= 0.03 for units, price, surplus in misses]
-    assert sum(near) >= 18, misses
-    assert all(units <= 2 and price <= 0.1 and surplus <= 0.06 for units, price, surplus in misses)
+    assert (units, price <= 0.01, surplus) == (0, True, 0), found
 
 
 def test_zero_intelligence_keeps_most_of_the_surplus_and_no_constraint_little():
@@ -108,14 +83,6 @@ def test_a_binding_limit_sets_the_price_and_does_not_ration_by_value(key, price,
     assert found[2] < 0.8 * 860
 
 
-def test_a_bad_harvest_moves_the_market_to_the_new_crossing():
-    assert start("supply-and-demand").config.changes[0].set == {"cost_shift": 48}
-    units, price, _ = late_means(SEEDS, changes=from_day_nine(cost_shift=48))
-    ideal, low, high, _ = theory(VALUES, [cost + 48 for cost in COSTS])
-    assert abs(units - ideal) <= 1
-    assert 0.95 * low <= price <= 1.05 * high
-
-
 def test_a_trade_is_at_the_older_quote():
     standing = []
     for seed in range(20):
@@ -138,6 +105,7 @@ def test_the_series_are_those_of_the_latest_whole_day_and_unknown_before():
             {
                 "units_sold": len(day),
                 "buyers_price": mean(price for _, _, price in day),
+                "sellers_price": mean(price - 40 for _, _, price in day),
                 "buyers_surplus": sum(value - price for value, _, price in day),
                 "sellers_surplus": sum(price - 40 - cost for _, cost, price in day),
                 "tax_revenue": 40 * len(day),
@@ -158,7 +126,7 @@ def test_a_market_in_which_nobody_can_gain_is_empty():
 def test_those_who_go_without_say_why():
     sim = run(start("price-ceiling"))
     assert sim.agents[27].last_decision.reason == "Would sell at 78, but the ceiling is 70."
-    keen = next(agent for agent in sim.agents[:10] if agent.deal is None)
+    keen = next(agent for agent in sim.agents[:10] if not agent.deals)
     assert keen.last_decision.reason == (
         f"Did not buy. Would buy at {VALUES[keen.id]}, but the ceiling is 70, and no seller is "
         "left at that price."

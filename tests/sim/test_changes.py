@@ -66,9 +66,9 @@ def test_none_takes_a_shift_away():
     sim = start("tax", cost_shift=50, changes=change(21, cost_shift="none"))
     cheapest_seller = sim.agents[20]
     run(sim, 20)
-    assert cheapest_seller.reservation_price == 22 + 50
+    assert cheapest_seller.limits[0] == 22 + 50
     sim.step()
-    assert cheapest_seller.reservation_price == 22
+    assert cheapest_seller.limits[0] == 22
 
 
 def test_a_switch_overrides_the_phases_from_then_on_and_the_phase_says_so():
@@ -171,7 +171,7 @@ def test_logistic_growth_is_the_rate_times_the_stock_times_the_room_left():
             "tax",
             {"changes": change(taxes=1)},
             "changes.0.set.taxes: does not apply to an auction, whose settings are tax, "
-            "price_ceiling, price_floor, value_shift, cost_shift, trade.",
+            "price_ceiling, price_floor, tax_on, value_shift, cost_shift, demand_slope, ",
         ),
         ("market", {"changes": change(sight="none")}, "sight: should be a whole number"),
         ("tax", {"tax": float("nan")}, "tax: should be a finite number"),

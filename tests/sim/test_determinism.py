@@ -13,14 +13,20 @@ from tests.sim.economics_by_hand import holdings, run, start, stepping
 from vmt_sim import ENGINE_VERSION, Scenario, SimulationCoordinator, scenario_names
 
 # A change to any of these must come with a new ENGINE_VERSION, since recordings replay by it.
-PINNED_VERSION = 2
+PINNED_VERSION = 3
 PINNED_RUNS = {
     "gains-from-trade": "8d7044b423bf5468",
     "edgeworth": "88a185a71c706b3e",
     "market": "3eb9299575ae5a88",
-    "supply-and-demand": "4f420e163fa51c5b",
-    "tax": "5f5a94b1117083cd",
-    "price-ceiling": "902c9d011c7cdd03",
+    "supply-and-demand": "b7b359e4ce06f352",
+    "tax": "249cadd5d80f4afc",
+    "price-ceiling": "e5a41710d5a0d47a",
+    "minimum-wage": "b18608a55cf6828e",
+    "elasticity": "1742d1d6b59958a2",
+    "tariff": "692f8b340d616a5d",
+    "externality": "d6eb829724fe5f29",
+    "monopoly": "b83c65bc292204cf",
+    "comparative-advantage": "00fe0f471b65d151",
     "second-welfare-theorem": "77fe3bf8b57ca9b8",
     "commons": "b15432b81da7e04b",
     "baseline": "2ab1b49370eb7b27",

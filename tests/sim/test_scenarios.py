@@ -6,6 +6,7 @@ import pytest
 
 from tests.sim.economics_by_hand import run, start
 from vmt_sim import ScenarioError, SimulationCoordinator, load_scenario, scenario_names
+from vmt_sim.scenario.auction import Auction
 from vmt_sim.scenario.model import AgentGroup, ResourceRegion, Scenario, ScenarioPhase
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "economy.md").read_text(encoding="utf-8")
@@ -37,6 +38,7 @@ def test_every_scenario_runs_with_any_number_of_agents_on_any_grid(name, agents,
     population = {"agents": agents, "changes": []}
     if load_scenario(name).auction:
         population, agents = {"auction.values": [9] * agents}, agents + 20
+        agents += load_scenario(name).world_price is not None
     sim = run(start(name, width=width, height=height, **population), 3)
     assert [agent.id for agent in sim.agents] == list(range(agents))
     assert all(0 <= a.x < width and 0 <= a.y < height for a in [*sim.agents, *sim.grid.resources])
@@ -134,7 +136,9 @@ def test_the_manual_covers_every_key_and_scenario():
         for table in (Scenario, ResourceRegion, AgentGroup, ScenarioPhase)
         for key in table.model_fields
     ]
-    assert [word for word in [*keys, *scenario_names()] if f"`{word}`" not in MANUAL] == []
+    manual = MANUAL + (Path(__file__).parents[2] / "docs/markets.md").read_text(encoding="utf-8")
+    words = [*keys, *Auction.model_fields, *scenario_names()]
+    assert [word for word in words if f"`{word}`" not in manual] == []
 
 
 def test_the_manuals_example_file_is_an_economy_that_trades(tmp_path):

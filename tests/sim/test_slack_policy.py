@@ -68,7 +68,7 @@ def test_an_older_run_that_no_correction_alters_can_be_replayed_and_forked(tmp_p
     record_as_version_1(tmp_path / "old", **overrides)
     assert SimulationReplay.from_recording(tmp_path / "old").step_to(20).steps == 20
     with open_reader(fork(tmp_path / "old", tmp_path / "new", at=5, set={"sight": 1}).path) as run:
-        assert (run.last_step, run.metadata["engine_version"]) == (20, 2)
+        assert (run.last_step, run.metadata["engine_version"]) == (20, 3)
 
 
 def test_an_older_run_no_longer_blames_the_quota_for_a_lost_resource(tmp_path, monkeypatch):
@@ -91,7 +91,7 @@ def test_an_older_run_that_a_correction_alters_is_refused_with_the_cause(tmp_pat
     with monkeypatch.context() as patch:
         patch.setattr(Quota, "refusals", refuse_the_first)
         record_as_version_1(tmp_path / "old", quota=1000)
-    cause = "engine version 1, and this is 2. Version 2 corrected the quota"
+    cause = "engine version 1, and this is 3. Version 2 corrected the quota"
     with pytest.raises(RecordingError, match=cause):
         SimulationReplay.from_recording(tmp_path / "old").step_to(20)
     with pytest.raises(RecordingError, match=cause):

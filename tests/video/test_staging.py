@@ -105,7 +105,7 @@ def test_layers_last_until_the_panel_changes_and_facts_are_one_of_them(demo):
 def test_a_curve_can_be_shown_as_it_was_before_a_change_on_the_same_scale(auction):
     scene = 'panel = "supply-demand"\nshow = ["supply", "before"]\nat = '
     before, after = (last_picture(scene + step, top=MARKET) for step in ("160", "161"))
-    [was], [ghost] = marks_in(before), marks_in(after, "before")
+    (was, _name), [ghost] = marks_in(before), marks_in(after, "before")
     assert np.array_equal(was.points, ghost.points)
     assert marks_in(after, "supply")[0].points[0, 1] == was.points[0, 1] + 48
     assert before.canvas.charts[0][0].y == after.canvas.charts[0][0].y

@@ -6,6 +6,7 @@ import pytest
 import vmt_playback as vmt
 from tests.scripted_economy import record_script, sale
 from tests.view.test_markets import drawn, marks_of, points_of
+from vmt_recorder import Policy
 from vmt_view.markets.theory import AuctionBook, Traders
 from vmt_view.marks import Area, Card, Footnote, Line
 
@@ -161,4 +162,4 @@ def test_the_equilibrium_of_orders_for_several_units_is_that_of_their_single_uni
             )
         )
         assert book.clearing(0)[:3] == (len(pairs), min(clears), max(clears))
-        assert book.surplus(len(pairs)) == sum(v - c for v, c in pairs)
+        assert book.surplus(book.clearing(0), Policy()) == sum(v - c for v, c in pairs)

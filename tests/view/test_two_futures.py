@@ -160,7 +160,7 @@ def test_states_of_any_model_are_plotted_for_both_futures(tmp_path):
             assert last_value(charts[f"Agents by purse: {state}"], label) == purses.count(state)
 
 
-@pytest.mark.parametrize("diagram", [*sorted(set(DIAGRAMS) - {"efficiency"}), "world"])
+@pytest.mark.parametrize("diagram", [*sorted(set(DIAGRAMS) - {"efficiency", "frontier"}), "world"])
 def test_every_figure_names_both_futures_and_says_what_came_of_it(closed, diagram):
     agents = {"inspector": [1], "curves": [1], "edgeworth": [1, 20]}.get(diagram, [])
     made = figure(closed[0], diagram, compare=closed[1], agents=agents)

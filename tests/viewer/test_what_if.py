@@ -186,7 +186,7 @@ def test_every_panel_shows_both_futures_and_video_keeps_the_summary(recorded_pai
 def test_repeats_are_run_from_the_window(open_window, tmp_path):
     record_scenario("commons", tmp_path / "sea", steps=30)
     window = open_window(tmp_path / "sea")
-    window.press("W", *["↓"] * 5, "1", "Enter")
+    window.press("W", *["↓"] * 7, "1", "Enter")
     until_recorded(window, "Quota 1")
     window.click(window.find("Is it chance?"))
     assert "Repeating both futures" in window.text

@@ -263,17 +263,26 @@ class Diagram:
     """The text shown in place of the diagram until enough agents are selected."""
     follows_color: bool = False
     """Whether the diagram plots the attribute that the user has chosen to colour agents by."""
-    shows: Literal["one run", "fork and parent", "any two runs"] = "one run"
-    """Which compared runs the diagram draws together. Other runs are each drawn separately."""
+    shows: Literal["one run", "fork and parent", "any two runs", "any two, side by side"] = (
+        "one run"
+    )
+    """Which compared runs the diagram draws together. A fork's are otherwise side by side."""
     needs_two_runs: bool = False
     draws_many_steps: bool = False
     """Whether `draw` can draw all of `Subject.steps` at once, with values from `changing`."""
 
     def shows_both(self, comparison: RunComparison | None) -> bool:
         """Return whether one drawing shows both of the compared runs."""
-        if comparison is None or self.shows == "one run":
+        if comparison is None or self.shows in ("one run", "any two, side by side"):
             return False
         return comparison.is_fork or self.shows == "any two runs"
+
+    def sides_of(self, subject: Subject) -> list[Subject]:
+        """Return the input of each drawing in a side panel: one, or one for each compared run."""
+        if self.shows == "any two, side by side":
+            sides = subject.compared_subjects
+            return sides if all(self.can_draw(s.run, s.looks) for s in sides) else [subject]
+        return [subject] if self.shows_both(subject.fork_comparison) else subject.charted_subjects
 
     def can_draw(self, run: RunReader, looks: Looks) -> bool:
         return self.needs is None or self.needs.is_met(run, looks)

@@ -11,9 +11,11 @@ import numpy as np
 
 from vmt_assets.palette import mix_colors
 from vmt_recorder.analysis import MEASURE_NAMES
+from vmt_recorder.economics.market import UNDECLARED_MARKET, Market
 from vmt_recorder.model import Floats, Ints, metadata_names
 from vmt_recorder.run import FLOW_TOTALS, MetricSeries, ModelClock, Overview, RunReader, Trace
 from vmt_recorder.wording import (
+    capitalize_first,
     digits_to_resolve,
     format_decimals,
     format_number,
@@ -91,7 +93,7 @@ def time_axis(*runs: RunReader) -> Axis:
     Runs are compared at equal steps, so runs whose clocks disagree get a plain axis of steps.
     """
     first, last = min(run.first_step for run in runs), max(run.last_step for run in runs)
-    clock = _shared_clock(*(run.clock for run in runs))
+    clock = _shared_clock(*(run.shown_clock for run in runs))
     title = clock.title if clock else "Step"
     return Axis(first, max(last, first + 1), title, whole=True, clock=clock)
 
@@ -122,9 +124,12 @@ def describe_mean(trace: Trace, clock: ModelClock | None) -> str:
     return "" if mean is None else f"mean {format_number(mean)}"
 
 
-def price_title(goods: tuple[str, ...]) -> str:
-    """Return the title of a price axis, which prices the first good in the second."""
-    return f"Price, in {goods[1]} for {format_quantity(1, goods[0])}" if len(goods) > 1 else "Price"
+def price_title(market: Market) -> str:
+    """Return the title of a market's price axis, such as "Wage, in dollars for 1 job"."""
+    if market is UNDECLARED_MARKET:
+        return "Price"
+    unit = format_quantity(1, market.words.get("unit", market.good))
+    return f"{capitalize_first(market.word('price'))}, in {market.money} for {unit}"
 
 
 def format_reading(trace: Trace, step: int) -> str:

@@ -120,16 +120,14 @@ def panel_subject(runs: RunSet, view: ViewState, diagram: Diagram) -> Subject | 
 
 
 def draw_diagram(diagram: Diagram, subject: Subject, reveal: Reveal) -> list[Drawing | str]:
-    """Return one drawing, or one for each run of a fork if the diagram cannot show both.
+    """Return one drawing, or one for each run if the diagram shows them side by side.
 
     A string in place of a drawing is a sentence on why there is nothing to draw.
     """
     drawings: list[Drawing | str] = []
     # While its layers enter, a diagram is the same in every frame and only its reveal changes.
     is_entering = 0 < reveal.progress < len(reveal.entering)
-    for each in (
-        [subject] if diagram.shows_both(subject.fork_comparison) else subject.charted_subjects
-    ):
+    for each in diagram.sides_of(subject):
         try:
             drawing = _draw_cached(diagram, each) if is_entering else diagram.draw(each)
             drawings.append(apply_reveal(drawing, reveal, subject.theme))

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from vmt_view.diagram import NothingToDrawError
 from vmt_view.features import Feature
 from vmt_view.gains import Frames, Gains, changed_feature, gains_between
 from vmt_view.looks import Looks
+from vmt_view.markets.fills import sales_in
 
 
 def summarise_fork(comparison: RunComparison, looks: Looks) -> str:
@@ -106,7 +108,41 @@ def _describe_totals(comparison: RunComparison, gains: Gains) -> str:
         parts.append(f"the agents together {'gain' if total > 0 else 'lose'} {size}")
     if treasury := _describe_revenue(comparison):
         parts.append(treasury)
+    parts += _describe_other_totals(comparison)
     return f"; {', and '.join(parts)}" if parts else ""
+
+
+def _describe_other_totals(comparison: RunComparison) -> list[str]:
+    """Describe the change in any external cost and in any tax on the catch, since the fork."""
+    runs, (good, money) = comparison.runs, comparison.runs[0].market.goods
+    parts, steps = [], (comparison.fork_step or 0, comparison.last_step)
+    for name, who, unit in (
+        ("catch_tax", "the treasury", good),
+        ("external_cost", "bystanders", money),
+    ):
+        if not any(getattr(each, name) for run in runs for each in run.market.policies.values()):
+            continue
+        old, new = (_paid_to_others(run, name, *steps) for run in runs)
+        if old is None or new is None:
+            parts.append(f"the effect on {who} is not known")
+        elif abs(new - old) >= 0.005:
+            verb = ("gain" if new > old else "lose") + ("" if who.endswith("s") else "s")
+            parts.append(f"{who} {verb} {_format_change(new - old, unit)}")
+    return parts
+
+
+@lru_cache(maxsize=8)
+def _paid_to_others(run: RunReader, policy_field: str, after: int, last: int) -> float | None:
+    """Return the tax on the catch, or minus the external cost, in steps `after` + 1 to `last`."""
+    if run.gaps.within(after + 1, last) or run.first_step > after:
+        return None
+    with suppress(RecordingError):
+        if policy_field == "catch_tax":
+            transfers = run.transfers_between(after + 1, last)
+            return sum(each.quantity for each in transfers if each.kind == "catch tax")
+        sales = sales_in(run.market, run.trades_between(after + 1, last))
+        return -sum(sale.units * run.policy(sale.step).external_cost for sale in sales)
+    return None
 
 
 def _describe_revenue(comparison: RunComparison) -> str | None:
@@ -122,7 +158,9 @@ def _describe_revenue(comparison: RunComparison) -> str | None:
 
 def _revenue_since_fork(run: RunReader, comparison: RunComparison) -> float | None:
     """Return a run's taxes less subsidies since the fork, or None if they are not known."""
-    if not any(each.tax for step, each in run.market.policies.items() if step <= run.last_step):
+    if not any(
+        p.tax or p.tariff for step, p in run.market.policies.items() if step <= run.last_step
+    ):
         return 0
     start, end, metrics = comparison.fork_step or 0, comparison.last_step, MetricSeries.for_run(run)
     if not metrics.complete:

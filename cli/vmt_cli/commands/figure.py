@@ -19,7 +19,7 @@ from vmt_cli.terminal import (
     print_result,
 )
 
-_RUN_HELP = "A .vmtplay, a .vmtrec or their stem, or the folder of a sweep."
+_RUN_HELP = "A .vmtplay, a .vmtrec or their stem, a scenario’s name or file, or a sweep’s folder."
 _DIAGRAM_HELP = "A diagram, such as price or edgeworth, or world. For a sweep, a series."
 
 
@@ -39,7 +39,11 @@ def figure(
         typer.Option(metavar="ID", help="The id or label of an agent to show. Repeatable."),
     ] = None,
     compare: Annotated[
-        Path | None, typer.Option(metavar="RUN", help="A second run to compare with.")
+        Path | None, typer.Option(metavar="RUN", help="A second run or scenario to compare with.")
+    ] = None,
+    show: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LAYERS", help="Only these layers, with commas between. Repeatable."),
     ] = None,
     theme: Annotated[str, typer.Option(metavar="T", help="The theme: light or dark.")] = "light",
     size: Annotated[
@@ -53,6 +57,7 @@ def figure(
     force: ForceOption = False,
 ) -> None:
     """Draw a diagram of a run, or a series of a sweep, as a figure for a paper or a slide."""
+    from vmt_cli.recording import run_or_scenario
     from vmt_recorder.replacing import write_atomically
     from vmt_recorder.run import omissions_with_path, open_reader
     from vmt_recorder.sweeps import is_sweep, open_sweep
@@ -65,7 +70,8 @@ def figure(
     with ExitStack() as stack:
         sweep = open_sweep(run) if is_sweep(run) else None
         paths = filter(None, (None if sweep else run, compare))
-        runs = [stack.enter_context(open_reader(path)) for path in paths]
+        recordings = [stack.enter_context(run_or_scenario(path)) for path in paths]
+        runs = [stack.enter_context(open_reader(path)) for path in recordings]
         drawn = make_figure(
             runs,
             diagram,
@@ -79,6 +85,7 @@ def figure(
             x=x,
             y=y,
             where=where,
+            show=show or (),
         )
         for each in runs:
             for notice in filter(None, (each.notice, *omissions_with_path(each))):

@@ -161,20 +161,20 @@ class DiagramRenderer:
         return {DARK.name: use[1], LIGHT.name: self._light_colors[use]}
 
     def _draw_panes(self, step: int, theme: Theme) -> Panes:
-        """Return one drawing, or one each for a fork and its parent, paired with a heading."""
+        """Return one drawing, or one for each of two compared runs, paired with a heading."""
         try:
             subject = self._build_subject(step, theme)
         except RecordingError as error:
             return [("", self._drawing_of_error_message(error))]
-        comparison = subject.fork_comparison
-        if comparison is None or self.diagram.shows_both(comparison):
+        comparison, sides = subject.comparison, self.diagram.sides_of(subject)
+        if comparison is None or not sides[1:]:
             return [("", self._draw(subject))]
         names = [
             comparison.name_of(side.run)
             + ("" if side.frame.step == step else f", at step {side.frame.step:,}")
-            for side in subject.charted_subjects
+            for side in sides
         ]
-        drawings = _share_scales([self._draw(side) for side in subject.charted_subjects])
+        drawings = _share_scales([self._draw(side) for side in sides])
         return list(zip(names, drawings, strict=True))
 
     def _build_subject(self, step: int, theme: Theme) -> Subject:

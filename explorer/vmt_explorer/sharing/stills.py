@@ -190,7 +190,7 @@ def _diagram_stills(scene: Scene, view: ViewState, diagram: Diagram) -> Iterator
 
 
 def _moment(run: RunReader, step: int) -> str:
-    return describe_step(run.clock, step).lower()
+    return describe_step(run.shown_clock, step).lower()
 
 
 def _to_sentence(words: Card | Footnote) -> str:

@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, asdict, dataclass, field, fields
 from decimal import Decimal
 from numbers import Integral, Real
 from operator import itemgetter
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,7 +27,7 @@ from vmt_recorder.model.prices import MARKETS_KEY, GoodPair
 from vmt_recorder.model.values import Mask, as_float, int_if_whole
 from vmt_recorder.wording import format_number, join_words
 
-TAX_KINDS = ("tax", "subsidy")
+TAX_KINDS = ("tax", "subsidy", "tariff")
 """The kinds of transfer that are part of the trade on which they are paid."""
 MAX_SWAP_UNITS = 4096
 """The largest trade limit, and the most units of the good in any swap that is searched for."""
@@ -35,6 +35,8 @@ MAX_SWAP_UNITS = 4096
 _MAX_MARKETS = 100
 _MAX_POLICIES = 1001
 _PRICE_TOLERANCE = 1e-10
+_POLICY_CHOICES = {"tax_on": ("sellers", "buyers"), "monopoly": (False, True)}
+_POLICY_AMOUNTS = ("tax", "external_cost", "tariff", "catch_tax")
 _ORDER_FIELDS = {
     "buy": ("value_attribute", "bid_attribute", "demand_attribute"),
     "sell": ("cost_attribute", "ask_attribute", "supply_attribute"),
@@ -43,27 +45,52 @@ _ORDER_FIELDS = {
 
 @dataclass(frozen=True, slots=True)
 class Policy:
-    """The rules of a market. Prices are what the buyer pays."""
+    """The rules of a market. A price is what the buyer hands to the seller."""
 
     tax: float = 0
-    """What the seller pays on each unit sold. A negative tax is a subsidy."""
+    """What is paid on each unit sold, by the seller unless `tax_on` says otherwise.
+
+    A negative tax is a subsidy.
+    """
     floor: float | None = None
     ceiling: float | None = None
     trade_limit: int | None = None
     """In barter of whole units, the most units that each side may give in one swap."""
     quota: float | None = None
     """The most units that all agents together may collect in a step."""
+    _: KW_ONLY
+    tax_on: Literal["sellers", "buyers"] = "sellers"
+    external_cost: float = 0
+    """What each unit sold costs those who are not in the market. A negative cost is a benefit."""
+    world_price: float | None = None
+    """The price at which agents with no limits buy or sell any amount."""
+    tariff: float = 0
+    """What those agents pay on each unit that they sell, and add to the world price."""
+    monopoly: bool = False
+    """Whether the sellers are one firm."""
+    catch_tax: float = 0
+    """The share of each unit collected that goes in tax."""
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
             if not _is_valid_policy_field(name, value):
                 raise RecordingError(f"A policy cannot have {value!r} as its {name}.")
-            if value is not None:
+            if value is not None and name not in _POLICY_CHOICES:
                 object.__setattr__(self, name, int_if_whole(as_float(value)))
+
+    @property
+    def buyers_tax(self) -> float:
+        return self.tax if self.tax_on == "buyers" else 0
+
+    @property
+    def sellers_tax(self) -> float:
+        return self.tax - self.buyers_tax
 
     @property
     def price_range(self) -> tuple[float, float]:
         """The lowest and the highest price allowed, which are infinite where there is no limit."""
+        if self.world_price is not None:
+            return self.world_price, self.world_price + self.tariff
         floor, ceiling = self.floor, self.ceiling
         return -math.inf if floor is None else floor, math.inf if ceiling is None else ceiling
 
@@ -79,10 +106,11 @@ class Policy:
         kind = "tax" if self.tax > 0 else "subsidy"
         parts = [f"a {kind} of {format_number(abs(self.tax))}"] if self.tax else []
         limits = {"floor": self.floor, "ceiling": self.ceiling}
+        limits |= {"world price": self.world_price, "tariff": self.tariff or None}
         parts += [
             f"a {name} of {format_number(at)}" for name, at in limits.items() if at is not None
         ]
-        return join_words(parts) or None
+        return join_words([*parts, "a monopoly"] if self.monopoly else parts) or None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -109,6 +137,15 @@ class Market:
     """The agent attribute that holds the quantity it would buy, if that is not one unit."""
     supply_attribute: str | None = None
     """The agent attribute that holds the quantity it would sell, if that is not one unit."""
+    productivity_attribute: str | None = None
+    """The start of the names of the attributes that hold what an agent can make in a period.
+
+    Each name ends with a dot and a good, as in `productivity.fish`.
+    """
+    output_attribute: str | None = None
+    """The start of the names of the attributes that hold what it made, as in `made.fish`."""
+    words: Mapping[str, str] = field(default_factory=dict)
+    """Other words for `price`, `buyers`, `sellers`, `unit`, `glut` and `shortage`."""
     revenue_series: str | None = None
     """The name of the series that holds the taxes collected so far, less subsidies."""
     utility_is_surplus: bool = False
@@ -136,8 +173,13 @@ class Market:
         return bool(self.value_attribute or self.bid_attribute or self.ask_attribute)
 
     @property
+    def has_production(self) -> bool:
+        """Whether agents choose what to make, so that their holdings depend on the price."""
+        return self.productivity_attribute is not None
+
+    @property
     def trades_single_units(self) -> bool:
-        """Whether each agent trades at most one unit a period, and keeps its limit after that."""
+        """Whether every trade is of one unit, and agents keep their limits for the period."""
         has_quantities = self.demand_attribute or self.supply_attribute
         return bool(self.period and self.value_attribute and not has_quantities)
 
@@ -145,6 +187,10 @@ class Market:
     def is_centralized(self) -> bool:
         """Whether agents trade through an auction or an auctioneer, rather than in pairs."""
         return self.has_orders or self.called_price_attribute is not None
+
+    def word(self, usual: str) -> str:
+        """Return this market's word for one such as "price" or "glut"."""
+        return self.words.get(usual, usual)
 
     def policy_at(self, step: int) -> Policy:
         """Return the tax and price limits in force at `step`."""
@@ -178,6 +224,9 @@ class Market:
             value = getattr(self, each.name)
             if each.type in (str, str | None) and not isinstance(value, each.type):  # type: ignore[arg-type]
                 return f"{each.name} must be text, not {value!r}"
+        words = self.words.values() if isinstance(self.words, Mapping) else [None]
+        if not all(isinstance(word, str) and word for word in words):
+            return f"words must be a dict of texts, not {self.words!r}"
         if self.good == self.money:
             return "its good and its money must differ"
         if self.period is not None and not (_is_valid_step(self.period) and self.period > 0):
@@ -237,8 +286,10 @@ def _read_policies(stored: object) -> dict[int, Policy]:
 
 
 def _is_valid_policy_field(name: str, value: object) -> bool:
+    if name in _POLICY_CHOICES:
+        return isinstance(value, str | bool) and value in _POLICY_CHOICES[name]
     if value is None:
-        return name != "tax"
+        return name not in _POLICY_AMOUNTS
     if name == "trade_limit":
         return isinstance(value, Integral) and 0 < int(value) <= MAX_SWAP_UNITS
     return isinstance(value, Real | Decimal) and abs(as_float(value)) <= MAX_AMOUNT

@@ -4,11 +4,12 @@ import math
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from vmt_recorder.model.values import Floats, Ints, Mask
+from vmt_recorder.wording import capitalize_first
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SECONDS_PER_DAY = 86_400
@@ -143,6 +144,18 @@ class ModelClock:
             return None
         text = self.format_time(float(self.times[row]))
         return text if self.is_date else f"{self.title} {text}"
+
+
+class PeriodClock(ModelClock):
+    """A market's trading periods as a clock. A step's time rounds to the number of its period."""
+
+    is_regular = is_whole = True
+    decimals = 0
+
+    @classmethod
+    def for_steps(cls, name: str, length: int, first: int, last: int) -> Self:
+        steps = np.arange(first, max(last, first + 1) + 1)
+        return cls("", capitalize_first(name), steps, 0.5 + (steps - 0.5) / length)
 
 
 def describe_step(clock: ModelClock | None, step: int) -> str:

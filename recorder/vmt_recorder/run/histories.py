@@ -27,7 +27,7 @@ MAX_METRICS = 24
 MAX_CHARTED_MARKETS = 4
 _TOTALS = "avg_utility", "trade_count", "price", "agent_count", "active", "moves", "resource_count"
 _MAX_PHASES = 2000
-_TREASURY_SIGNS = {"tax": 1, "subsidy": -1}
+_TREASURY_SIGNS = {"tax": 1, "tariff": 1, "subsidy": -1}
 _METRIC_STEPS_PER_BATCH = 20_000
 
 
@@ -233,7 +233,10 @@ class TaxRevenue(History):
             taxes[steps >= start] = run.policy(start).tax
         # Where each trade is of one unit, the count of trades is enough and no frame need be read.
         revenue = taxes * block.trade_count
-        if revenue.any() and (run.markets[1:] or not run.market.trades_single_units):
+        has_tariff = any(each.tariff for each in run.market.policies.values())
+        if has_tariff or (
+            revenue.any() and (run.markets[1:] or not run.market.trades_single_units)
+        ):
             frames = run.frames(first, last, skip_damage=True)
             raised = {frame.step: _taxes_less_subsidies(frame.transfers) for frame in frames}
             revenue = np.array([raised.get(step, np.nan) for step in steps.tolist()])

@@ -28,7 +28,7 @@ from vmt_recorder.model.values import Ints
 from vmt_recorder.model.world import World
 from vmt_recorder.progress import Job, run_to_completion
 from vmt_recorder.run.bookmarks import Bookmarks
-from vmt_recorder.run.clock import ModelClock
+from vmt_recorder.run.clock import ModelClock, PeriodClock
 from vmt_recorder.run.clock_finder import ClockFinder
 from vmt_recorder.run.contents import RunContents
 from vmt_recorder.run.files import RunFiles
@@ -41,6 +41,7 @@ from vmt_recorder.run.stored_frames import StoredFrames
 T = TypeVar("T")
 AgentTrack = tuple[Ints, AgentColumns]
 
+_MAX_STEPS_IN_PERIODS = 5_000_000
 _KEPT_ON_REFRESH = ("names", "bookmarks")
 """The cached properties of a `RunReader` that need not be computed again when a run grows."""
 
@@ -110,6 +111,14 @@ class RunReader(RunContents):
             if self.debug is not None:
                 return self._clock_finder.find(self.debug, self.metadata, self.last_step)
         return None
+
+    @cached_property
+    def shown_clock(self) -> ModelClock | None:
+        """The time that axes and headings show: the model's clock, or else the trading periods."""
+        market, first, last = self.market, self.first_step, self.last_step
+        if self.clock or not market.period or last - first > _MAX_STEPS_IN_PERIODS:
+            return self.clock
+        return PeriodClock.for_steps(market.period_name, market.period, first, last)
 
     def series_names(self) -> list[str]:
         """Return the names of the metrics and of the model's changing numbers, except its clock."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from vmt_sim.barter.catch import CatchCosts
 from vmt_sim.barter.choice import TRADING_DISTANCE, make_agent_decision
 from vmt_sim.barter.options import Situation
 from vmt_sim.barter.quota import Quota
@@ -41,6 +42,7 @@ class Barter:
         self._own_sight_groups = {each.name for each in scenario.groups if each.sight is not None}
         self._settings: EconomySettings = scenario
         self._quota = Quota()
+        self._catch_costs: CatchCosts | None = None
         self._plans: dict[int, Decision] = {}
 
     def apply_settings(self, settings: EconomySettings) -> None:
@@ -71,7 +73,10 @@ class Barter:
             agent.update_utility()
         if trade:
             self._neighbors.rebuild(agents)
-        state = Situation(step, forage, trade, self._goods, self._grid, self._neighbors, by_id)
+        self._catch_costs = costs = CatchCosts.now(self._settings, self._grid)
+        state = Situation(
+            step, forage, trade, self._goods, self._grid, self._neighbors, by_id, costs
+        )
         self._plans = {agent.id: make_agent_decision(agent, state, rng) for agent in agents}
         quota = self._settings.quota
         refusals = {} if quota is None else self._quota.refusals(quota, step, agents, self._plans)
@@ -104,6 +109,8 @@ class Barter:
         elif plan.intent == "forage":
             if agent.id not in refusals and (resource := self._grid.take(x, y)):
                 agent.carrying_inventory[resource.resource_type] += 1
+                if self._catch_costs and resource.resource_type == self._goods[0]:
+                    self._catch_costs.charge(agent, resource.resource_type, self._ledger)
                 agent.update_utility()
                 plan.action_type = "collect"
             else:

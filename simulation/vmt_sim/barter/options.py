@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Final
 
+from vmt_sim.barter.catch import CatchCosts
 from vmt_sim.barter.trading import evaluate_trade
 from vmt_sim.scenario.model import MAX_GRID_SIDE
 from vmt_sim.world.agent import Agent
@@ -40,6 +41,7 @@ class Situation:
     grid: ResourceGrid
     neighbors: NeighborIndex
     agents_by_id: Mapping[int, Agent]
+    catch_costs: CatchCosts | None = None
 
 
 def rank_options(agent: Agent, situation: Situation) -> tuple[tuple[Option, ...], int]:
@@ -75,6 +77,12 @@ def _add_resources(agent: Agent, situation: Situation, candidates: list[Candidat
             gain, verdict = 0.0, "cannot_harvest"
         elif gain <= 0:
             gain, verdict = 0.0, "no_gain"
+        elif (
+            situation.catch_costs
+            and not index
+            and not (gain := situation.catch_costs.gain_for(agent))
+        ):
+            verdict = "taxed_away" if situation.catch_costs.effort < 1 else "too_scarce"
         cost, x, y = -gain * DISTANCE_DISCOUNTS[distance], agent.x + dx, agent.y + dy
         candidates.append((cost, distance, index, "resource", x, y, good, None, gain, verdict))
     return len(seen) - seen.count(0)

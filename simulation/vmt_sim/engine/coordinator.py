@@ -36,6 +36,7 @@ class SimulationCoordinator:
         self.executor = UnifiedStepExecutor(config, self._schedule, self._rng)
         self.agents: Any = self.executor.agents
         self.grid = self.executor.grid
+        self._has_catch_tax = config.ever_sets("catch_tax")
 
     @classmethod
     def from_config(cls, config: Scenario) -> Self:
@@ -72,6 +73,8 @@ class SimulationCoordinator:
             series.append(market["revenue_series"])
         if config.growth == "logistic":
             series += ["stock", "harvested"]
+        if self._has_catch_tax:
+            series.append("catch_tax_collected")
         facts = {
             "markets": [market | {"policies": policies}],
             "changes": self._schedule.describe_changes(),
@@ -93,6 +96,8 @@ class SimulationCoordinator:
             series[name] = collected
         if self.config.growth == "logistic":
             series |= {"stock": len(self.grid.resources), "harvested": self.grid.harvested}
+        if self._has_catch_tax:
+            series["catch_tax_collected"] = round(self.executor.ledger.catch_tax_collected, 9)
         return series
 
     def serialize(self) -> dict[str, Any]:
@@ -119,7 +124,7 @@ class SimulationCoordinator:
             columns, rows = cell_range(x, config.width), cell_range(y, config.height)
             zones.append(dict(labels, x=[columns.start, columns.stop], y=[rows.start, rows.stop]))
 
-        if config.auction or config.exchange == "auctioneer":
+        if not config.has_foraging or config.exchange == "auctioneer":
             add_zone(MARKET_X_RANGE, (0.0, 1.0), name="market place")
         for region in config.regions if config.growth == "logistic" else ():
             good = config.goods[config.good_index(region.good)]

@@ -7,7 +7,7 @@ from vmt_sim.engine.gifts import apply_gifts
 from vmt_sim.engine.schedule import Schedule
 from vmt_sim.markets.auction import DoubleAuction
 from vmt_sim.markets.auctioneer import Auctioneer
-from vmt_sim.markets.traders import create_traders
+from vmt_sim.markets.production import Production
 from vmt_sim.scenario.model import Scenario
 from vmt_sim.world.agent import BaseAgent
 from vmt_sim.world.exchange import Exchange, StepContext
@@ -30,8 +30,10 @@ class UnifiedStepExecutor:
         self.agents: Sequence[BaseAgent] = foragers
         self.exchange: Exchange
         if auction := scenario.auction:
-            self.agents = traders = create_traders(scenario, auction)
-            self.exchange = DoubleAuction(scenario, auction, traders, ledger)
+            self.exchange = market = DoubleAuction(scenario, auction, ledger)
+            self.agents = market.agents
+        elif scenario.has_production:
+            self.exchange = Production(scenario, foragers, ledger)
         else:
             self.exchange = barter = Barter(scenario, foragers, self.grid, ledger, max_sight)
             if scenario.exchange == "auctioneer":

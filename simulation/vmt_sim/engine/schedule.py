@@ -9,6 +9,8 @@ from vmt_sim.scenario.model import Scenario, ScenarioPhase
 from vmt_sim.world.wording import format_amount
 
 SWITCH_LABELS = {"forage": "foraging", "trade": "trade"}
+_OPTIONAL_POLICIES = ("tax_on", "external_cost", "world_price", "tariff", "monopoly", "catch_tax")
+"""The settings that a recorded policy holds under their own names, where they are set."""
 
 
 class Schedule:
@@ -59,7 +61,7 @@ class Schedule:
         ]
 
     def describe_policies(self, has_trade_limit: bool) -> list[dict[str, Any]]:
-        """Return the tax, price limits, trade limit and quota from each step with a change."""
+        """Return the market's rules from each step with a change."""
         return [
             {
                 "step": step,
@@ -69,6 +71,7 @@ class Schedule:
                 "trade_limit": settings.trade_limit if has_trade_limit else None,
                 "quota": settings.quota,
             }
+            | settings.model_dump(include=set(_OPTIONAL_POLICIES), exclude_none=True)
             for step, settings in zip(self._starts, self._settings, strict=True)
         ]
 
@@ -76,9 +79,13 @@ class Schedule:
         """Return the kinds of agent that a change's settings affect. Gifts are not counted."""
         keys, scenario = change.set.keys(), self._scenario
         if scenario.auction:
-            irrelevant_keys = {"buyers": {"cost_shift"}, "sellers": {"value_shift"}}
+            buyers, sellers = scenario.auction.kinds
+            irrelevant_keys = {
+                buyers: {"cost_shift", "supply_slope"},
+                sellers: {"value_shift", "demand_slope"},
+            }
         else:
-            harvesting = {"quota", "density", "regrowth", "forage"}
+            harvesting = {"quota", "density", "regrowth", "forage", "effort", "catch_tax"}
             irrelevant_keys = {
                 group.name: (harvesting if group.harvests == () else set())
                 | (set() if group.sight is None else {"sight"})
@@ -108,8 +115,12 @@ def _describe_setting(key: str, value: Any) -> str:
         state = "as in the phase" if value == REMOVED_SETTING else "open" if value else "closed"
         return f"{SWITCH_LABELS[key]} {state}"
     title = key.removeprefix("price_").replace("_", " ")
-    if value == REMOVED_SETTING:
+    if key == "tax_on":
+        return f"tax on {'sellers' if value == REMOVED_SETTING else value}"
+    if value == REMOVED_SETTING or value is False:
         return f"no {title}"
+    if value is True:
+        return title
     if key == "tax" and value < 0:
         return f"subsidy {format_amount(-value)}"
     return f"{title} {format_amount(value)}"

@@ -2,7 +2,7 @@
 
 from vmt_sim.scenario.model import Scenario
 
-ENGINE_VERSION = 2
+ENGINE_VERSION = 3
 """Increased whenever the same scenario and seed would give a different run."""
 
 
@@ -12,8 +12,18 @@ def corrections_since(version: object, scenario: Scenario, last_step: int) -> li
     An empty list means that this engine reproduces the run exactly. Return None for an unknown
     version.
     """
-    if version != 1:
-        return [] if version == ENGINE_VERSION else None
+    if version not in (1, 2, ENGINE_VERSION):
+        return None
+    corrections = _corrections_in_version_2(scenario, last_step) if version == 1 else []
+    if version != ENGINE_VERSION and scenario.auction and scenario.auction.traders == "learning":
+        corrections.append(
+            "Version 3 corrected the learning traders, who used to miss the equilibrium after a "
+            "change, and to take turns in a shortage."
+        )
+    return corrections
+
+
+def _corrections_in_version_2(scenario: Scenario, last_step: int) -> list[str]:
     settings = [each for step, each in scenario.settings_by_step().items() if step <= last_step]
     corrections = []
     if any(each.quota is not None for each in settings):

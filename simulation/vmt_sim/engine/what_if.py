@@ -5,11 +5,15 @@ import re
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 from vmt_sim.engine.schedule import SWITCH_LABELS, Schedule, describe_change
 from vmt_sim.scenario.changes import ScheduledChange
 from vmt_sim.scenario.model import Scenario, ScenarioError
+
+_OPEN_OR_CLOSED = "open", "closed"
+_SIDES = "sellers", "buyers"
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +22,8 @@ class ForkSetting:
 
     `increment` is the size of one adjustment, or None for an on/off setting. A limit that is not in
     force has the value None, and starts at `initial` when turned on. `next_change` is the step and
-    value of the scenario's own next change to the setting.
+    value of the scenario's own next change to the setting. `choices` are the words of a setting
+    that has two, the first for on and the second for off.
     """
 
     key: str
@@ -27,8 +32,9 @@ class ForkSetting:
     minimum: float = -math.inf
     maximum: float = math.inf
     initial: float | None = None
-    value: float | bool | None = 0
-    next_change: tuple[int, float | bool | None] | None = None
+    value: float | bool | str | None = 0
+    next_change: tuple[int, float | bool | str | None] | None = None
+    choices: tuple[str, str] = ("true", "false")
 
 
 def list_fork_settings(scenario: Scenario, at: int) -> list[ForkSetting]:
@@ -37,8 +43,8 @@ def list_fork_settings(scenario: Scenario, at: int) -> list[ForkSetting]:
     change_steps = {change.step for change in scenario.changes} | {p.start for p in scenario.phases}
     steps = sorted(step for step in change_steps if step > at + 1)
     for setting in _changeable_settings(scenario):
-        now = _setting_at(schedule, setting.key, at + 1)
-        later = ((step, _setting_at(schedule, setting.key, step)) for step in steps)
+        now = _setting_at(schedule, setting, at + 1)
+        later = ((step, _setting_at(schedule, setting, step)) for step in steps)
         next_change = next(((step, value) for step, value in later if value != now), None)
         found.append(replace(setting, value=now, next_change=next_change))
     return found
@@ -80,17 +86,19 @@ def _end_step_suffix(scenario: Scenario, change: ScheduledChange, last_step: int
     return ""
 
 
-def _setting_at(schedule: Schedule, key: str, step: int) -> Any:
-    if key in SWITCH_LABELS:
-        return getattr(schedule.phase_at(step), key, True)
-    value = getattr(schedule.settings_at(step), key)
-    return (value or 0) if key in ("tax", "value_shift", "cost_shift") else value
+def _setting_at(schedule: Schedule, setting: ForkSetting, step: int) -> Any:
+    """Return a setting's value at a step. One that is not set has the value it is listed with."""
+    if setting.key in SWITCH_LABELS:
+        return getattr(schedule.phase_at(step), setting.key, True)
+    value = getattr(schedule.settings_at(step), setting.key)
+    return setting.value if value is None and setting.initial is None else value
 
 
 def _changeable_settings(scenario: Scenario) -> list[ForkSetting]:
     """Return the settings that a fork can change, each with its title, range and increment."""
     (good, money), auction = scenario.goods, scenario.auction
-    price = (statistics.median([*auction.values, *auction.costs]) or 1) if auction else 1
+    limits = chain(*auction.buyers, *auction.sellers) if auction else [1]
+    price = statistics.median(limits) or 1
     # Prices move by about 10% of the usual price.
     increment = 10.0 ** round(math.log10(price) - 1)
     usual = round(price / increment) * increment
@@ -102,8 +110,17 @@ def _changeable_settings(scenario: Scenario) -> list[ForkSetting]:
         ForkSetting("price_floor", f"Floor under the price of {good}", increment, 0, initial=usual),
         ForkSetting("value_shift", "Added to every buyer’s value", increment),
         ForkSetting("cost_shift", "Added to every seller’s cost", increment),
-        ForkSetting("trade", "Trade"),
-        ForkSetting("forage", "Foraging"),
+        ForkSetting("tax_on", "Who hands over the tax", value="sellers", choices=_SIDES),
+        ForkSetting("demand_slope", "How much steeper demand is", 0.25, 0.25, 100, value=1),
+        ForkSetting("supply_slope", "How much steeper supply is", 0.25, 0.25, 100, value=1),
+        ForkSetting("external_cost", "What each unit sold costs bystanders", increment),
+        ForkSetting("world_price", "World price, for any amount", increment, 0, initial=usual),
+        ForkSetting("tariff", "Tariff on each unit imported", increment, 0),
+        ForkSetting("monopoly", "The sellers are one firm", value=False),
+        ForkSetting("trade", "Trade", choices=_OPEN_OR_CLOSED),
+        ForkSetting("forage", "Foraging", choices=_OPEN_OR_CLOSED),
+        ForkSetting("effort", f"What a trip costs, in {good}", 0.05, 0),
+        ForkSetting("catch_tax", "Tax on the catch, from 0 to 1", 0.05, 0, 1),
         ForkSetting("quota", "Quota: the most that all may collect in a step", 1, 0, initial=1),
         ForkSetting("density", "How thickly goods can grow, from 0 to 1", 0.05, 0, 1),
         ForkSetting("regrowth", "How fast they grow back, from 0 to 1", 0.01, 0, 1),

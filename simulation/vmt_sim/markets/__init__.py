@@ -1,1 +1,1 @@
-"""The centralised exchange mechanisms: the double auction and the Walrasian auctioneer."""
+"""The centralised exchange mechanisms: the double auction, the auctioneer and production."""

@@ -7,14 +7,14 @@ from functools import cached_property
 from typing import Any
 
 from vmt_sim.economics.matching import match_quantities
-from vmt_sim.markets.marketplace import MARKET_X_RANGE, spread_cells, walk
+from vmt_sim.markets.marketplace import MARKET_X_RANGE, sell_units, spread_cells, walk
 from vmt_sim.scenario.changes import EconomySettings
 from vmt_sim.scenario.model import Scenario
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.decision import Decision, Intent
 from vmt_sim.world.exchange import Exchange, StepContext
 from vmt_sim.world.grid import Cell, cell_range
-from vmt_sim.world.ledger import Ledger, Trade
+from vmt_sim.world.ledger import Ledger
 from vmt_sim.world.wording import format_amount
 
 STEPS_BETWEEN_MARKETS = 20
@@ -249,17 +249,10 @@ class Auctioneer:
         return f"{cause}, and it can {_intent(order)} only {format_amount(abs(units), 3)}."
 
     def _execute_trade(self, seller: Agent, buyer: Agent, units: float, price: float) -> None:
-        first, second = self._goods
-        seller_before, buyer_before = seller.utility, buyer.utility
-        units = min(units, seller.holding(first))
-        paid, tax = min(units * price, buyer.holding(second)), units * (self._settings.tax or 0)
-        seller.swap(first, units, second, paid - tax)
-        buyer.swap(second, paid, first, units)
-        sale = seller.id, first, units, seller_before, seller.utility
-        purchase = buyer.id, second, paid, buyer_before, buyer.utility
-        lower_id, higher_id = sorted((sale, purchase))
-        self._ledger.trades.append(Trade(*lower_id, *higher_id))
-        self._ledger.record_tax(seller.id, second, tax)
+        units = min(units, seller.holding(self._goods[0]))
+        tax = units * (self._settings.tax or 0)
+        self._ledger.trades.append(sell_units(seller, buyer, self._goods, units, price, tax))
+        self._ledger.record_tax(seller.id, self._goods[1], tax)
 
 
 def _ration_orders(call: PriceCall, opposite_call: PriceCall | None) -> list[float]:

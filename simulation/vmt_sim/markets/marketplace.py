@@ -1,11 +1,12 @@
-"""Agents' positions in the market place, which have no effect on prices or trades."""
+"""Agents in the market place: where they stand, which affects no price, and how they pay."""
 
 import math
 from itertools import product
 
-from vmt_sim.world.agent import BaseAgent
+from vmt_sim.world.agent import Agent, BaseAgent
 from vmt_sim.world.decision import Decision, Intent, ReasonText
 from vmt_sim.world.grid import Cell, cell_range
+from vmt_sim.world.ledger import Trade
 
 MARKET_X_RANGE = (0.16, 0.84)
 """The left and right edges of the market place, as fractions of the grid's width."""
@@ -45,3 +46,17 @@ def walk(agent: BaseAgent, to: Cell, intent: Intent, why: str, speed: float = ma
     elif intent == "go_home":
         decision.intent = "rest"
     return decision
+
+
+def sell_units(
+    seller: Agent, buyer: Agent, goods: tuple[str, str], units: float, price: float, tax: float = 0
+) -> Trade:
+    """Sell `units` of the first good for the second, of which the seller loses `tax` in all."""
+    (first, second), seller_before, buyer_before = goods, seller.utility, buyer.utility
+    paid = min(units * price, buyer.holding(second))
+    seller.swap(first, units, second, paid - tax)
+    buyer.swap(second, paid, first, units)
+    sale = seller.id, first, units, seller_before, seller.utility
+    purchase = buyer.id, second, paid, buyer_before, buyer.utility
+    lower_id, higher_id = sorted((sale, purchase))
+    return Trade(*lower_id, *higher_id)

@@ -1,34 +1,24 @@
-"""The buyers and sellers of a double auction, and their strategies for choosing a quote."""
+"""The buyers and sellers of a double auction, and what their units are worth to them."""
 
-import math
-from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple, Self
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from vmt_sim.markets.marketplace import MARKET_X_RANGE, side_cells
-from vmt_sim.scenario.changes import EconomySettings
-from vmt_sim.scenario.model import Auction, Scenario
+from vmt_sim.scenario.auction import Auction
+from vmt_sim.scenario.model import Scenario
 from vmt_sim.world.agent import BaseAgent
 from vmt_sim.world.grid import Cell
-from vmt_sim.world.random_draws import RandomSource
-
-CONCESSION_RATE = 0.004
-"""The fraction of the price that a learning trader concedes, times its quotes so far today."""
-MAX_CONCESSION = 0.06
-MARKUP_AFTER_TRADE = 0.02
 
 _HOME_X_RANGE = (0.0, 0.125)
 _STALL_X_RANGE = (MARKET_X_RANGE[0], 0.42)
-_SERIALIZED_KEYS = {
-    "base_reservation_price": "unshifted_worth",
-    "reservation_price": "worth",
-    "next_quote": "aim",
-}
 
 
-class DailyTrade(NamedTuple):
-    """A trader's one trade of the day. `price` is the price that the buyer paid."""
+class Deal(NamedTuple):
+    """A trader's side of one trade: the unit's value or cost, and the tax that this trader paid."""
 
     step: int
+    limit: float
     price: float
     tax: float
     surplus: float
@@ -39,31 +29,59 @@ class DailyTrade(NamedTuple):
 class Trader(BaseAgent):
     """A buyer or seller in a double auction. `utility` is its total surplus over all days."""
 
+    is_buyer: bool
     stall: Cell
     """The cell where the trader stands in the market place."""
-    base_reservation_price: float
-    reservation_price: float = 0
-    """A buyer's value or a seller's cost: the base price, plus any shift in the settings."""
-    next_quote: float | None = None
-    """The price that a learning trader intends to quote next."""
+    listed_limits: tuple[float, ...]
+    """The scenario's value or cost of each unit, in the order in which they are traded."""
+    limits: tuple[float, ...] = ()
+    """The listed limits, after any change of slope and any shift."""
     quote: float | None = None
-    quotes_today: int = 0
-    deal: DailyTrade | None = None
+    deals: list[Deal] = field(default_factory=list)
+    """Today's trades."""
 
     @property
-    def is_buyer(self) -> bool:
-        return self.kind == "buyers"
+    def sign(self) -> int:
+        """1 for a buyer and −1 for a seller, so that a higher signed price is a keener one."""
+        return 1 if self.is_buyer else -1
 
     @property
-    def opposite_side(self) -> str:
-        """The group that this trader trades with: "sellers" for a buyer, and otherwise "buyers"."""
-        return "sellers" if self.kind == "buyers" else "buyers"
+    def units_left(self) -> int:
+        return len(self.limits) - len(self.deals)
+
+    @property
+    def limit(self) -> float:
+        """The value or cost of the next unit that the trader would trade."""
+        return self.limits[len(self.deals)]
 
     def serialize(self) -> dict[str, Any]:
         """Return all of the trader's state that can affect later steps, as plain data."""
-        state = {_SERIALIZED_KEYS.get(name, name): value for name, value in asdict(self).items()}
-        del state["last_decision"]
-        return state | {"stall": list(self.stall), "deal": self.deal and list(self.deal)}
+        state = BaseAgent.serialize(self)
+        lists = {name: list(state[name]) for name in ("stall", "listed_limits", "limits")}
+        return state | lists | {"deals": [list(deal) for deal in self.deals]}
+
+
+class Match(NamedTuple):
+    """A trade that has been agreed, at the quote of `maker`. None is the rest of the world."""
+
+    buyer: Trader | None
+    seller: Trader | None
+    price: float
+    maker: Trader | None
+
+
+class BestQuotes(dict[bool, float]):
+    """Today's highest bid, under True, and lowest ask, under False."""
+
+    def announce(self, trader: Trader, price: float) -> None:
+        """Make `price` a trader's bid or ask."""
+        better = max if trader.is_buyer else min
+        trader.quote, self[trader.is_buyer] = price, better(price, self.get(trader.is_buyer, price))
+
+
+def round_quote(price: float) -> float:
+    """Round a price to three significant digits."""
+    return float(f"{price:.3g}")
 
 
 def round_money(amount: float) -> float:
@@ -71,94 +89,36 @@ def round_money(amount: float) -> float:
     return round(amount, 9)
 
 
+def free_price(values: Sequence[float], costs: Sequence[float]) -> float:
+    """Return the middle of the range of prices at which as many units are wanted as offered."""
+    # With n values, that range runs from the nth lowest of all the limits to the next one up.
+    limits = sorted((*values, *costs))
+    return (limits[len(values) - 1] + limits[len(values)]) / 2
+
+
 def create_traders(scenario: Scenario, auction: Auction) -> list[Trader]:
     """Create the buyers, then the sellers. High values and low costs stand nearest the middle."""
     traders: list[Trader] = []
     size = scenario.width, scenario.height
-    for kind, prices in (("buyers", auction.values), ("sellers", auction.costs)):
-        is_buyer = kind == "buyers"
-        homes = side_cells(len(prices), _HOME_X_RANGE, size, left=is_buyer)
-        stalls = side_cells(len(prices), _STALL_X_RANGE, size, left=is_buyer)
-        by_priority = sorted(range(len(prices)), key=prices.__getitem__, reverse=is_buyer)
+    for is_buyer, listed in ((True, auction.buyers), (False, auction.sellers)):
+        side = [tuple(sorted(limits, reverse=is_buyer)) for limits in listed]
+        homes = side_cells(len(side), _HOME_X_RANGE, size, left=is_buyer)
+        stalls = side_cells(len(side), _STALL_X_RANGE, size, left=is_buyer)
+        by_priority = sorted(range(len(side)), key=side.__getitem__, reverse=is_buyer)
         places = dict(zip(by_priority, zip(homes, stalls, strict=True), strict=True))
-        for index, price in enumerate(prices):
+        for index, limits in enumerate(side):
             (x, y), stall = places[index]
             trader = Trader(
                 id=len(traders),
-                kind=kind,
+                kind=auction.kinds[not is_buyer],
+                is_buyer=is_buyer,
                 x=x,
                 y=y,
                 home_x=x,
                 home_y=y,
                 stall=stall,
-                base_reservation_price=price,
+                listed_limits=limits,
                 carrying_inventory=dict.fromkeys(scenario.goods, 0),
             )
             traders.append(trader)
     return traders
-
-
-@dataclass(frozen=True, slots=True)
-class QuotingRules:
-    """The traders' strategy, the tax and price limits, and the range in which traders quote."""
-
-    strategy: str
-    tax: float
-    floor: float
-    ceiling: float
-    low: float
-    high: float
-
-    @classmethod
-    def from_settings(cls, strategy: str, settings: EconomySettings, traders: list[Trader]) -> Self:
-        tax, ceiling = settings.tax or 0, settings.price_ceiling
-        lowest_cost = min(each.reservation_price for each in traders if not each.is_buyer)
-        highest_value = max(each.reservation_price for each in traders if each.is_buyer)
-        low, high = sorted((max(lowest_cost + tax, 0), highest_value))
-        margin = (high - low or high or 1) / 10
-        limits = settings.price_floor or 0, math.inf if ceiling is None else ceiling
-        return cls(strategy, tax, *limits, max(low - margin, 0), high + margin)
-
-    def break_even_price(self, trader: Trader) -> float:
-        """Return the price at which a trader's surplus is zero, allowing for the tax."""
-        price = trader.reservation_price
-        return price if trader.is_buyer else round_money(price + self.tax)
-
-    def quote_range(self, trader: Trader) -> tuple[float, float]:
-        """Return a trader's lowest and highest allowed quote; lowest > highest if priced out."""
-        is_unconstrained = self.strategy == "unconstrained"
-        if trader.is_buyer:
-            max_bid = self.high if is_unconstrained else trader.reservation_price
-            return self.floor, min(self.ceiling, max_bid)
-        min_ask = self.tax if is_unconstrained else self.break_even_price(trader)
-        return max(self.floor, min_ask), self.ceiling
-
-    def quote(self, trader: Trader, rng: RandomSource) -> float | None:
-        """Return a trader's next bid or ask, or None if the price limits exclude the trader."""
-        lowest, highest = self.quote_range(trader)
-        if lowest > highest:
-            return None
-
-        def clamp(price: float) -> float:
-            return min(max(price, lowest), highest)
-
-        if self.strategy != "learning" or trader.next_quote is None:
-            low, high = clamp(self.low), clamp(self.high)
-            price = low + rng.random() * (high - low)
-        else:
-            price = clamp(min(max(trader.next_quote, self.low), self.high))
-        if self.strategy == "learning":
-            trader.quotes_today += 1
-            share = min(CONCESSION_RATE * trader.quotes_today, MAX_CONCESSION)
-            trader.next_quote = self._concede(trader, price, share)
-        return clamp(round(price, 2 - math.floor(math.log10(self.high - self.low))))
-
-    def learn_from_trade(self, trader: Trader, price: float) -> None:
-        """Make a learning trader aim for a slightly better price than the one it just got."""
-        if self.strategy == "learning":
-            trader.next_quote = self._concede(trader, price, -MARKUP_AFTER_TRADE)
-
-    def _concede(self, trader: Trader, price: float, share: float) -> float:
-        """Return `price` raised for a buyer, or lowered for a seller, by about `share` of it."""
-        span = self.high - self.low
-        return price + share * min(max(price, span / 10), span / 2) * (1 if trader.is_buyer else -1)

@@ -10,10 +10,12 @@ from vmt_sim.scenario.values import (
     Fraction,
     Integer,
     Name,
+    Number,
     Price,
     Quantity,
     SightRadius,
     SignedPrice,
+    choice_validator,
 )
 
 REMOVED_SETTING = "none"
@@ -34,23 +36,45 @@ OptionalLimit = Annotated[Price | None, BeforeValidator(_parse_none)]
 OptionalSignedPrice = Annotated[SignedPrice | None, BeforeValidator(_parse_none)]
 OptionalSwitch = Annotated[bool | None, BeforeValidator(_parse_none)]
 GroupOrAgentId = Annotated[str | int, BeforeValidator(_validate_group_or_id)]
+Slope = Annotated[Annotated[Number, Field(gt=0, le=100)] | None, BeforeValidator(_parse_none)]
+Payer = Annotated[
+    Annotated[Name, choice_validator("side", "sellers", "buyers")] | None,
+    BeforeValidator(_parse_none),
+]
+
+
+class OnlyIn(frozenset[str]):
+    """Marks a key with the kinds of economy that it applies to. Without it, it applies to all."""
+
+
+AUCTION, FORAGING, COMMONS = OnlyIn({"auction"}), OnlyIn({"foraging"}), OnlyIn({"commons"})
+_WITH_POLICIES = OnlyIn(AUCTION | FORAGING)
 
 
 class EconomySettings(TomlTable):
     """The settings that a scenario starts with, and that a scheduled change can replace."""
 
-    tax: OptionalSignedPrice = None
-    price_ceiling: OptionalLimit = None
-    price_floor: OptionalLimit = None
-    value_shift: OptionalSignedPrice = None
-    cost_shift: OptionalSignedPrice = None
-    quota: OptionalLimit = None
-    density: Fraction = 0.25
-    regrowth: Fraction = 0.05
-    sight: SightRadius = 8
-    trade_limit: Integer = Field(default=3, ge=1, le=20)
+    tax: Annotated[OptionalSignedPrice, _WITH_POLICIES] = None
+    price_ceiling: Annotated[OptionalLimit, _WITH_POLICIES] = None
+    price_floor: Annotated[OptionalLimit, _WITH_POLICIES] = None
+    tax_on: Annotated[Payer, AUCTION] = None
+    value_shift: Annotated[OptionalSignedPrice, AUCTION] = None
+    cost_shift: Annotated[OptionalSignedPrice, AUCTION] = None
+    demand_slope: Annotated[Slope, AUCTION] = None
+    supply_slope: Annotated[Slope, AUCTION] = None
+    external_cost: Annotated[OptionalSignedPrice, AUCTION] = None
+    world_price: Annotated[OptionalLimit, AUCTION] = None
+    tariff: Annotated[OptionalLimit, AUCTION] = None
+    monopoly: Annotated[OptionalSwitch, AUCTION] = None
+    quota: Annotated[OptionalLimit, FORAGING] = None
+    effort: Annotated[OptionalLimit, COMMONS] = None
+    catch_tax: Annotated[Fraction | None, BeforeValidator(_parse_none), COMMONS] = None
+    density: Annotated[Fraction, FORAGING] = 0.25
+    regrowth: Annotated[Fraction, FORAGING] = 0.05
+    sight: Annotated[SightRadius, FORAGING] = 8
+    trade_limit: Annotated[Integer, FORAGING] = Field(default=3, ge=1, le=20)
     trade: OptionalSwitch = None
-    forage: OptionalSwitch = None
+    forage: Annotated[OptionalSwitch, FORAGING] = None
 
 
 class Gift(TomlTable):

@@ -19,6 +19,12 @@ _SHIPPED_NAMES = (
     "supply-and-demand",
     "tax",
     "price-ceiling",
+    "minimum-wage",
+    "elasticity",
+    "tariff",
+    "externality",
+    "monopoly",
+    "comparative-advantage",
     "second-welfare-theorem",
     "commons",
     "baseline",
@@ -30,6 +36,13 @@ _SHIPPED_NAMES = (
     "substitutes",
     "benchmark",
 )
+_SAME_SIDE = {
+    "auction.values": "demand",
+    "auction.demand": "values",
+    "auction.costs": "supply",
+    "auction.supply": "costs",
+}
+"""The key of an auction that an override replaces, because both describe the same traders."""
 
 
 def scenario_names() -> list[str]:
@@ -57,7 +70,9 @@ def load_scenario(
     with prefix_errors(f"{source} (as overridden)", ScenarioError):
         for key, value in overrides.items():
             with prefix_errors(key, ScenarioError):
-                _set_nested_value(data, key.strip().lower().split("."), value)
+                _set_nested_value(data, (path := key.strip().lower().split(".")), value)
+                if other := _SAME_SIDE.get(".".join(path)):
+                    data["auction"].pop(other, None)
         return Scenario.parse(data)
 
 

@@ -7,7 +7,8 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import Field, field_validator, model_validator
 
 from vmt_assets.checked_toml import TomlTable, describe_unknown, prefix_errors
-from vmt_sim.scenario.changes import EconomySettings, Gift, ScheduledChange
+from vmt_sim.scenario.auction import Auction
+from vmt_sim.scenario.changes import FORAGING, EconomySettings, Gift, OnlyIn, ScheduledChange
 from vmt_sim.scenario.values import (
     MAX_STEPS,
     CesExponent,
@@ -21,7 +22,7 @@ from vmt_sim.scenario.values import (
     Number,
     PreferenceFamily,
     PreferenceWeight,
-    Price,
+    Productivity,
     Quantity,
     Range,
     ScenarioCode,
@@ -30,15 +31,12 @@ from vmt_sim.scenario.values import (
 )
 
 MAX_GRID_SIDE = 1000
-MAX_TRADERS_PER_SIDE = 10_000
 # CES utility is raised to 1/rho, which overflows as rho nears 0.
 MIN_ABS_RHO = 0.05
 
-_AUCTION_ONLY_KEYS = ("value_shift", "cost_shift")
-_NON_AUCTION_KEYS = (
-    *("quota", "density", "regrowth", "sight", "trade_limit", "forage"),
-    *("exchange", "growth", "load_limit", "regions", "groups"),
-)
+_Growth = Annotated[Name, choice_validator("growth", "linear", "logistic")]
+_Mechanism = Annotated[Name, choice_validator("exchange", "barter", "auctioneer")]
+_NOT_FOR_PRODUCERS = ("sight", "harvests", "endowment")
 
 
 class ScenarioError(ValueError):
@@ -64,8 +62,18 @@ class AgentGroup(TomlTable):
     sight: SightRadius | None = None
     harvests: GoodNames | None = None
     endowment: Endowment = Field(default_factory=dict)
+    productivity: Productivity | None = None
     home_x: Range[Fraction] = (0.0, 1.0)
     home_y: Range[Fraction] = (0.0, 1.0)
+
+    @model_validator(mode="after")
+    def _validate_productivity(self) -> Self:
+        if self.productivity is not None and not any(self.productivity.values()):
+            raise ValueError("productivity: the group can make nothing; give a good more than 0.")
+        for key in _NOT_FOR_PRODUCERS if self.productivity else ():
+            if getattr(self, key) not in (None, {}):
+                raise ValueError(f"{key} does not apply to a group with productivity; remove it.")
+        return self
 
     @model_validator(mode="after")
     def _validate_rho(self) -> Self:
@@ -91,24 +99,6 @@ class ScenarioPhase(TomlTable):
     trade: bool = True
 
 
-class Auction(TomlTable):
-    """A double auction, with a buyer for each value and a seller for each cost."""
-
-    values: tuple[Price, ...] = Field(max_length=MAX_TRADERS_PER_SIDE)
-    costs: tuple[Price, ...] = Field(max_length=MAX_TRADERS_PER_SIDE)
-    traders: Annotated[
-        Name, choice_validator("traders", "learning", "zero_intelligence", "unconstrained")
-    ] = "learning"
-    day: Integer = Field(default=20, ge=2, le=1000)
-
-    @model_validator(mode="after")
-    def _require_buyers_and_sellers(self) -> Self:
-        for key, side in (("values", "buyers"), ("costs", "sellers")):
-            if not getattr(self, key):
-                raise ValueError(f"the market has no {side}; list at least one under {key}.")
-        return self
-
-
 class Scenario(EconomySettings):
     """The complete configuration of a simulation. Equal scenarios give identical runs."""
 
@@ -124,12 +114,12 @@ class Scenario(EconomySettings):
     height: Integer = Field(ge=2, le=MAX_GRID_SIDE)
     agents: Integer = Field(default=0, ge=1, le=200_000)
     goods: GoodPair = ("apples", "fish")
-    load_limit: Quantity = Field(default=10, ge=1)
-    growth: Annotated[Name, choice_validator("growth", "linear", "logistic")] | None = None
-    exchange: Annotated[Name, choice_validator("exchange", "barter", "auctioneer")] | None = None
+    load_limit: Annotated[Quantity, FORAGING] = Field(default=10, ge=1)
+    growth: Annotated[_Growth | None, FORAGING] = None
+    exchange: Annotated[_Mechanism | None, FORAGING] = None
     auction: Auction | None = None
-    regions: tuple[ResourceRegion, ...] = Field(default=(), max_length=100)
-    groups: tuple[AgentGroup, ...] = Field(
+    regions: Annotated[tuple[ResourceRegion, ...], FORAGING] = Field(default=(), max_length=100)
+    groups: Annotated[tuple[AgentGroup, ...], OnlyIn({"foraging", "production"})] = Field(
         default=(AgentGroup(name="agents"),), min_length=1, max_length=100
     )
     phases: tuple[ScenarioPhase, ...] = Field(default=(), max_length=1000)
@@ -137,7 +127,7 @@ class Scenario(EconomySettings):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the scenario as JSON-compatible data that `from_dict` accepts."""
-        unused = {*_NON_AUCTION_KEYS, "agents"} if self.auction else set()
+        unused = {*self._inapplicable_keys(), *(["agents"] if self.auction else [])}
         unused |= set() if self.changes else {"changes"}
         return self.model_dump(mode="json", by_alias=True, exclude=unused, exclude_none=True)
 
@@ -152,16 +142,38 @@ class Scenario(EconomySettings):
         return [good.lower() for good in self.goods].index(name.lower())
 
     @property
+    def has_production(self) -> bool:
+        return any(group.productivity for group in self.groups)
+
+    @property
+    def has_foraging(self) -> bool:
+        return not (self.auction or self.has_production)
+
+    @property
     def allows_gifts(self) -> bool:
-        """Whether scheduled changes may hand goods to agents, which an auction does not allow."""
-        return self.auction is None
+        """Whether changes may hand out goods. Traders and producers start each day afresh."""
+        return self.has_foraging
 
     @property
     def changeable_keys(self) -> list[str]:
         """The setting keys that a scheduled change may set in this scenario."""
-        excluded = {*(_NON_AUCTION_KEYS if self.auction else _AUCTION_ONLY_KEYS)}
+        excluded = set(self._inapplicable_keys())
         excluded |= {"trade_limit"} if self.exchange == "auctioneer" else set()
         return [key for key in EconomySettings.model_fields if key not in excluded]
+
+    def ever_sets(self, key: str) -> bool:
+        """Return whether a setting has a value at any step."""
+        return any(getattr(each, key) is not None for each in self.settings_by_step().values())
+
+    def _inapplicable_keys(self) -> list[str]:
+        """Return the keys that are marked as being for other kinds of economy than this."""
+        kind = "auction" if self.auction else "production" if self.has_production else "foraging"
+        kinds = {kind, "commons"} if self.has_foraging and self.growth == "logistic" else {kind}
+        return [
+            key
+            for key, field in type(self).model_fields.items()
+            if any(isinstance(mark, OnlyIn) and not mark & kinds for mark in field.metadata)
+        ]
 
     def settings_by_step(self) -> dict[int, EconomySettings]:
         """Return the initial settings (key 0), and the settings from each step with a change."""
@@ -205,7 +217,7 @@ class Scenario(EconomySettings):
     @model_validator(mode="after")
     def _validate_agent_count(self) -> Self:
         if self.auction:
-            count = len(self.auction.values) + len(self.auction.costs)
+            count = len(self.auction.buyers) + len(self.auction.sellers)
             if self.agents not in (0, count):
                 raise ValueError(
                     f"agents: an auction has one for each value and cost, {count:,} in all; "
@@ -219,14 +231,16 @@ class Scenario(EconomySettings):
     @model_validator(mode="after")
     def _reject_inapplicable_keys(self) -> Self:
         """Reject any setting that this scenario's exchange mechanism does not use."""
-        excluded = _NON_AUCTION_KEYS if self.auction else _AUCTION_ONLY_KEYS
-        found = [key for key in excluded if key in self.model_fields_set]
+        found = [key for key in self._inapplicable_keys() if key in self.model_fields_set]
         changeable = self.changeable_keys
         for index, change in enumerate(self.changes):
             found += (f"changes.{index}.set.{key}" for key in change.set if key not in changeable)
         if found:
             mechanism = "an auctioneer" if self.exchange == "auctioneer" else "barter"
+            mechanism = "production" if self.has_production else mechanism
             economy = "an auction" if self.auction else f"an economy with {mechanism}"
+            if self.has_foraging and found[0].endswith(("effort", "catch_tax")):
+                raise ValueError(f'{found[0]}: applies to a commons; add growth = "logistic".')
             raise ValueError(
                 f"{found[0]}: does not apply to {economy}, whose settings are "
                 f"{', '.join(changeable)}."
@@ -234,8 +248,22 @@ class Scenario(EconomySettings):
         return self
 
     @model_validator(mode="after")
+    def _validate_production(self) -> Self:
+        if not self.has_production:
+            return self
+        for index, group in enumerate(self.groups):
+            if not group.productivity:
+                raise ValueError(f"groups.{index}.productivity: is missing; give every group one.")
+        if len({group.name for group in self.groups}) < len(self.groups):
+            raise ValueError("groups: two with productivity have the same name; rename one.")
+        for good in self.goods:
+            if not any((group.productivity or {}).get(good.lower()) for group in self.groups):
+                raise ValueError(f"groups: no productivity is given for {good}; add some.")
+        return self
+
+    @model_validator(mode="after")
     def _validate_changes(self) -> Self:
-        """Check each scheduled change's step and gift, and that no floor is above a ceiling."""
+        """Check each scheduled change's step and gift, and that the settings go together."""
         for index, change in enumerate(self.changes):
             if change.step > self.steps:
                 raise ValueError(
@@ -247,8 +275,10 @@ class Scenario(EconomySettings):
                     self._validate_gift(change.give)
         for step, settings in self.settings_by_step().items():
             floor, ceiling = settings.price_floor, settings.price_ceiling
+            when = f" from step {step:,}" if step else ""
+            if self.auction:
+                self.auction.check_settings(settings, when)
             if floor is not None and ceiling is not None and floor > ceiling:
-                when = f" from step {step:,}" if step else ""
                 raise ValueError(
                     f"price_floor: {floor:g} is above the price_ceiling of {ceiling:g}{when}; "
                     'move one, or lift it with "none".'
@@ -256,8 +286,10 @@ class Scenario(EconomySettings):
         return self
 
     def _validate_gift(self, gift: Gift) -> None:
-        if not self.allows_gifts:
+        if self.auction:
             raise ValueError("does not apply to an auction, where only values and costs decide.")
+        if self.has_production:
+            raise ValueError("does not apply to producers, who start each day with nothing.")
         names = [group.name for group in self.groups]
         for party in (gift.to, gift.giver):
             if isinstance(party, str) and party.casefold() not in map(str.casefold, names):
@@ -272,6 +304,7 @@ class Scenario(EconomySettings):
         for index, group in enumerate(self.groups):
             yield from ((f"groups.{index}.harvests", good) for good in group.harvests or ())
             yield from ((f"groups.{index}.endowment", good) for good in group.endowment)
+            yield from ((f"groups.{index}.productivity", good) for good in group.productivity or ())
         for index, change in enumerate(self.changes):
             if change.give is not None:
                 yield f"changes.{index}.give.good", change.give.good

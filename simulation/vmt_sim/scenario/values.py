@@ -88,3 +88,4 @@ GoodNames = Annotated[
     tuple[Name, ...], BeforeValidator(lambda goods: (goods,) if isinstance(goods, str) else goods)
 ]
 Endowment = Annotated[dict[str, Range[Quantity]], BeforeValidator(lowercase_keys)]
+Productivity = Annotated[dict[str, Price], BeforeValidator(lowercase_keys)]

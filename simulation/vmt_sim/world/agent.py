@@ -28,6 +28,10 @@ class BaseAgent:
     def position(self) -> tuple[int, int]:
         return self.x, self.y
 
+    def serialize(self) -> dict[str, Any]:
+        """Return all of the agent's state that can affect later steps, as plain data."""
+        return {name: value for name, value in asdict(self).items() if name != "last_decision"}
+
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Agent(BaseAgent):

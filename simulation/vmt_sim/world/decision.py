@@ -28,7 +28,15 @@ ReasonText = NewType("ReasonText", str)
 """A decision's reason written out as text, for reasons that include their own numbers."""
 OptionKind = Literal["resource", "partner"]
 Verdict = Literal[
-    "chosen", "lower_value", "tie", "no_gain", "taken", "just_parted", "cannot_harvest"
+    "chosen",
+    "lower_value",
+    "tie",
+    "no_gain",
+    "taken",
+    "just_parted",
+    "cannot_harvest",
+    "too_scarce",
+    "taxed_away",
 ]
 """Why an option was chosen or rejected."""
 

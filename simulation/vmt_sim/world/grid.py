@@ -62,7 +62,7 @@ class ResourceGrid:
         self._share_of_density = 1 if scenario.regions else 0.5
         regions = scenario.regions or [ResourceRegion(good=good) for good in scenario.goods]
         self._regions: list[_GrowingRegion] = []
-        for each in () if scenario.auction else regions:
+        for each in regions if scenario.has_foraging else ():
             cells = cell_range(each.x, self.width), cell_range(each.y, self.height)
             self._regions.append(_GrowingRegion(scenario.good_index(each.good), *cells))
         self.apply_settings(scenario)
@@ -104,6 +104,12 @@ class ResourceGrid:
                     if cell not in self._resources:
                         self._add_resource(region, cell)
                         break
+
+    def fullness(self, good_index: int) -> float:
+        """Return a good's stock as a share of what its regions can hold, and at most 1."""
+        regions = [region for region in self._regions if region.good_index == good_index]
+        stock, capacity = sum(r.stock for r in regions), sum(r.capacity for r in regions)
+        return stock / max(capacity, stock, 1)
 
     def shortfalls(self) -> list[int]:
         """Return how many resources each region is below its capacity."""

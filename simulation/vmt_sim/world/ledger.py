@@ -3,6 +3,18 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+TransferKind = Literal[
+    "gift",
+    "income",
+    "production",
+    "consumption",
+    "tax",
+    "subsidy",
+    "tariff",
+    "catch tax",
+    "effort",
+]
+
 
 @dataclass(frozen=True, slots=True)
 class Trade:
@@ -28,7 +40,7 @@ class Transfer:
     receiver_id: int | None
     good: str
     quantity: float
-    kind: Literal["gift", "tax", "subsidy", "income", "production", "consumption"]
+    kind: TransferKind
 
 
 @dataclass(slots=True)
@@ -39,12 +51,16 @@ class Ledger:
     transfers: list[Transfer] = field(default_factory=list)
     tax_collected: float | None = None
     """Taxes less subsidies over the whole run, or None if neither has been paid yet."""
+    catch_tax_collected: float = 0
+    """The tax on harvests over the whole run, which is paid in the good that is harvested."""
 
-    def record_tax(self, seller_id: int, good: str, amount: float) -> None:
-        """Record the tax that a seller paid. A negative `amount` is a subsidy."""
+    def record_tax(
+        self, payer_id: int, good: str, amount: float, kind: TransferKind = "tax"
+    ) -> None:
+        """Record the tax that an agent paid. A negative `amount` is a subsidy."""
         if amount > 0:
-            self.transfers.append(Transfer(seller_id, None, good, amount, "tax"))
+            self.transfers.append(Transfer(payer_id, None, good, amount, kind))
         elif amount < 0:
-            self.transfers.append(Transfer(None, seller_id, good, -amount, "subsidy"))
+            self.transfers.append(Transfer(None, payer_id, good, -amount, "subsidy"))
         if amount:
             self.tax_collected = (self.tax_collected or 0) + amount

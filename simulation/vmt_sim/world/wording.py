@@ -78,6 +78,8 @@ WORDING: dict[str, dict[str, str | list[str]]] = {
         "taken": "Busy: paired, or taking a load home",
         "just_parted": "They have only just parted",
         "cannot_harvest": "Cannot harvest this good",
+        "too_scarce": "So scarce that the effort would cost more than the catch",
+        "taxed_away": "After the tax, the catch would not repay the effort",
     },
     "obstacles": {
         "no_gain": "more $good would add no utility",
@@ -88,6 +90,8 @@ WORDING: dict[str, dict[str, str | list[str]]] = {
         "taken": "$partner was busy",
         "just_parted": "$agent had just parted from $partner",
         "cannot_harvest": "$agent cannot harvest $good",
+        "too_scarce": "with so little $good left, the effort would cost more than the catch",
+        "taxed_away": "after the tax, a catch of $good would not repay the effort",
     },
 }
 

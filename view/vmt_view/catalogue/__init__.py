@@ -18,6 +18,7 @@ _FILES = (
     "curves",
     "edgeworth",
     "supply_demand",
+    "frontier",
 )
 
 _ALL: list[Diagram] = [import_module(f"{__name__}.{file}").DIAGRAM for file in _FILES]

@@ -11,6 +11,7 @@ import numpy as np
 from vmt_recorder.economics import Market
 from vmt_recorder.model import Floats
 from vmt_recorder.run import Overview, RunReader, TradePrices
+from vmt_recorder.wording import capitalize_first
 from vmt_view.axes import Axis
 from vmt_view.changing import listed, shapes, vary, when
 from vmt_view.diagram import Diagram, Requirement, Subject, needs_series
@@ -60,7 +61,8 @@ def _price_chart(subject: Subject, market: Market) -> Chart:
     reading = subject.at_each_step(
         lambda at: format_readings(plots, at) if at >= first_trade else ""
     )
-    return Chart(time_axis(*subject.runs), y, marks, "Price", reading, now=subject.now)
+    title = capitalize_first(market.word("price"))
+    return Chart(time_axis(*subject.runs), y, marks, title, reading, now=subject.now)
 
 
 def _traded_prices(run: RunReader, market: Market) -> tuple[Floats, str]:

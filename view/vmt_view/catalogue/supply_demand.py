@@ -20,8 +20,8 @@ _MAX_CHARTS = 3
 def _draw_supply_and_demand(subject: Subject) -> Drawing:
     if not (markets := _markets_with_orders(subject.run)):
         return draw_exchange(subject)
-    # A fork and its parent already take a chart each.
-    markets = markets[: 1 if subject.fork_comparison else _MAX_CHARTS]
+    # Two runs already take a chart each.
+    markets = markets[: 1 if subject.comparison else _MAX_CHARTS]
     drawing = _draw_each(subject, markets) if markets[1:] else draw_auction(subject, markets[0])
     return replace(drawing, texts=[*drawing.texts, *undrawn_markets(subject.run, markets)])
 
@@ -57,7 +57,9 @@ def _markets_with_orders(run: RunReader) -> list[Market]:
 
 def _has_market(run: RunReader, looks: Looks) -> bool:
     """Return whether a run has the orders or the preferences that the curves need."""
-    return bool(_markets_with_orders(run)) or looks.has_preferences
+    return bool(_markets_with_orders(run)) or (
+        looks.has_preferences and not run.market.has_production
+    )
 
 
 def _is_centralized(run: RunReader) -> bool:
@@ -71,13 +73,16 @@ DIAGRAM = Diagram(
     layers=(
         *("buyers", "demand", "sellers", "supply", "equilibrium", "trades", "book", "before"),
         *("buyers-surplus", "sellers-surplus", "losses", "tax", "wedge", "revenue"),
-        *("limits", "shortage", "triangle", "loss", "selection"),
+        *("limits", "shortage", "triangle", "loss", "selection", "smooth", "elasticity"),
+        *("social-cost", "damage", "optimum", "world", "tariff", "imports"),
+        *("marginal-revenue", "profit"),
     ),
     draw=_draw_supply_and_demand,
     needs=Requirement(
         "an auction with its agents, or two goods and known preferences", _has_market
     ),
     agents=None,
+    shows="any two, side by side",
     has_tab=lambda run, looks: (
         _is_centralized(run) or Overview.for_run(run).first_trade_step is not None
     ),

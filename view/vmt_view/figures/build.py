@@ -22,6 +22,7 @@ from vmt_view.figures.sweep_bands import draw_sweep
 from vmt_view.looks import Looks
 from vmt_view.marks import omission_footnotes
 from vmt_view.plots import time_axis
+from vmt_view.reveal import FACTS, Reveal, apply_reveal
 from vmt_view.summary import summary_with_verdict
 from vmt_view.world.map_diagram import WORLD, world_diagram
 
@@ -45,6 +46,7 @@ def make_figure(
     x: str | None = None,
     y: str | None = None,
     where: str | None = None,
+    show: Sequence[str] = (),
 ) -> Figure:
     """Return a figure of one run or two, by default at the last step that both have reached.
 
@@ -53,7 +55,7 @@ def make_figure(
     diagrams, colors = [*DIAGRAMS, WORLD], parse_theme(theme)
     _check_size(size)
     if sweep is not None:
-        if runs or agents or step is not None or color_by or size_by or x or y or where:
+        if runs or agents or step is not None or color_by or size_by or x or y or where or show:
             raise RecordingError(
                 "A figure of a sweep takes only a series, a theme and a size. "
                 "For the other options, draw one of its runs."
@@ -77,7 +79,8 @@ def make_figure(
     subject = Subject(
         runs[0], looks, colors, frames[0], comparison=comparison, other_frame=frames[-1]
     )
-    subject = replace(subject, columns=_COLUMNS, has_readings=False)
+    layers = _parse_layers(diagram, show)
+    subject = replace(subject, columns=_COLUMNS, has_readings=False, named_layers=layers)
     ids = dict.fromkeys(find_agent(runs, agent, step) for agent in agents)
     panes = _draw_panes(diagram, subject, _agents_per_pane(diagram, tuple(ids)))
     for footnote in omission_footnotes(pane.drawing for pane in panes):
@@ -88,6 +91,15 @@ def make_figure(
     caption = f"{caption} Faint agents do not match: {where}".strip() if where else caption
     moment = describe_step(time_axis(*runs).clock, step).lower()
     return compose_figure(panes, moment, colors, size, caption)
+
+
+def _parse_layers(diagram: Diagram, show: Sequence[str]) -> frozenset[str]:
+    """Return the layers that `show` names, each alone or several with commas between."""
+    if (
+        names := [name for each in show for name in each.split(",") if name.strip()]
+    ) and not diagram.layers:
+        raise RecordingError(f"{diagram.name} has no layers to show. Leave out show.")
+    return frozenset(parse_choice("layer", name.strip(), diagram.layers) for name in names)
 
 
 def _matching_step(
@@ -148,7 +160,13 @@ def _draw_panes(
                 find_agent([run], agent_id, side.frame.step)
             subjects = diagram.agents_for(run, side.frame, selection)
             diagram.check(run, looks, subjects, "give ids with --agent (in Python, agents=)")
-            panes.append(Pane(diagram.draw(replace(side, agents=subjects)), name))
+            drawing = diagram.draw(replace(side, agents=subjects))
+            if layers := subject.named_layers:
+                revealed = apply_reveal(drawing, Reveal(layers | {FACTS}), subject.theme)
+                drawing = replace(
+                    revealed, texts=apply_reveal(drawing, Reveal(layers), subject.theme).texts
+                )
+            panes.append(Pane(drawing, name))
     return panes
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from vmt_assets.themes import Theme
+from vmt_recorder.economics import Market
 from vmt_recorder.model import Floats
 from vmt_recorder.wording import capitalize_first, format_number
 from vmt_view.markets.marks import SupplyAndDemand
@@ -18,7 +19,7 @@ def theory_card(
     if theory is None:
         return Card(title, theme.muted, "Unknown", ("It takes both buyers’ and sellers’ limits",))
     outcome, effect = theory.describe()
-    best, actual = (book.surplus(each.quantity) for each in (theory.free, theory.actual))
+    best, actual = (book.surplus(each, theory.policy) for each in (theory.best, theory.actual))
     surplus = f"the greatest surplus is {format_number(round(best, 6))}"
     if best - actual > 1e-6:
         lost = format_number(round(best - actual, 6))
@@ -27,11 +28,16 @@ def theory_card(
     return Card(title, theme.muted, outcome, (line,))
 
 
-def period_card(period: PeriodOutcome, unit: str, theme: Theme) -> Card:
-    """Return a text panel of the sales and surpluses in one trading `unit`, such as a day."""
-    line = "The surpluses are unknown: some limits are not recorded"
+def period_card(period: PeriodOutcome, market: Market, theme: Theme) -> Card:
+    """Return a text panel of the sales and surpluses in one trading period, such as a day."""
+    line, unit = f"The surpluses are unknown: {period.unknown_because}", market.period_name
     if gains := period.surpluses:
-        totals = {"Buyers": gains.buyers.total, "sellers": gains.sellers.total}
+        totals = {
+            capitalize_first(market.word("buyers")): gains.buyers.total,
+            market.word("sellers"): gains.sellers.total,
+        }
+        if gains.bystanders.total:
+            totals["bystanders"] = gains.bystanders.total
         if revenue := gains.revenue.total:
             totals["tax" if revenue > 0 else "subsidy"] = abs(revenue)
         totals["deadweight loss" if period.is_over else "not gained"] = gains.lost.total

@@ -8,7 +8,7 @@ import numpy as np
 
 from vmt_assets.palette import mix_colors
 from vmt_assets.themes import Theme
-from vmt_recorder.economics import Market
+from vmt_recorder.economics import Market, Policy
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model import Floats
 from vmt_recorder.run import RunReader
@@ -16,11 +16,14 @@ from vmt_recorder.wording import capitalize_first, format_number
 from vmt_view.axes import Axis
 from vmt_view.diagram import NothingToDrawError, Subject
 from vmt_view.markets import auction_cards as cards
+from vmt_view.markets.auction_axes import auction_axes
 from vmt_view.markets.competitive import CompetitivePrices, MarketTheory
 from vmt_view.markets.marks import SURPLUS_OPACITY, TITLE, SupplyAndDemand, closed_trade_suffix
 from vmt_view.markets.order_book import read_limits, read_quotes
 from vmt_view.markets.outcomes import PeriodOutcome, SurplusBars, filled_surpluses, period_outcome
-from vmt_view.markets.theory import AuctionBook, Traders, equilibrium
+from vmt_view.markets.regime_marks import regime_marks, tariff_triangles
+from vmt_view.markets.smoothing import elasticity, smooth_curve
+from vmt_view.markets.theory import AuctionBook, Traders, equilibrium, social_optimum
 from vmt_view.marks import (
     Area,
     Card,
@@ -34,7 +37,6 @@ from vmt_view.marks import (
     Text,
     box_outlines,
 )
-from vmt_view.plots import price_title
 
 _MAX_CLICKABLE_TRADERS = 200
 """With more traders than this on a side, their steps cannot be told apart or clicked."""
@@ -42,6 +44,7 @@ _MAX_FACES = 40
 _MAX_CHANGES = 20
 _MAX_LATEST_TRADES = 1500
 _CROWDED = Footnote("So many bars run together, and look larger than they are.", is_omission=True)
+_CROPPED = Footnote("The curves go on beyond the chart.", is_omission=True)
 
 
 def draw_auction(subject: Subject, market: Market) -> Drawing:
@@ -90,11 +93,12 @@ class _AuctionChart:
         if self.quotes or history.has_quotes:
             texts.append(cards.book_card(self.quotes, theme))
         if self.period:
-            texts.append(cards.period_card(self.period, self.market.period_name, theme))
+            texts.append(cards.period_card(self.period, self.market, theme))
         else:
             texts.append(cards.latest_trades_card(self.sales, theme))
         is_crowded = max(len(book.buyers.ids), len(book.sellers.ids)) > _MAX_CLICKABLE_TRADERS
-        return [*texts, _CROWDED] if is_crowded else texts
+        is_cropped = (book.corners() > [axis.end + 1e-9 for axis in self.axes]).any()
+        return [*texts, *[_CROWDED] * is_crowded, *[_CROPPED] * bool(is_cropped)]
 
     @cached_property
     def sales(self) -> Floats:
@@ -117,18 +121,10 @@ class _AuctionChart:
     @cached_property
     def axes(self) -> tuple[Axis, Axis]:
         """The axes of quantity and price. They fit the whole run, so that they keep still."""
-        market, now = self.market, np.r_[(self.book or self.quotes).corners(), self.history.extent]
-        prices = np.r_[now, *(book.corners() for book in self.earlier.values())][:, 1]
-        low, high = min(prices.min(), 0), max(prices.max(), 1e-6)
-        others = np.r_[
-            self.policy.ceiling or 0, self.policy.floor or 0, self.sales[:, 1], low, high
-        ]
-        others = others.clip(low - (high - low), high + (high - low))
-        y = Axis.covering(float(others.min()), float(others.max()), price_title(market.goods))
-        rate = " a day" if market.period_name == "day" else f" per {market.period_name}"
-        title = capitalize_first(market.good) + (rate if market.period else "")
-        most = float(max(now[:, 0].max(), self.sales[:, 0].sum()))
-        return Axis(0, most, title, whole=most.is_integer() and most > 1), y
+        corners = np.r_[(self.book or self.quotes).corners(), self.history.extent]
+        return auction_axes(
+            self.market, (*self.earlier.values(),), corners, self.sales, self.policy
+        )
 
     @cached_property
     def curves(self) -> tuple[Floats, Floats]:
@@ -138,11 +134,13 @@ class _AuctionChart:
     @cached_property
     def theory(self) -> SupplyAndDemand | None:
         """The curves with their equilibrium, or None unless both sides have limits."""
-        (x, y), free = self.axes, self.book.clearing(0)
-        if free is None or (actual := equilibrium(self.book, self.policy)) is None:
+        (x, y), best = self.axes, social_optimum(self.book, self.policy)
+        if best is None or (actual := equilibrium(self.book, self.policy)) is None:
             return None
-        size = x.end, y.end - y.start
-        return SupplyAndDemand(*self.curves, size, self.policy, actual, free, self.theme, y.start)
+        (demand, supply), size = self.curves, (x.end, y.end - y.start)
+        return SupplyAndDemand(
+            demand, supply, size, self.policy, actual, best, self.theme, y.start, self.market.word
+        )
 
     def _curve_marks(self) -> list[Mark]:
         """Draw the curves, and whatever theory says of them."""
@@ -151,10 +149,36 @@ class _AuctionChart:
             sides = zip(("demand", "supply"), self.curves, (theme.first, theme.gain), strict=True)
             return [Line(n, at, color, 2.5, label=n.title()) for n, at, color in sides if len(at)]
         marks = theory.curve_marks(is_about_tax="tax" in self.subject.named_layers)
-        if len(lost := theory.deadweight_loss_outline()):
+        marks += [*self._smooth_marks(theory), *regime_marks(theory, self.book)]
+        is_closed = self.policy.world_price is None
+        if len(lost := theory.deadweight_loss_outline() if is_closed else tariff_triangles(theory)):
             label = "Theory: the deadweight loss"
             marks.append(Line("triangle", lost, theme.text, 1.2, is_dashed=True, label=label))
-        return marks + theory.equilibrium_marks()
+        return [*marks, *self._label_marks(theory), *theory.equilibrium_marks()]
+
+    def _smooth_marks(self, theory: SupplyAndDemand) -> list[Mark]:
+        """Draw each curve as a line through its steps, if that layer is asked for."""
+        sides = self.book.buyers, self.book.sellers
+        styles = zip(sides, (self.theme.first, self.theme.gain), theory.names, strict=True)
+        return [
+            Line("smooth", smooth_curve(side), color, 2.5, label=name)
+            for side, color, name in styles
+            if "smooth" in self.subject.named_layers
+        ]
+
+    def _label_marks(self, theory: SupplyAndDemand) -> list[Mark]:
+        """Name each curve, with its elasticity in the free market unless layers leave that out."""
+        named, free, marks = self.subject.named_layers, self.book.clearing(0), list[Mark]()
+        # A monopoly or the world leaves the free equilibrium too far off to be of interest.
+        is_plain = not (named or self.policy.monopoly or self.policy.world_price is not None)
+        for label in theory.curve_labels():
+            side = self.book.buyers if label.layer == "demand" else self.book.sellers
+            size = elasticity(side, free) if free and (is_plain or "elasticity" in named) else None
+            layer = "smooth" if "smooth" in named and label.layer not in named else label.layer
+            suffix = "" if size is None else f", elasticity {format_number(round(size, 2))}"
+            layer = "elasticity" if suffix else layer
+            marks.append(replace(label, layer=layer, text=label.text + suffix))
+        return marks
 
     def _book_marks(self) -> list[Mark]:
         """Draw the bids and the asks as dashed steps, from the best outwards."""
@@ -192,10 +216,11 @@ class _AuctionChart:
     def _surplus_marks(self) -> list[Mark]:
         """Draw the surpluses of the period or, without periods, of the filled orders."""
         if self.period:
-            return _period_marks(self.period, self.theme, tax=self.policy.tax)
+            named = self.subject.named_layers
+            return _period_marks(self.period, self.market, self.policy, self.theme, named)
         if not (self.book or self.history.fullest):
             return []
-        return _gain_marks(*filled_surpluses(self.book, self.policy.tax), self.theme)
+        return _gain_marks(*filled_surpluses(self.book, self.policy), self.market, self.theme)
 
 
 def _load_history(subject: Subject, market: Market) -> MarketTheory:
@@ -223,26 +248,42 @@ def _outline(bars: SurplusBars, rows: np.ndarray | slice = slice(None)) -> Float
     return box_outlines(*(column[rows] for column in bars))
 
 
-def _gain_marks(buyers: SurplusBars, sellers: SurplusBars, theme: Theme) -> list[Mark]:
+def _gain_marks(
+    buyers: SurplusBars, sellers: SurplusBars, market: Market, theme: Theme
+) -> list[Mark]:
     """Draw the traders' surpluses. A loss has its own colour, so that it is not read as a gain."""
     gains = [_outline(bars, bars.top >= bars.bottom) for bars in (buyers, sellers)]
     losses = np.vstack([_outline(bars, bars.top < bars.bottom) for bars in (buyers, sellers)])
+    owners = (capitalize_first(market.word(side)) for side in ("buyers", "sellers"))
+    labels = [f"{name}’{'' if name.endswith('s') else 's'} surplus" for name in owners]
     areas = [
-        ("buyers-surplus", gains[0], theme.first, "Buyers’ surplus"),
-        ("sellers-surplus", gains[1], theme.gain, "Sellers’ surplus"),
+        ("buyers-surplus", gains[0], theme.first, labels[0]),
+        ("sellers-surplus", gains[1], theme.gain, labels[1]),
     ]
     if len(losses):
         areas.append(("losses", losses, theme.second, "Traded at a loss"))
     return [Area(layer, at, color, SURPLUS_OPACITY, label=text) for layer, at, color, text in areas]
 
 
-def _period_marks(period: PeriodOutcome, theme: Theme, *, tax: float) -> list[Mark]:
-    """Draw a period's surpluses, its tax revenue, and what has not been gained."""
+def _period_marks(
+    period: PeriodOutcome, market: Market, policy: Policy, theme: Theme, named: frozenset[str]
+) -> list[Mark]:
+    """Draw a period's surpluses, tax revenue and external costs, and what has not been gained."""
     if (bars := period.surpluses) is None:
         return []
-    marks, lost = _gain_marks(bars.buyers, bars.sellers, theme), _outline(bars.lost)
-    if total := bars.revenue.total or tax:
-        label, outline = "Tax revenue" if total > 0 else "Subsidy paid", _outline(bars.revenue)
+    marks, lost = _gain_marks(bars.buyers, bars.sellers, market, theme), _outline(bars.lost)
+    if policy.monopoly:
+        layer = "sellers-surplus" if "sellers-surplus" in named else "profit"
+        marks[1] = replace(marks[1], layer=layer, label="The firm’s profit")
+    # It overlaps the surpluses, and so is drawn only when asked for.
+    if policy.external_cost and "damage" in named:
+        label = f"{'Damage' if policy.external_cost > 0 else 'Benefit'} to bystanders"
+        marks.append(Area("damage", _outline(bars.bystanders), theme.muted, 0.4, label=label))
+    if total := bars.revenue.total or policy.tax or policy.tariff:
+        label = (
+            "Tariff revenue" if policy.tariff else "Tax revenue" if total > 0 else "Subsidy paid"
+        )
+        outline = _outline(bars.revenue)
         marks.append(Area("revenue", outline, theme.accent, SURPLUS_OPACITY, label=label))
     if period.is_over:
         return [*marks, Area("loss", lost, theme.warning, 0.7, label="Deadweight loss")]

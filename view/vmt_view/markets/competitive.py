@@ -57,7 +57,7 @@ class MarketTheory:
             self.extent = np.array([corners.min(0), corners.max(0)]) if len(corners) else corners
             return equilibrium(book, policy)
         is_reversed = market.goods[::-1] == run.world.goods and not policy.description
-        if market.goods != run.world.goods and not is_reversed:
+        if market.has_production or (market.goods != run.world.goods and not is_reversed):
             return None
         economy = find_endowment(run, frame)[1]
         found = equilibrium(economy, policy) if economy else None

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from vmt_assets.themes import Theme
-from vmt_recorder.economics import Policy
+from vmt_recorder.economics import Market, Policy
 from vmt_recorder.model import Floats
 from vmt_recorder.run import RunReader
 from vmt_recorder.wording import capitalize_first
@@ -28,6 +28,10 @@ _APPROXIMATE_FOOTNOTE = Footnote(
 def draw_exchange(subject: Subject) -> Drawing:
     """Draw the supply and demand that agents' preferences imply, with their actual trades."""
     run, theme, step = subject.run, subject.theme, subject.frame.step
+    if run.market.has_production:
+        raise NothingToDrawError(
+            "No curves can be drawn: what these agents make depends on the price."
+        )
     start, market = find_endowment(run, subject.frame)
     if market is None:
         raise NothingToDrawError(
@@ -41,7 +45,7 @@ def draw_exchange(subject: Subject) -> Drawing:
         )
     x, y, theory = _axes_and_curves(market, run.policy(step), run.world.goods, theme)
     curves = theory.curve_marks(is_about_tax="tax" in subject.named_layers)
-    marks = [*_surplus_areas(theory), *curves, *theory.equilibrium_marks()]
+    marks = [*_surplus_areas(theory), *curves, *theory.curve_labels(), *theory.equilibrium_marks()]
     dots, label = _trade_points(run, start, step), "Trades, by the amount sold so far"
     marks.append(Points("trades", dots, theme.second, 6, opacity=0.8, label=label))
     (outcome, effect), suffix = theory.describe(), closed_trade_suffix(subject.frame)
@@ -63,7 +67,7 @@ def _axes_and_curves(
     if free is None or actual is None:
         raise NothingToDrawError("No price above zero brings supply and demand together here.")
     highest = max(free.high, actual.high, actual.high - policy.tax)
-    y = Axis.covering(0, max(2 * free.low, 1.2 * highest), price_title(goods))
+    y = Axis.covering(0, max(2 * free.low, 1.2 * highest), price_title(Market(*goods)))
     demand, supply = market.curves(y.end, free.price, actual.price, actual.price - policy.tax)
     wanted = 2 * free.quantity, 1.2 * (actual.quantity + abs(actual.excess)), supply[:, 0].max()
     x = Axis.covering(0, max(wanted), capitalize_first(goods[0]))

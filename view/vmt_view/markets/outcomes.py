@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vmt_recorder.economics import Market
+from vmt_recorder.economics import Market, Policy
 from vmt_recorder.model import Floats, FrameColumns
 from vmt_recorder.run import RunReader
 from vmt_view.diagram import NothingToDrawError
 from vmt_view.markets.fills import Sale, period_start, sales_in
-from vmt_view.markets.theory import AuctionBook, Traders
+from vmt_view.markets.theory import AuctionBook, Traders, social_optimum
 
 _TOLERANCE = 1e-9
 
@@ -31,12 +31,14 @@ class SurplusBars(NamedTuple):
 
 
 class Surpluses(NamedTuple):
-    """Who gained what from a period's trades. The four add up to the greatest possible surplus."""
+    """Who gained what from a period's trades. The five add up to the greatest possible surplus."""
 
     buyers: SurplusBars
     sellers: SurplusBars
     revenue: SurplusBars
     lost: SurplusBars
+    bystanders: SurplusBars
+    """Bars from each unit's social cost to its seller's cost: a loss under an external cost."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -48,7 +50,8 @@ class PeriodOutcome:
     sales: Floats
     """The quantity and the price of each trade, in the order in which they were made."""
     surpluses: Surpluses | None
-    """None if some agent traded more than its recorded limits cover."""
+    """None if they are unknown, for the reason in `unknown_because`."""
+    unknown_because: str = "some limits are not recorded"
 
 
 @lru_cache(maxsize=8)
@@ -62,15 +65,19 @@ def period_outcome(
         cause = f"Some steps of this {market.period_name} are not recorded"
         raise NothingToDrawError(f"{cause}, so its trades are unknown.")
     sales = list(sales_in(market, run.trades_between(first, step) if held else ()))
+    number, is_over = (first - 1) // length + 1, step > 0 and step % length == 0
+    amounts = np.array([(sale.units, sale.price) for sale in sales]).reshape(-1, 2)
+    policies = {at: market.policy_at(at) for at in {step, *(sale.step for sale in sales)}}
+    if len({(each.external_cost, each.world_price) for each in policies.values()}) > 1:
+        cause = "the world price or the external cost changed between its trades"
+        return PeriodOutcome(number, is_over, amounts, None, cause)
+    paid_under = [policies[sale.step] for sale in sales]
     return PeriodOutcome(
-        (first - 1) // length + 1,
-        step > 0 and step % length == 0,
-        np.array([(sale.units, sale.price) for sale in sales]).reshape(-1, 2),
-        _find_surpluses(market, book, sales),
+        number, is_over, amounts, _find_surpluses(book, policies[step], sales, paid_under)
     )
 
 
-def filled_surpluses(book: AuctionBook, tax: float) -> tuple[SurplusBars, SurplusBars]:
+def filled_surpluses(book: AuctionBook, policy: Policy) -> tuple[SurplusBars, SurplusBars]:
     """Return the buyers' and the sellers' surplus on the filled orders of a book."""
     buyers, sellers = (
         np.array((side.ends - side.units, side.ends, side.filled_at, side.prices))[
@@ -78,30 +85,60 @@ def filled_surpluses(book: AuctionBook, tax: float) -> tuple[SurplusBars, Surplu
         ]
         for side in (book.buyers, book.sellers)
     )
-    sellers[2] -= tax
+    buyers[2] += policy.buyers_tax
+    sellers[2] -= policy.sellers_tax
     return SurplusBars(*buyers), SurplusBars(*sellers[[0, 1, 3, 2]])
 
 
-def _find_surpluses(market: Market, book: AuctionBook, sales: list[Sale]) -> Surpluses | None:
-    """Place each sale on its traders' steps of the curves. Return None if one does not fit."""
-    bought = _place_on_curve(book.buyers, [(sale.buyer, sale.units) for sale in sales])
-    sold = _place_on_curve(book.sellers, [(sale.seller, sale.units) for sale in sales])
-    if bought is None or sold is None or (free := book.clearing(0)) is None:
+def _find_surpluses(
+    book: AuctionBook, policy: Policy, sales: list[Sale], policies: list[Policy]
+) -> Surpluses | None:
+    """Place each sale on its traders' steps, under its own policy. Return None if one fails."""
+    # Under a world price, an agent with no limits is the rest of the world.
+    at_home = {*book.buyers.ids.tolist(), *book.sellers.ids.tolist()}
+    is_closed = policy.world_price is None
+    bought, sold = (
+        _place_on_curve(
+            side,
+            [(n, s.units * (is_closed or n in at_home)) for n, s in zip(ids, sales, strict=True)],
+        )
+        for side, ids in (
+            (book.buyers, [sale.buyer for sale in sales]),
+            (book.sellers, [sale.seller for sale in sales]),
+        )
+    )
+    if bought is None or sold is None or (best := social_optimum(book, policy)) is None:
         return None
-    paid = np.array([sale.price for sale in sales])
-    taxes = {step: market.policy_at(step).tax for step in {sale.step for sale in sales}}
-    kept = paid - [taxes[sale.step] for sale in sales]
-    # Equal quantities were bought and sold, so any free market price gives the same total loss.
+    prices = np.array([sale.price for sale in sales])
+    paid = prices + [each.buyers_tax for each in policies]
+    kept = prices - [each.sellers_tax for each in policies]
+    costs, social = (
+        book.sellers.prices[sold.order],
+        book.shifted(costs=policy.external_cost).sellers,
+    )
+    # In a closed market, equal quantities were bought and sold, so any price gives the same total.
+    price = best.price if policy.world_price is None else policy.world_price
     lost = [
-        _misallocated(side, placed, free.quantity, free.price)
-        for side, placed in ((book.buyers, bought), (book.sellers, sold))
+        _misallocated(book.buyers, bought, best.quantity, price),
+        _misallocated(social, sold, best.supplied, price),
     ]
+    taxes = np.array((sold.left, sold.right, kept[sold.sale], paid[sold.sale]))
+    imports = [sale for sale in sales if not (is_closed or sale.seller in at_home)]
+    tariffs = _tariff_bars(imports, float((sold.right - sold.left).sum()), price)
     return Surpluses(
         SurplusBars(bought.left, bought.right, paid[bought.sale], book.buyers.prices[bought.order]),
-        SurplusBars(sold.left, sold.right, book.sellers.prices[sold.order], kept[sold.sale]),
-        SurplusBars(sold.left, sold.right, kept[sold.sale], paid[sold.sale]),
+        SurplusBars(sold.left, sold.right, costs, kept[sold.sale]),
+        SurplusBars(*np.hstack((taxes, tariffs))),
         SurplusBars(*np.hstack(lost)),
+        SurplusBars(sold.left, sold.right, social.prices[sold.order], costs),
     )
+
+
+def _tariff_bars(imports: list[Sale], start: float, world_price: float) -> Floats:
+    """Return a bar from the world price to the price of each import, side by side from `start`."""
+    units, prices = np.array([(sale.units, sale.price) for sale in imports]).reshape(-1, 2).T
+    ends = start + units.cumsum()
+    return np.array((ends - units, ends, np.full(len(ends), world_price), prices))
 
 
 class _Placed(NamedTuple):

@@ -10,7 +10,7 @@ from vmt_view.plots import Plot, price_title
 
 def price_plot(run: RunReader, market: Market, color: str = "") -> Plot:
     """Return a plot of the mean price of each step in one market."""
-    title = price_title(market.goods if run.markets else ())
+    title = price_title(market)
     measure = run.trading.price_name(market)
     return Plot(price_trace(run, market), color, "dots", title, "price", measure=measure)
 

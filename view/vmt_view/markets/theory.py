@@ -1,11 +1,11 @@
-"""Demand, supply and their equilibrium. A price is what a buyer pays for a unit of the good.
+"""Demand, supply and their equilibrium. A price is what a buyer hands to a seller for a unit.
 
 A curve is an array of (quantity, price) rows that starts at the price axis.
 """
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Self, cast
 
@@ -25,13 +25,20 @@ _TOLERANCE = 1e-9
 class Equilibrium(NamedTuple):
     """The quantity traded and the range of equilibrium prices, from `low` to `high`.
 
-    `excess` is excess demand: a shortage if positive, and a glut if negative.
+    `excess` is excess demand: a shortage if positive, and a glut if negative. `quantity` is
+    what buyers at home take, of which `imports` come from abroad. Negative imports are exports.
     """
 
     quantity: float
     low: float
     high: float
     excess: float = 0
+    imports: float = 0
+
+    @property
+    def supplied(self) -> float:
+        """The quantity that sellers at home sell."""
+        return self.quantity - self.imports
 
     @property
     def price(self) -> float:
@@ -112,13 +119,21 @@ class AuctionBook:
         sides = [side for side in (self.buyers, self.sellers) if len(side.ids)]
         return np.array([(s.total, s.prices[row]) for s in sides for row in (0, -1)]).reshape(-1, 2)
 
-    def surplus(self, quantity: float) -> float:
-        """Return the gains from trade if the keenest on each side trade `quantity`."""
-        return self.buyers.worth(quantity) - self.sellers.worth(quantity)
+    def surplus(self, outcome: Equilibrium, policy: Policy) -> float:
+        """Return society's gains from an outcome, if those who trade are the keenest."""
+        others = (
+            policy.external_cost * outcome.quantity + (policy.world_price or 0) * outcome.imports
+        )
+        return self.buyers.worth(outcome.quantity) - self.sellers.worth(outcome.supplied) - others
+
+    def shifted(self, values: float = 0, costs: float = 0) -> Self:
+        """Return the book with these amounts added to every value and to every cost."""
+        buyers = replace(self.buyers, prices=self.buyers.prices + values)
+        return type(self)(buyers, replace(self.sellers, prices=self.sellers.prices + costs))
 
     def quantities(self, price: float, tax: float) -> tuple[float, float]:
         """Return the quantity demanded at `price`, and that supplied at `price` less the tax."""
-        buying = self.buyers.prices >= price
+        buying = self.buyers.prices >= price - _TOLERANCE
         selling = self.sellers.prices + tax <= price + _TOLERANCE
         return float(self.buyers.units[buying].sum()), float(self.sellers.units[selling].sum())
 
@@ -260,14 +275,43 @@ class ExchangeEconomy:
         return self.economies.only(self.index)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=16)
 def equilibrium(market: AuctionBook | ExchangeEconomy, policy: Policy) -> Equilibrium | None:
     """Return the equilibrium under a policy. At a binding limit, the short side sets quantity."""
-    if (free := market.clearing(policy.tax)) is None:
+    if isinstance(market, AuctionBook):
+        market = market.shifted(values=-policy.buyers_tax)
+    elif policy.buyers_tax or policy.monopoly or policy.world_price is not None:
         return None
+    if (free := market.clearing(policy.sellers_tax)) is None:
+        return None
+    if isinstance(market, AuctionBook) and policy.monopoly:
+        return _monopoly_outcome(market, policy)
     floor, ceiling = policy.price_range
+    for price, sign in ((ceiling, 1), (floor, -1)) if policy.world_price is not None else ():
+        demand, supply = market.quantities(price, policy.sellers_tax)
+        if sign * (demand - supply) > 0:
+            return Equilibrium(demand, price, price, imports=demand - supply)
     if free.low <= ceiling and free.high >= floor:
         return free._replace(low=max(free.low, floor), high=min(free.high, ceiling))
     price = ceiling if free.low > ceiling else floor
-    demand, supply = market.quantities(price, policy.tax)
+    demand, supply = market.quantities(price, policy.sellers_tax)
     return Equilibrium(min(demand, supply), price, price, demand - supply)
+
+
+def social_optimum(book: AuctionBook, policy: Policy) -> Equilibrium | None:
+    """Return the best outcome for society: under free trade, with the external cost counted."""
+    return equilibrium(book, Policy(policy.external_cost, world_price=policy.world_price))
+
+
+def _monopoly_outcome(book: AuctionBook, policy: Policy) -> Equilibrium:
+    """Return the price with the greatest profit, and of equally good ones that with most sales."""
+    buyers, sellers, (floor, ceiling) = book.buyers, book.sellers, policy.price_range
+    prices, costs = buyers.prices.clip(floor, ceiling), sellers.prices + policy.sellers_tax
+    demand = np.r_[0, buyers.ends][np.searchsorted(-buyers.prices, _TOLERANCE - prices, "right")]
+    supply = np.r_[0, sellers.ends][np.searchsorted(costs, prices + _TOLERANCE, "right")]
+    units = np.minimum(demand, supply)
+    spent = np.interp(units, np.r_[0, sellers.ends], np.r_[0, (costs * sellers.units).cumsum()])
+    best = np.lexsort((units, (units * prices - spent).round(6)))[-1]
+    price = float(prices[best])
+    shortage = demand[best] - units[best] if price == ceiling else 0
+    return Equilibrium(float(units[best]), price, price, float(shortage))

@@ -24,7 +24,7 @@ from vmt_view.state.commands import EditRow
 RUN, STEP = "run", "step"
 _GIFT_PREFIX = "give "
 _NO_LIMIT = "none"
-_SWITCH_WORDS, _OWN_SWITCH_WORDS = ("open", "closed"), ("true", "false")
+_SWITCH_VALUES = {"open": True, "closed": False, "true": True, "false": False}
 _MAX_SETTINGS_SHOWN = 13
 _FOCUS_KEYS = {"↑": -1, "↓": 1, "Shift+Tab": -1, "Tab": 1}
 _STEP_INCREMENT = 10
@@ -98,8 +98,7 @@ class WhatIfForm:
         rows.append(FormRow(STEP, "After step", f"{first:,} to {last:,}", self._texts[STEP]))
         for key, setting in self._settings.items():
             text = self.answer[1] if self.answer and self.answer[0] == key else ""
-            words = _OWN_SWITCH_WORDS if self.code else _SWITCH_WORDS
-            now, choices = _describe_current(setting, words), () if setting.increment else words
+            now, choices = _describe_current(setting), () if setting.increment else setting.choices
             rows.append(FormRow(key, setting.title, now, text, choices))
         return rows
 
@@ -213,18 +212,20 @@ class WhatIfForm:
         return {setting.key: setting for setting in settings}
 
 
-def _describe_current(setting: ForkSetting, words: tuple[str, str]) -> str:
+def _describe_current(setting: ForkSetting) -> str:
     """Return a setting's present value as text, with its next scheduled change if any."""
     if setting.key.startswith(_GIFT_PREFIX):
         return ""
-    now = _format_setting(setting.value, words)
+    now = _format_setting(setting.value, setting.choices)
     if not setting.next_change:
         return now
     step, later = setting.next_change
-    return f"{now}; {_format_setting(later, words)} from step {step:,}"
+    return f"{now}; {_format_setting(later, setting.choices)} from step {step:,}"
 
 
-def _format_setting(value: float | bool | None, words: tuple[str, str]) -> str:
+def _format_setting(value: float | bool | str | None, words: tuple[str, str]) -> str:
+    if isinstance(value, str):
+        return value
     if isinstance(value, bool):
         return words[not value]
     if value != value:
@@ -234,8 +235,8 @@ def _format_setting(value: float | bool | None, words: tuple[str, str]) -> str:
 
 def _parse_value(text: str) -> Any:
     """Parse a field's text. Text that is not a number is left for the scenario to reject."""
-    if text in (*_SWITCH_WORDS, *_OWN_SWITCH_WORDS):
-        return text in (_SWITCH_WORDS[0], _OWN_SWITCH_WORDS[0])
+    if text in _SWITCH_VALUES:
+        return _SWITCH_VALUES[text]
     for kind in (int, float):
         with suppress(ValueError):
             return kind(text.replace("−", "-"))
@@ -244,9 +245,10 @@ def _parse_value(text: str) -> Any:
 
 def _step_value(setting: ForkSetting, text: str, direction: int) -> str:
     """Return a field's text after its value is stepped down or up, within the setting's limits."""
-    value = _parse_value(text) if text else setting.value
+    current: Any = setting.value
+    value = _parse_value(text) if text else current
     if not isinstance(value, int | float) or not math.isfinite(value):
-        value = setting.initial if setting.initial is not None else setting.value or 0
+        value = setting.initial if setting.initial is not None else current or 0
     else:
         value += direction * (setting.increment or 0)
     if value < setting.minimum and setting.initial is not None:

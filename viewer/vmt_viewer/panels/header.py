@@ -40,8 +40,8 @@ def draw_header(
         right = button.left - gap
     else:
         at, step = (rect.right - gap, rect.centery), run.step_at(view.clock.frame)
-        canvas.text(describe_step(run.clock, step), at, TITLE, bold=True, anchor="midright")
-        widest = f"{describe_step(run.clock, run.last_step)}0"
+        canvas.text(describe_step(run.shown_clock, step), at, TITLE, bold=True, anchor="midright")
+        widest = f"{describe_step(run.shown_clock, run.last_step)}0"
         right = at[0] - canvas.text_width(widest, TITLE, bold=True) - gap
     phase = moment.frame.phase if moment and runs.fork_comparison is None else None
     words = (runs.compared is None and runs.titles[run]) or (phase.name if phase else "")
@@ -53,7 +53,11 @@ def draw_header(
         badge.left = x
         draw_pill(canvas, badge, name[0], theme.accent, mix_colors(theme.panel, theme.accent, 0.16))
         x = badge.right + gap
-    time = view.controls and run.clock and run.clock.describe(run.step_at(view.clock.frame))
+    time = (
+        view.controls
+        and run.shown_clock
+        and run.shown_clock.describe(run.step_at(view.clock.frame))
+    )
     facts = ([time] if time else []) + _run_facts(runs, moment)
     while facts and canvas.text_width("  ·  ".join(facts)) > right - x:
         facts.pop()

@@ -87,8 +87,8 @@ def _draw_charts(
 ) -> None:
     """Draw a diagram's charts, or why it has none, leaving `reserve` pixels free below."""
     drawing, *others = draw_diagram(diagram, subject, view.reveal)
-    if others and subject.fork_comparison:
-        draw_for_each_run(column, subject.fork_comparison, [drawing, *others], reserve)
+    if others and subject.comparison:
+        draw_for_each_run(column, subject.comparison, [drawing, *others], reserve)
     elif isinstance(drawing, str):
         column.row(10)
         column.paragraph(drawing)

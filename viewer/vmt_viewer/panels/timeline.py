@@ -37,7 +37,7 @@ def draw_timeline(canvas: Canvas, rect: Rect, runs: RunSet, view: ViewState) -> 
     step = axis.step_at(canvas.pointer[0]) if canvas.pointer else 0
     hit_area = names.union(strip).inflate(pad, 0)
     hit_area.height += canvas.px(5)
-    hovered = canvas.region(hit_area, axis, describe_step(run.clock, step))
+    hovered = canvas.region(hit_area, axis, describe_step(run.shown_clock, step))
     _draw_activity_strip(canvas, strip, run, view.clock, axis)
     _draw_matches(canvas, strip, run.matches(view.where), axis)
     _draw_markers(canvas, names, strip, runs, axis)

@@ -53,6 +53,10 @@ def _gains_in_market(market: Market, run: RunReader, frame: FrameColumns) -> Rem
     if is_divisible and policy.tax:
         # Trades need not be in whole units, so swaps of whole units cannot measure the tax wedge.
         return RemainingGains(None, f"Trade is under {policy.description}.", blocked=True)
+    if policy.monopoly:
+        return RemainingGains(None, "A monopoly may choose to sell nothing.", blocked=True)
+    if market.has_production:
+        return RemainingGains(None, "What the agents hold depends on what they chose to make.")
     allowed = _gains_under_policy(policy, market, run, frame)
     if not policy.description or (allowed.remain and not allowed.too_large):
         return allowed
@@ -105,9 +109,9 @@ def _gains_from_reservation_prices(values: Floats, costs: Floats, policy: Policy
     value, cost = float(np.nanmax(values)), float(np.nanmin(costs))
     highest, lowest = format_number(value), format_number(cost)
     evidence = f"The highest value is {highest}, and the lowest cost {lowest}."
-    ask = cost + policy.tax
+    bid, ask = value - policy.buyers_tax, cost + policy.sellers_tax
     lowest_price = max(ask, policy.price_range[0])
-    remain = value > ask and value >= lowest_price and bool(policy.allows(1, lowest_price))
+    remain = bid > ask and bid >= lowest_price and bool(policy.allows(1, lowest_price))
     return RemainingGains(remain, evidence)
 
 
