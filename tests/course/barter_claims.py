@@ -182,8 +182,7 @@ def market(says):
 def _against_theory(says, start):
     now = says(
         "Could we have predicted where? Go back to the start. "
-        "At each price, add up the apples that people would buy.",
-        "Demand",
+        "At each price, add up the apples that people would buy."
     )
     assert (now.last, now.draws("demand")) == (0, True)
     spent = sum(alpha(agent) * bundle(agent)[1] for agent in start)
@@ -191,7 +190,6 @@ def _against_theory(says, start):
     assert says(
         "Add up what they would sell, too. "
         "The two are equal at just one price: the competitive, or equilibrium, price.",
-        "Supply",
         f"{price:.2f} fish an apple",
     ).draws("equilibrium")
     now = says(

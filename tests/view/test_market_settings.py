@@ -1,5 +1,7 @@
 """The diagrams of tariffs, externalities, monopoly and production, against what was recorded."""
 
+import random
+
 import numpy as np
 import pytest
 
@@ -26,6 +28,7 @@ SETTINGS = [
     {"tax": 10, "tax_on": "buyers", "price_floor": 115},
     {"external_cost": 48},
     {"external_cost": -30, "tax": 10},
+    {"external_cost": -150, "auction.values": [90, 80, 70, 20, 10]},
     {"world_price": 49, "tariff": 32},
     {"world_price": 49, "tariff": 90},
     {"world_price": 140, "tariff": 10},
@@ -66,6 +69,45 @@ def test_the_shading_and_the_equilibrium_agree_with_what_was_recorded(keys, tmp_
     ((units, price),) = points_of(drawing, "equilibrium", Points)
     paid = price + keys.get("tax", 0) * (keys.get("tax_on") == "buyers")
     assert (units, paid) == (day.units_sold, pytest.approx(day.buyers_price, rel=0.04))
+
+
+def random_changes(rng, scale):
+    """Changes at any step of a day, each of which replaces all the settings."""
+
+    def maybe(low, high):
+        return rng.choice(["none", round(rng.uniform(low, high) * scale, 4)])
+
+    for step in sorted(rng.sample(range(1, 61), 8)):
+        free = {"value_shift": maybe(-60, 60), "supply_slope": rng.choice([0.1, 1, 3])}
+        closed = {
+            "tax": maybe(-80, 80),
+            "external_cost": maybe(-40, 40),
+            "monopoly": rng.random() < 0.3,
+        }
+        closed |= {"price_floor": maybe(0, 90), "price_ceiling": maybe(90, 200)}
+        world = {"world_price": round(rng.uniform(0, 200) * scale, 4), "tariff": maybe(0, 50)}
+        lifted = dict.fromkeys([*closed, *world], "none")
+        switches = {"tax_on": rng.choice(["buyers", "sellers"]), "trade": rng.random() < 0.9}
+        yield {"step": step, "set": lifted | free | switches | rng.choice([closed, closed, world])}
+
+
+@pytest.mark.parametrize(("values", "costs", "scale"), list(lopsided_markets(16, seed=8)))
+def test_shading_is_true_or_unknown_under_any_mix_of_changes(values, costs, scale, tmp_path):
+    changes = list(random_changes(random.Random(sum(values)), scale))
+    keys = {"changes": changes, "auction.day": 5}
+    stem = market(tmp_path / "run", [values[:3], *values[3:]], costs, **keys)
+    assert_goods_conserved(stem)
+    with vmt.open_run(stem) as run:
+        steps = run.steps().set_index("step")
+    for step in range(5, 61, 5):
+        drawing, day = with_layers(stem, step, "sellers-surplus"), steps.loc[step]
+        if "unknown" in (card := drawing.texts[1]).lines[0]:
+            assert any(step - 4 < change["step"] <= step for change in changes), card
+            continue
+        areas = areas_of(drawing)
+        shaded = [areas[name] for name in ("buyers-surplus", "sellers-surplus", "loss", "losses")]
+        totals = day.buyers_surplus, day.sellers_surplus, day.deadweight_loss, 0
+        assert shaded == pytest.approx(totals, abs=1e-4)
 
 
 @pytest.mark.parametrize("keys", SETTINGS, ids=str)

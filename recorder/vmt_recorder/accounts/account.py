@@ -223,7 +223,7 @@ class _AccountBuilder:
             return
         elif action != sentences.STOOD_STILL or self.quoted_attributes or not has_values:
             yield action
-        elif not has_changes:
+        elif not (has_changes or self.step.transfers[agent.id]):
             is_same = is_unchanged(self.previous, agent, self.changes)
             yield NOTHING_CHANGED if is_same else action
 
@@ -242,7 +242,8 @@ class _AccountBuilder:
 
     def _trade_terms(self) -> str | None:
         """Compare the price with both sides' rates of substitution, if there was just one trade."""
-        if len(self.trades) != 1:
+        # Producers make one good in order to sell it, so their rates before the trade say nothing.
+        if len(self.trades) != 1 or self.run.market.has_production:
             return None
         (trade,) = self.trades
         after = [self.step.consumer_after(each) for each in (trade.agent1_id, trade.agent2_id)]

@@ -39,6 +39,9 @@ _TRANSFER_TEMPLATES = {
 }
 _PAYMENTS = {
     **{kind: f"{kind}s" for kind in ("wage", "dividend", "fee", "fine", "benefit", "pension")},
+    "tariff": "tariffs",
+    "catch tax": "tax on its catch",
+    "effort": "effort",
     **{kind: kind for kind in ("wages", "dividends", "rent", "interest", "pay", "taxes")},
 }
 """The usual kinds of payment, each with its word in a phrase such as "in wages"."""

@@ -32,6 +32,7 @@ class RunSeries(NamedTuple):
 
     run: SweepRun
     clock: ModelClock | None
+    shown_clock: ModelClock | None
     span: tuple[int, int]
     series: dict[str, StepSeries]
 
@@ -151,7 +152,8 @@ def _read_run(
     totals = read_totals(reader) if not names or wants_totals else {}
     computed = zip(statistics, read_statistics(reader, [*statistics.values()]), strict=True)
     series = {name: each for name, each in computed if len(each.steps)}
-    result = RunSeries(run, reader.clock, (reader.first_step, reader.last_step), series)
+    span = reader.first_step, reader.last_step
+    result = RunSeries(run, reader.clock, reader.shown_clock, span, series)
     return _ReadRun(result, totals, own, [] if names else reader.series_names())
 
 

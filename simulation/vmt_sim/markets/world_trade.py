@@ -8,7 +8,7 @@ from vmt_sim.world.agent import BaseAgent
 from vmt_sim.world.ledger import Ledger, Transfer
 from vmt_sim.world.wording import format_amount
 
-WORLD_KIND = "rest of the world"
+WORLD_KIND = "world"
 
 
 class WorldTrader:

@@ -109,7 +109,7 @@ def _common_clock(runs: Sequence[RunSeries], *, has_flows: bool) -> ModelClock |
 
     What happened in a step has no value between steps, so it needs clocks that tick together.
     """
-    clocks = [each.clock for each in runs if each.clock]
+    clocks = [each.shown_clock for each in runs if each.shown_clock]
     if len(clocks) < len(runs) or len({clock.title for clock in clocks}) > 1:
         return None
     return None if has_flows and not all(clock.is_regular for clock in clocks) else clocks[0]
@@ -119,7 +119,7 @@ def _summarize(runs: list[RunSeries], name: str, tail: float, *, by_time: bool) 
     """Return a series' mean over runs, and a band that leaves out `tail` percent on each side."""
 
     def positions(each: RunSeries, steps: Floats) -> Floats:
-        return each.clock.time_at(steps) if by_time and each.clock else steps
+        return each.shown_clock.time_at(steps) if by_time and each.shown_clock else steps
 
     recorded = [(each, *each.series[name]) for each in runs if name in each.series]
     if not recorded:
@@ -132,7 +132,7 @@ def _summarize(runs: list[RunSeries], name: str, tail: float, *, by_time: bool) 
     for row, own, (each, _, values) in zip(table, places, recorded, strict=True):
         latest = own.searchsorted(x, side="right") - 1
         # Between events, the state of the last one holds.
-        holds = by_time and each.clock is not None and not each.clock.is_regular
+        holds = by_time and each.shown_clock is not None and not each.shown_clock.is_regular
         known = (latest >= 0) & (x <= own[-1] if holds else own[latest] == x)
         row[known] = values[latest[known]]
     spans = np.array([positions(each, np.array(each.span, np.float64)) for each in runs])

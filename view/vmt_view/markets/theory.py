@@ -300,7 +300,9 @@ def equilibrium(market: AuctionBook | ExchangeEconomy, policy: Policy) -> Equili
 
 def social_optimum(book: AuctionBook, policy: Policy) -> Equilibrium | None:
     """Return the best outcome for society: under free trade, with the external cost counted."""
-    return equilibrium(book, Policy(policy.external_cost, world_price=policy.world_price))
+    return equilibrium(
+        book.shifted(costs=policy.external_cost), Policy(world_price=policy.world_price)
+    )
 
 
 def _monopoly_outcome(book: AuctionBook, policy: Policy) -> Equilibrium:
