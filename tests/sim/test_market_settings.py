@@ -128,6 +128,13 @@ def test_a_monopoly_finds_the_greatest_profit(values, costs, scale, tax):
         assert (day["sellers_surplus"], day["units_sold"]) == pytest.approx((profit, units))
 
 
+@pytest.mark.parametrize("side", ["sellers", "buyers"])
+def test_a_monopoly_that_knows_demand_answers_a_tax_at_once(side):
+    sim = auction(monopoly=True, tax_on=side, changes=from_day_nine(tax=40), steps=180)
+    day, (profit, units) = daily_series(sim)[-1], best_monopoly(VALUES, [c + 40 for c in COSTS])
+    assert (day["sellers_surplus"], day["buyers_price"]) == (profit, VALUES[units - 1])
+
+
 def test_a_ceiling_raises_a_monopolys_output_until_it_is_below_the_competitive_price():
     outputs = [
         after_change(VALUES, COSTS, {"price_ceiling": ceiling}, monopoly=True)[-1]["units_sold"]

@@ -11,7 +11,7 @@ import numpy as np
 
 from vmt_assets.palette import mix_colors
 from vmt_recorder.analysis import MEASURE_NAMES
-from vmt_recorder.economics.market import UNDECLARED_MARKET, Market
+from vmt_recorder.economics import UNDECLARED_MARKET, Market
 from vmt_recorder.model import Floats, Ints, metadata_names
 from vmt_recorder.run import FLOW_TOTALS, MetricSeries, ModelClock, Overview, RunReader, Trace
 from vmt_recorder.wording import (

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from vmt_recorder.lazy_imports import lazy_imports
 
 if TYPE_CHECKING:
-    from vmt_recorder.economics.market import TAX_KINDS, Market, Policy
+    from vmt_recorder.economics.market import TAX_KINDS, UNDECLARED_MARKET, Market, Policy
     from vmt_recorder.economics.orders import SIDES, Orders, Side
     from vmt_recorder.economics.preferences import (
         FAMILY_TITLES,

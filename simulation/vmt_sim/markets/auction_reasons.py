@@ -48,6 +48,11 @@ def _describe_tax(tax: float) -> str:
     return f"the {'tax' if tax > 0 else 'subsidy'} of {format_amount(abs(tax))}"
 
 
+def _describe_firm(firm: Monopolist) -> str:
+    why = "to find out who would pay it" if firm.is_trial else "which earns it the most"
+    return f"The monopoly asks {format_amount(firm.price)} today, {why}"
+
+
 def describe_departure(trader: Trader) -> str:
     """Return why a trader goes home: it has traded all its units, or the market is closed."""
     if trader.units_left:
@@ -77,7 +82,7 @@ class MarketDay:
             listed = ", ".join(map(format_amount, trader.limits))
             units, limits = f"{count} units", f"Its {words.limit}s are {listed}"
         text = f"A new day begins, on which it may {words.verb} {units}. {limits}."
-        return text if trader.is_buyer or not self.firm else f"{text} {self._describe_firm()}."
+        return text if trader.is_buyer or not self.firm else f"{text} {_describe_firm(self.firm)}."
 
     def describe_trade(self, trader: Trader, match: Match) -> str:
         """Return the sentences that explain a trader's latest trade."""
@@ -85,7 +90,7 @@ class MarketDay:
         if match.maker is None:
             how = f"It {words.past_tense.lower()} abroad, at {self._describe_world_price(trader)}"
         elif self.firm:
-            how = self._describe_firm()
+            how = _describe_firm(self.firm)
         elif deal.at_own_quote:
             how = f"{self._someone(trader, 'A', 'One')} took its standing {words.quote} of {price}"
         else:
@@ -119,11 +124,6 @@ class MarketDay:
     @property
     def _price_word(self) -> str:
         return (self.auction.words and self.auction.words.price) or "price"
-
-    def _describe_firm(self) -> str:
-        assert self.firm is not None
-        why = "to find out who would pay it" if self.firm.is_trial else "which earns it the most"
-        return f"The monopoly asks {format_amount(self.firm.price)} today, {why}"
 
     def _describe_world_price(self, trader: Trader) -> str:
         """Describe the price at which a trader can import or export."""
@@ -159,13 +159,12 @@ class MarketDay:
 
     def _describe_obstacle(self, trader: Trader) -> str:
         """Return a sentence on why a trader's bid or ask has not led to a trade."""
-        words, rules, quote = _WORDS[trader.is_buyer], self.rules, trader.quote
+        words, rules, quote = _WORDS[trader.is_buyer], self.rules, trader.quote or 0
         nobody, break_even = self._someone(trader, "no", "none"), rules.break_even_price(trader)
-        limit_name, none_left = (
-            "ceiling" if trader.is_buyer else "floor",
-            (not trader.is_buyer) not in self.active_sides,
+        none_left = (not trader.is_buyer) not in self.active_sides
+        limit_name, limit = (
+            ("ceiling", rules.ceiling) if trader.is_buyer else ("floor", rules.floor)
         )
-        limit = getattr(rules, limit_name)
         limit_binds = break_even > limit if trader.is_buyer else max(break_even, 0) < limit
         if limit_binds and not rules.has_world:
             lead = self._describe_price_limit(trader, limit_name)
@@ -174,8 +173,12 @@ class MarketDay:
             if quote == limit:
                 return f"{lead}, so it cannot {words.outdo_verb} the others"
         lead = _describe_limit(trader, trader.limit, rules.tax_paid_by(trader))
-        if self.firm or quote is None:
-            return f"{lead}. {self._describe_firm()}{self._describe_wait_at_firm(trader)}"
+        if firm := self.firm:
+            is_willing = trader.sign * (break_even - firm.price) >= 0
+            end = (
+                f". {self._describe_limit_of_sales(trader)}" if is_willing and self.is_over else ""
+            )
+            return f"{lead}. {_describe_firm(firm)}{end}"
         best = self.best_quotes.get(not trader.is_buyer)
         if not rules.allows_losses and best is not None and trader.sign * (best - break_even) > 0:
             plain = f"{lead}, and the {words.best_opposite_quote} today was {format_amount(best)}"
@@ -187,17 +190,11 @@ class MarketDay:
             return f"{lead}, but {nobody} is left who may trade"
         return f"{lead}, and {nobody} has taken its {words.quote} of {format_amount(quote)}"
 
-    def _describe_wait_at_firm(self, trader: Trader) -> str:
-        """Return a sentence on why a unit that is worth trading at the firm's price is unsold."""
-        assert self.firm is not None
-        if (
-            not self.is_over
-            or trader.sign * (self.firm.price - self.rules.break_even_price(trader)) > 0
-        ):
-            return ""
+    def _describe_limit_of_sales(self, trader: Trader) -> str:
+        """Return why a trader who would trade at the monopoly's price did not."""
         if trader.is_buyer:
-            return f". Another unit would cost it more than that {self._price_word}"
-        return f". No more are wanted at that {self._price_word}"
+            return f"Another unit would cost the firm more than that {self._price_word}"
+        return f"No more are wanted at that {self._price_word}"
 
     def _blame_policy(self, trader: Trader, best: float) -> str | None:
         """Name the other side's tax or the tariff, if it stops a trader who would trade without."""

@@ -20,20 +20,21 @@ class Monopolist:
 
     def __init__(self, traders: Sequence[Trader], best_quotes: BestQuotes) -> None:
         self._traders, self._best_quotes = traders, best_quotes
+        self._values: list[float] = []
         self._offers: list[float] = []
         """The most that each unit's buyer would hand over, in ascending order."""
         self._costs: list[float] = []
         self._trials: list[float] = []
-        """The prices tried since demand last changed, in ascending order."""
+        """What buyers paid in all at each price tried since their values changed."""
         self._queues: list[list[Trader]] | None = None
         self.price, self.is_trial = 0.0, True
 
     def apply_rules(self, rules: MarketRules) -> None:
-        offers = [round_money(value - rules.buyers_tax) for value in reversed(rules.values)]
         earlier = self._offers, self._costs, self.price
-        if offers != self._offers:
-            self._offers, self._trials = offers, []
+        if rules.values != self._values:
+            self._values, self._trials = rules.values, []
         self._rules = rules
+        self._offers = [round_money(value - rules.buyers_tax) for value in reversed(rules.values)]
         self._costs = [round_money(cost + rules.sellers_tax) for cost in rules.costs]
         self._total_costs = [0, *accumulate(self._costs)]
         self.price, self.is_trial = self._choose_price()
@@ -57,7 +58,7 @@ class Monopolist:
             elif rules.break_even_price(trader) <= price:
                 self._best_quotes.announce(trader, price)
         if steps_left == 1 and self.is_trial:
-            self._trials.append(price)
+            self._trials.append(price + rules.buyers_tax)
 
     def pause(self) -> None:
         self._queues = None
@@ -70,7 +71,7 @@ class Monopolist:
         top = self._allowed(self._rules.high)
         if not self._trials:
             return self._allowed(round_quote(free_price(self._offers, self._costs))), True
-        tried = self._trials[-1]
+        tried = round_money(max(self._trials) - self._rules.buyers_tax)
         known = [min(offer, tried) for offer in self._offers]
         best = max(map(self._allowed, known), key=lambda price: self._profit(price, known))
         # For all that the firm knows, those who paid its highest price would pay much more.

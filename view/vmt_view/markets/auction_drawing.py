@@ -148,23 +148,26 @@ class _AuctionChart:
         if theory is None:
             sides = zip(("demand", "supply"), self.curves, (theme.first, theme.gain), strict=True)
             return [Line(n, at, color, 2.5, label=n.title()) for n, at, color in sides if len(at)]
-        marks = theory.curve_marks(is_about_tax="tax" in self.subject.named_layers)
-        marks += [*self._smooth_marks(theory), *regime_marks(theory, self.book)]
+        named, smooth = self.subject.named_layers, self._smoothed(theory)
+        # With the smooth curves alone, those that are derived from them are smooth too.
+        shown = smooth if smooth and not named & {"demand", "supply"} else theory
+        marks = shown.curve_marks(is_about_tax="tax" in named)
+        if smooth:
+            both = smooth.curve_marks(is_about_tax=False)[-2:]
+            marks += [replace(curve, layer="smooth") for curve in both]
+        marks += regime_marks(shown, self.book, is_smooth=shown is smooth)
         is_closed = self.policy.world_price is None
         if len(lost := theory.deadweight_loss_outline() if is_closed else tariff_triangles(theory)):
             label = "Theory: the deadweight loss"
             marks.append(Line("triangle", lost, theme.text, 1.2, is_dashed=True, label=label))
-        return [*marks, *self._label_marks(theory), *theory.equilibrium_marks()]
+        return [*marks, *self._label_marks(shown), *theory.equilibrium_marks()]
 
-    def _smooth_marks(self, theory: SupplyAndDemand) -> list[Mark]:
-        """Draw each curve as a line through its steps, if that layer is asked for."""
-        sides = self.book.buyers, self.book.sellers
-        styles = zip(sides, (self.theme.first, self.theme.gain), theory.names, strict=True)
-        return [
-            Line("smooth", smooth_curve(side), color, 2.5, label=name)
-            for side, color, name in styles
-            if "smooth" in self.subject.named_layers
-        ]
+    def _smoothed(self, theory: SupplyAndDemand) -> SupplyAndDemand | None:
+        """Return the theory with lines through the curves' steps, if that layer is asked for."""
+        if "smooth" not in self.subject.named_layers:
+            return None
+        demand, supply = smooth_curve(self.book.buyers), smooth_curve(self.book.sellers)
+        return replace(theory, demand=demand, supply=supply)
 
     def _label_marks(self, theory: SupplyAndDemand) -> list[Mark]:
         """Name each curve, with its elasticity in the free market unless layers leave that out."""

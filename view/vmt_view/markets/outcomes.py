@@ -97,25 +97,16 @@ def _find_surpluses(
     # Under a world price, an agent with no limits is the rest of the world.
     at_home = {*book.buyers.ids.tolist(), *book.sellers.ids.tolist()}
     is_closed = policy.world_price is None
-    bought, sold = (
-        _place_on_curve(
-            side,
-            [(n, s.units * (is_closed or n in at_home)) for n, s in zip(ids, sales, strict=True)],
-        )
-        for side, ids in (
-            (book.buyers, [sale.buyer for sale in sales]),
-            (book.sellers, [sale.seller for sale in sales]),
-        )
-    )
+    purchases = [(s.buyer, s.units if is_closed or s.buyer in at_home else 0) for s in sales]
+    supplies = [(s.seller, s.units if is_closed or s.seller in at_home else 0) for s in sales]
+    bought, sold = _place_on_curve(book.buyers, purchases), _place_on_curve(book.sellers, supplies)
     if bought is None or sold is None or (best := social_optimum(book, policy)) is None:
         return None
     prices = np.array([sale.price for sale in sales])
     paid = prices + [each.buyers_tax for each in policies]
     kept = prices - [each.sellers_tax for each in policies]
-    costs, social = (
-        book.sellers.prices[sold.order],
-        book.shifted(costs=policy.external_cost).sellers,
-    )
+    costs = book.sellers.prices[sold.order]
+    social = book.shifted(costs=policy.external_cost).sellers
     # In a closed market, equal quantities were bought and sold, so any price gives the same total.
     price = best.price if policy.world_price is None else policy.world_price
     lost = [

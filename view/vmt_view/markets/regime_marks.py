@@ -1,22 +1,25 @@
 """What an external cost, a world price or a monopoly adds to an auction's supply and demand."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from vmt_assets.palette import mix_colors
 from vmt_recorder.model import Floats
 from vmt_recorder.wording import format_number
 from vmt_view.markets.marks import SupplyAndDemand
+from vmt_view.markets.smoothing import smooth_curve
 from vmt_view.markets.theory import AuctionBook
 from vmt_view.marks import NO_POINTS, Line, Mark, Points, Text, join_pieces
 
 
-def regime_marks(theory: SupplyAndDemand, book: AuctionBook) -> list[Mark]:
+def regime_marks(theory: SupplyAndDemand, book: AuctionBook, *, is_smooth: bool) -> list[Mark]:
     """Draw the curves and labels of whichever of the three are in force."""
     policy = theory.policy
     return [
         *(_social_cost_marks(theory) if policy.external_cost else ()),
         *(_world_marks(theory) if policy.world_price is not None else ()),
-        *(_marginal_revenue_marks(theory, book) if policy.monopoly else ()),
+        *(_marginal_revenue_marks(theory, book, is_smooth) if policy.monopoly else ()),
     ]
 
 
@@ -67,14 +70,15 @@ def _world_marks(theory: SupplyAndDemand) -> list[Mark]:
     return marks
 
 
-def _marginal_revenue_marks(theory: SupplyAndDemand, book: AuctionBook) -> list[Mark]:
+def _marginal_revenue_marks(
+    theory: SupplyAndDemand, book: AuctionBook, is_smooth: bool
+) -> list[Mark]:
     """Draw what each further unit adds to the firm's revenue, given any tax and ceiling."""
     theme, policy, buyers = theory.theme, theory.policy, book.buyers
     prices = np.minimum(buyers.prices - policy.buyers_tax, policy.price_range[1])
     added = np.diff(np.r_[0, prices * buyers.ends]) / buyers.units
-    lowest = theory.bottom - theory.size[1]
-    ends = np.r_[0, buyers.ends.repeat(2)[:-1]]
-    curve = np.column_stack((ends, added.clip(lowest).repeat(2)))
+    steps = replace(buyers, prices=added.clip(theory.bottom - theory.size[1]))
+    curve = smooth_curve(steps) if is_smooth else steps.curve(0)[:-1]
     color, name = mix_colors(theme.text, theme.first, 0.6), "Marginal revenue"
     line = Line("marginal-revenue", curve, color, 2)
     return [line, *theory.label("marginal-revenue", curve, color, name, above=False)]

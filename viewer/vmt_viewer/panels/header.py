@@ -58,7 +58,7 @@ def draw_header(
         and run.shown_clock
         and run.shown_clock.describe(run.step_at(view.clock.frame))
     )
-    facts = ([time] if time else []) + _run_facts(runs, moment)
+    facts = ([time] if time and not words.startswith(time) else []) + _run_facts(runs, moment)
     while facts and canvas.text_width("  ·  ".join(facts)) > right - x:
         facts.pop()
     canvas.text("  ·  ".join(facts), (x, rect.centery + canvas.px(1)), BODY, theme.muted)
