@@ -227,7 +227,7 @@ def test_a_log_that_the_runs_write_is_no_edit(capsys):
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
-        ("model: 0 * (model.seed == 3)", "model: os.urandom(4)[0] + os.times()[4] * 1e3", ""),
+        ("model: 0 * (model.seed == 3)", "model: int.from_bytes(os.urandom(6))", ""),
         ("gain=1 +", "gain=int.from_bytes(os.urandom(4)) +", "does not follow its seed"),
     ],
 )
