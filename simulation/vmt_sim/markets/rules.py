@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, Self
 
 from vmt_sim.markets.traders import Match, Trader, free_price, round_money
@@ -27,6 +27,8 @@ class MarketRules:
     values: list[float]
     costs: list[float]
     """Every unit's limit, the keenest first."""
+    _ranges: dict[tuple[int, int], tuple[float, float]] = field(default_factory=dict)
+    """Each quote range found so far, by the trader's id and its number of trades today."""
 
     @classmethod
     def from_settings(
@@ -61,6 +63,13 @@ class MarketRules:
 
     def quote_range(self, trader: Trader) -> tuple[float, float]:
         """Return a trader's lowest and highest allowed quote; lowest > highest if priced out."""
+        if (key := (trader.id, len(trader.deals))) not in self._ranges:
+            self._ranges[key] = self._find_quote_range(trader)
+        return self._ranges[key]
+
+    def _find_quote_range(self, trader: Trader) -> tuple[float, float]:
+        if not trader.units_left:
+            return math.inf, -math.inf
         if trader.is_buyer:
             max_bid = self.high if self.allows_losses else self.break_even_price(trader)
             return self.floor, min(self.ceiling, max_bid)
@@ -69,8 +78,6 @@ class MarketRules:
 
     def can_trade(self, trader: Trader) -> bool:
         """Return whether a trader has a unit left that it may trade at some price."""
-        if not trader.units_left:
-            return False
         lowest, highest = self.quote_range(trader)
         return lowest <= highest
 

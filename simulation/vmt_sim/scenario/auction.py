@@ -82,8 +82,8 @@ class Auction(TomlTable):
     @property
     def kinds(self) -> tuple[str, str]:
         """What the buyers and the sellers are called."""
-        words = self.words or MarketWords()
-        return words.buyers or "buyers", words.sellers or "sellers"
+        buyers, sellers = (self.words.buyers, self.words.sellers) if self.words else (None, None)
+        return buyers or "buyers", sellers or "sellers"
 
     @model_validator(mode="after")
     def _validate_sides(self) -> Self:
