@@ -10,7 +10,6 @@ from vmt_recorder.enabling import start_recording
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.model import RecordingLevel
 from vmt_recorder.progress import Progress
-from vmt_recorder.run import resolve_run_path
 from vmt_recorder.settings import RecordingSettings
 from vmt_sim import Scenario, SimulationCoordinator, load_scenario, scenario_names
 
@@ -63,10 +62,9 @@ def record_scenario(
 
 
 @contextmanager
-def run_or_scenario(argument: Path) -> Iterator[Path]:
-    """Yield the recording that an argument names, or a temporary one of the scenario it names."""
-    is_scenario = argument.suffix.lower() == ".toml" or str(argument).lower() in scenario_names()
-    if not is_scenario or resolve_run_path(argument).is_file():
+def temporary_recording(argument: Path) -> Iterator[Path]:
+    """Yield a temporary recording of the scenario that `argument` names, or else `argument`."""
+    if argument.suffix.lower() != ".toml" and str(argument).lower() not in scenario_names():
         yield argument
         return
     scenario = load_scenario(argument)

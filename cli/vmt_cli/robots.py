@@ -16,9 +16,8 @@ def play_with_robots(market: ClassMarket) -> ClassMarket:
     The robots learn from round to round, and start afresh when the values or costs change.
     """
     events = []
-    for _, group in groupby(market.rounds, _limits):
-        rounds = list(group)
-        auction = _start_auction(*_limits(rounds[0])) if all(_limits(rounds[0])) else None
+    for (values, costs), rounds in groupby(market.rounds, _limits):
+        auction = _start_auction(values, costs) if values and costs else None
         events += [_play_round(auction, each) if auction else [] for each in rounds]
     return market.with_events(events)
 

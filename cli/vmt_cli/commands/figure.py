@@ -57,7 +57,6 @@ def figure(
     force: ForceOption = False,
 ) -> None:
     """Draw a diagram of a run, or a series of a sweep, as a figure for a paper or a slide."""
-    from vmt_cli.recording import run_or_scenario
     from vmt_recorder.replacing import write_atomically
     from vmt_recorder.run import omissions_with_path, open_reader
     from vmt_recorder.sweeps import is_sweep, open_sweep
@@ -70,8 +69,7 @@ def figure(
     with ExitStack() as stack:
         sweep = open_sweep(run) if is_sweep(run) else None
         paths = filter(None, (None if sweep else run, compare))
-        recordings = [stack.enter_context(run_or_scenario(path)) for path in paths]
-        runs = [stack.enter_context(open_reader(path)) for path in recordings]
+        runs = [stack.enter_context(open_reader(_recording(path, stack))) for path in paths]
         drawn = make_figure(
             runs,
             diagram,
@@ -93,3 +91,15 @@ def figure(
     content = encode_figure(drawn, file_format)
     write_atomically(output, content)
     print_result(f"Figure saved: {output} ({format_file_size(len(content))})")
+
+
+def _recording(argument: Path, stack: ExitStack) -> Path:
+    """Return the recording that an argument names. A scenario's lasts until `stack` closes."""
+    from vmt_recorder.run import resolve_run_path
+
+    if resolve_run_path(argument).is_file():
+        return argument
+    # This loads the bundled economy, which a figure of a recording does not need.
+    from vmt_cli.recording import temporary_recording
+
+    return stack.enter_context(temporary_recording(argument))

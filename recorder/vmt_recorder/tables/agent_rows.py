@@ -22,6 +22,8 @@ from vmt_recorder.tables.table import Table
 from vmt_recorder.tables.values import Arrays, nan_to_absent, value_columns
 from vmt_recorder.wording import format_count
 
+_NOWHERE = np.zeros(0)
+
 
 class AgentRows(NamedTuple):
     """What an agents' table holds. `places` are the x and y of every agent and patch."""
@@ -61,9 +63,6 @@ def read_agent_rows(source: FramedTable, model: ModelColumns | None) -> AgentRow
         if is_patch.any():
             layers = build_layers(source.take(is_patch), take_rows(columns, is_patch))
     return AgentRows(agents, layers, (positions.get("x", _NOWHERE), positions.get("y", _NOWHERE)))
-
-
-_NOWHERE = np.zeros(0)
 
 
 def _agent_positions(

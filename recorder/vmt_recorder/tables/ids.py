@@ -23,7 +23,13 @@ from vmt_recorder.tables.column_names import simplify
 from vmt_recorder.tables.keys import FramedTable, KeyColumns
 from vmt_recorder.tables.options import ChoiceNeededError
 from vmt_recorder.tables.privacy import is_personal, report_personal
-from vmt_recorder.tables.table import FILE_COLUMN, ROW_NUMBER_COLUMNS, Column, Table
+from vmt_recorder.tables.table import (
+    FILE_COLUMN,
+    ROW_NUMBER_COLUMNS,
+    Column,
+    Table,
+    distinct_values,
+)
 from vmt_recorder.tables.texts import clean_text, note_look_alikes, read_kinds
 from vmt_recorder.tables.values import Arrays
 
@@ -81,8 +87,7 @@ def _read_ids(table: Table, column: Column, *, is_private: bool) -> AgentIds:
     """Keep ids that are integers. Number any others, and private ones, from 0."""
     if column.dtype == np.int64 and not is_private and column.min() > NO_AGENT:
         return AgentIds(column.to_numpy(), None)
-    # Values of mixed types are compared as text, so that 1 and "1" are one agent.
-    codes, distinct = (column.map(str) if column.dtype == object else column).factorize()
+    codes, distinct = distinct_values(column)
     names = Categorical.from_values([clean_text(int_if_whole(each)) for each in distinct.tolist()])
     labels: Texts = Categorical(names.codes[codes], names.names)
     if is_private:

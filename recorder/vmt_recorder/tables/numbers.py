@@ -13,7 +13,7 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.model.values import Floats, Mask
 from vmt_recorder.tables.options import ChoiceNeededError
 from vmt_recorder.tables.privacy import IP_ADDRESS
-from vmt_recorder.tables.table import Column, Table
+from vmt_recorder.tables.table import Column, Table, distinct_values
 
 MISSING_WORDS = (
     *("", "NA", "N/A", "n/a", "NaN", "nan", "<NA>", "None", "NULL", "null", "missing", "-", "."),
@@ -28,7 +28,7 @@ _PATTERNS = {
 }
 _TO_PYTHON = {"point": str.maketrans("", "", ", '’"), "comma": str.maketrans(",", ".", ". '’")}
 _WORD_VALUES = {"true": 1.0, "false": 0.0, "inf": math.inf, "infinity": math.inf}
-_NUMPY_SCALAR = re.compile(r"np\.\w+\((.*)\)")
+NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
 _NEGATIVE = re.compile(r"-(.*)|(.*)-|\((.*)\)")
 _CURRENCY = " $€£¥₹"
 
@@ -45,7 +45,7 @@ def parse_numbers(table: Table, column: Column) -> ParsedNumbers:
     if pd.api.types.is_numeric_dtype(column):
         numbers = np.asarray(column.to_numpy(np.float64, na_value=np.nan))
         return ParsedNumbers(numbers, np.zeros(len(numbers), np.bool_))
-    codes, distinct = (column.map(str, "ignore") if column.dtype == object else column).factorize()
+    codes, distinct = distinct_values(column)
     readings = [possible_values(str(text)) for text in distinct]
     is_ambiguous = np.array([len({*each.values()}) > 1 for each in readings] + [False])[codes]
     mark = _choose_mark(table, column, readings, is_ambiguous) if is_ambiguous.any() else "point"
@@ -71,7 +71,7 @@ def possible_values(text: str) -> dict[str, float]:
     text = unicodedata.normalize("NFKC", text).strip().replace("−", "-")
     if text in MISSING_WORDS:
         return dict.fromkeys(_PATTERNS, math.nan)
-    text, scale = _NUMPY_SCALAR.sub(r"\1", text).lower().strip(_CURRENCY).removeprefix("+"), 1
+    text, scale = NUMPY_SCALAR.sub(r"\1", text).lower().strip(_CURRENCY).removeprefix("+"), 1
     if negative := _NEGATIVE.fullmatch(text):
         text, scale = negative[negative.lastindex or 0].strip(_CURRENCY), -1
     if text.endswith("%"):

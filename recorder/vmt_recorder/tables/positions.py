@@ -10,10 +10,9 @@ import numpy as np
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.hosts.extent import MAX_COORDINATE
 from vmt_recorder.model.values import Floats
-from vmt_recorder.tables.numbers import MISSING_WORDS, require_numbers
+from vmt_recorder.tables.numbers import MISSING_WORDS, NUMPY_SCALAR, require_numbers
 from vmt_recorder.tables.table import Table
 
-_NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
 _PRINTED_VECTOR = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _NO_POINT = [math.nan] * 3
 
@@ -62,7 +61,7 @@ def _parse_point(value: Any) -> list[float]:
     parts = value
     if isinstance(value, str):
         # NumPy 2 prints a pair as "(np.int64(3), np.int64(4))".
-        text = _NUMPY_SCALAR.sub(r"\1", value) if "np." in value else value
+        text = NUMPY_SCALAR.sub(r"\1", value) if "np." in value else value
         parts = (found[1] if (found := _PRINTED_VECTOR.search(text)) else text).replace(",", " ")
         parts = parts.split()
     with suppress(TypeError, ValueError):

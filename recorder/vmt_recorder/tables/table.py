@@ -131,6 +131,15 @@ def with_mixed_columns_as_text(data: Any) -> Any:
     return data.assign(**{name: data[name].map(unambiguous_text, "ignore") for name in mixed})
 
 
+def distinct_values(column: Column) -> tuple[Any, Any]:
+    """Return each row's index among a column's distinct values, or −1 if blank, and those values.
+
+    Values of mixed types are compared as text, so that 1 and "1" are the same.
+    """
+    codes, values = (column.map(str, "ignore") if column.dtype == object else column).factorize()
+    return codes, values
+
+
 def unambiguous_text(value: object) -> str:
     """Return a cell as text. The number 1.234 becomes 1.2340, which cannot mean a thousand."""
     text = str(value)

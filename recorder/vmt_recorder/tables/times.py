@@ -14,7 +14,7 @@ from vmt_recorder.model.values import Ints
 from vmt_recorder.tables.column_names import simplify
 from vmt_recorder.tables.numbers import parse_numbers
 from vmt_recorder.tables.options import ChoiceNeededError
-from vmt_recorder.tables.table import Column, Table
+from vmt_recorder.tables.table import Column, Table, distinct_values
 
 _UNIT = re.compile(r"round|period|year|quarter|month|week|day|hour|turn|generation")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([./-])(\d\d?)\2(?:\d\d){1,2}\b")
@@ -80,7 +80,7 @@ class Timeline:
 
 def read_moments(table: Table, column: Column) -> Moments:
     """Read a column of steps, times or dates. Raise `RecordingError` if a cell is none of them."""
-    codes, _ = (column.map(str, "ignore") if column.dtype == object else column).factorize()
+    codes, _ = distinct_values(column)
     # The first row with each value stands for the others, also in messages.
     examples = column.iloc[pd.Series(codes).drop_duplicates().index]
     values = _parse_moments(table, examples) if codes.min(initial=0) >= 0 else None

@@ -142,8 +142,9 @@ class DoubleAuction:
                 trader.x, trader.y = cells[place]
                 self._settle_for(trader, step, match, ids[1 - place])
             elif self._world:
-                tariff = (settings.tariff or 0) * place
-                self._world.trade(ids[1 - place], match.price, tariff, sells=bool(place))
+                is_import = match.seller is None
+                tariff = (settings.tariff or 0) if is_import else 0
+                self._world.trade(ids[1 - place], match.price, tariff, sells=is_import)
                 self._totals.tariffs += tariff
             sides += ids[place], *gives[place], before, trader.utility if trader else 0
         self._ledger.trades.append(Trade(*sides))

@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from vmt_sim.economics.matching import match_quantities
-from vmt_sim.markets.marketplace import MARKET_X_RANGE, sell_units, spread_cells, walk
+from vmt_sim.markets.marketplace import market_stalls, match_orders, sell_units, walk
 from vmt_sim.scenario.changes import EconomySettings
 from vmt_sim.scenario.model import Scenario
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.decision import Decision, Intent
 from vmt_sim.world.exchange import Exchange, StepContext
-from vmt_sim.world.grid import Cell, cell_range
+from vmt_sim.world.grid import Cell
 from vmt_sim.world.ledger import Ledger
 from vmt_sim.world.wording import format_amount
 
@@ -97,8 +96,7 @@ class Auctioneer:
     ) -> None:
         self._agents, self._ledger, self._foraging = agents, ledger, foraging
         self._goods, self._speed = scenario.goods, max(scenario.width, scenario.height) / 8 + 1
-        columns = cell_range(MARKET_X_RANGE, scenario.width)
-        self._stalls = spread_cells(len(agents), columns, scenario.height)
+        self._stalls = market_stalls(len(agents), (scenario.width, scenario.height))
         if len(agents) == 2:
             self._stalls = [(scenario.width // 2 + dx, scenario.height // 2) for dx in (-1, 0)]
         self._price, self._call = 1.0, PriceCall(1.0, [])
@@ -219,10 +217,8 @@ class Auctioneer:
     def _clear_market(self, call: PriceCall, filled: list[float], min_quantity: float) -> None:
         """Match sellers with buyers, and trade each agent's `filled` quantity at the last price."""
         rows = list(zip(self._agents, self._stalls, call.orders, filled, strict=True))
-        sellers = [(agent, -units) for agent, _, _, units in rows if units < 0]
-        buyers = [(agent, units) for agent, _, _, units in rows if units > 0]
         partners: dict[int, int] = {}
-        for seller, buyer, units in match_quantities(sellers, buyers, min_quantity):
+        for seller, buyer, units in match_orders(self._agents, filled, min_quantity):
             self._execute_trade(seller, buyer, units, call.price)
             partners.setdefault(seller.id, buyer.id)
             partners.setdefault(buyer.id, seller.id)

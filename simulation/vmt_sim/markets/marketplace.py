@@ -1,8 +1,10 @@
 """Agents in the market place: where they stand, which affects no price, and how they pay."""
 
 import math
+from collections.abc import Iterator, Sequence
 from itertools import product
 
+from vmt_sim.economics.matching import match_quantities
 from vmt_sim.world.agent import Agent, BaseAgent
 from vmt_sim.world.decision import Decision, Intent, ReasonText
 from vmt_sim.world.grid import Cell, cell_range
@@ -19,6 +21,12 @@ def spread_cells(count: int, columns: range, height: int) -> list[Cell]:
     xs = [columns[int((column + 0.5) * len(columns) / across)] for column in range(across)]
     ys = [int((row + 0.5) * height / down) for row in range(down)]
     return list(product(xs, ys))[:count]
+
+
+def market_stalls(count: int, size: Cell) -> list[Cell]:
+    """Return `count` cells spread evenly over the market place of a grid of this size."""
+    width, height = size
+    return spread_cells(count, cell_range(MARKET_X_RANGE, width), height)
 
 
 def side_cells(count: int, x_range: tuple[float, float], size: Cell, *, left: bool) -> list[Cell]:
@@ -46,6 +54,16 @@ def walk(agent: BaseAgent, to: Cell, intent: Intent, why: str, speed: float = ma
     elif intent == "go_home":
         decision.intent = "rest"
     return decision
+
+
+def match_orders(
+    agents: Sequence[Agent], orders: Sequence[float], min_quantity: float
+) -> Iterator[tuple[Agent, Agent, float]]:
+    """Yield (seller, buyer, units) to fill each agent's order. A negative order is a sale."""
+    rows = list(zip(agents, orders, strict=True))
+    sellers = [(agent, -units) for agent, units in rows if units < 0]
+    buyers = [(agent, units) for agent, units in rows if units > 0]
+    return match_quantities(sellers, buyers, min_quantity)
 
 
 def sell_units(

@@ -5,14 +5,12 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from vmt_sim.economics.matching import match_quantities
-from vmt_sim.markets.marketplace import MARKET_X_RANGE, sell_units, spread_cells, walk
+from vmt_sim.markets.marketplace import market_stalls, match_orders, sell_units, walk
 from vmt_sim.scenario.changes import EconomySettings
 from vmt_sim.scenario.model import Scenario
 from vmt_sim.world.agent import Agent
 from vmt_sim.world.decision import Intent
 from vmt_sim.world.exchange import StepContext
-from vmt_sim.world.grid import cell_range
 from vmt_sim.world.ledger import Ledger, Transfer
 from vmt_sim.world.wording import format_amount
 
@@ -46,8 +44,7 @@ class Production:
         ]
         """What a whole day's work yields of each good, for each agent."""
         self._made: list[tuple[float, float]] = []
-        columns = cell_range(MARKET_X_RANGE, scenario.width)
-        stalls = spread_cells(len(agents), columns, scenario.height)
+        stalls = market_stalls(len(agents), (scenario.width, scenario.height))
         by_home = sorted(agents, key=lambda agent: (agent.home_x, agent.home_y))
         self._stalls = {agent.id: stall for agent, stall in zip(by_home, stalls, strict=True)}
         self.series_names = tuple(f"{good}_made" for good in self._goods)
@@ -68,13 +65,7 @@ class Production:
             cell = (agent.home_x, agent.home_y) if price is None else self._stalls[agent.id]
             walk(agent, cell, intent, self._describe_choice(agent, plan, price))
         if price is not None:
-            sellers = [
-                (a, -order) for a, order in zip(self._agents, orders, strict=True) if order < 0
-            ]
-            buyers = [
-                (a, order) for a, order in zip(self._agents, orders, strict=True) if order > 0
-            ]
-            for seller, buyer, units in match_quantities(sellers, buyers, _MIN_TRADE):
+            for seller, buyer, units in match_orders(self._agents, orders, _MIN_TRADE):
                 self._trade(seller, buyer, units, price)
 
     def details(self) -> list[dict[str, float | str]]:

@@ -94,12 +94,11 @@ def make_figure(
 
 
 def _parse_layers(diagram: Diagram, show: Sequence[str]) -> frozenset[str]:
-    """Return the layers that `show` names, each alone or several with commas between."""
-    if (
-        names := [name for each in show for name in each.split(",") if name.strip()]
-    ) and not diagram.layers:
+    """Return the layers named in `show`. Each entry is a name, or names separated by commas."""
+    names = [name.strip() for entry in show for name in entry.split(",") if name.strip()]
+    if names and not diagram.layers:
         raise RecordingError(f"{diagram.name} has no layers to show. Leave out show.")
-    return frozenset(parse_choice("layer", name.strip(), diagram.layers) for name in names)
+    return frozenset(parse_choice("layer", name, diagram.layers) for name in names)
 
 
 def _matching_step(

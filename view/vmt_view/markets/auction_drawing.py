@@ -96,9 +96,11 @@ class _AuctionChart:
             texts.append(cards.period_card(self.period, self.market, theme))
         else:
             texts.append(cards.latest_trades_card(self.sales, theme))
-        is_crowded = max(len(book.buyers.ids), len(book.sellers.ids)) > _MAX_CLICKABLE_TRADERS
-        is_cropped = (book.corners() > [axis.end + 1e-9 for axis in self.axes]).any()
-        return [*texts, *[_CROWDED] * is_crowded, *[_CROPPED] * bool(is_cropped)]
+        if max(len(book.buyers.ids), len(book.sellers.ids)) > _MAX_CLICKABLE_TRADERS:
+            texts.append(_CROWDED)
+        if (book.corners() > [axis.end + 1e-9 for axis in self.axes]).any():
+            texts.append(_CROPPED)
+        return texts
 
     @cached_property
     def sales(self) -> Floats:
