@@ -20,7 +20,7 @@ _ROUNDS = 5
 
 
 def _walkers(steps: int, agents: int) -> pd.DataFrame:
-    """Return agents that walk at random, with a wealth, a state, and a price that all share."""
+    """Return a table of random walkers, each with a wealth and a state, and a price per step."""
     rng, rows = np.random.default_rng(1), steps * agents
     x, y = (rng.normal(size=(steps, agents)).cumsum(axis=0).ravel() for _ in "xy")
     keys = {"step": np.arange(steps).repeat(agents), "id": np.tile(np.arange(agents), steps)}

@@ -266,7 +266,7 @@ class Diagram:
     shows: Literal["one run", "fork and parent", "any two runs", "any two, side by side"] = (
         "one run"
     )
-    """Which compared runs the diagram draws together. A fork's are otherwise side by side."""
+    """Which pairs of runs the diagram draws at once. A fork is always shown with its parent."""
     needs_two_runs: bool = False
     draws_many_steps: bool = False
     """Whether `draw` can draw all of `Subject.steps` at once, with values from `changing`."""

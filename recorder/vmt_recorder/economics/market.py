@@ -63,9 +63,9 @@ class Policy:
     external_cost: float = 0
     """What each unit sold costs those who are not in the market. A negative cost is a benefit."""
     world_price: float | None = None
-    """The price at which agents with no limits buy or sell any amount."""
+    """The price at which the rest of the world trades. Its agents have no values or costs."""
     tariff: float = 0
-    """What those agents pay on each unit that they sell, and add to the world price."""
+    """The duty on each unit imported. The foreign seller pays it, and adds it to the price."""
     monopoly: bool = False
     """Whether the sellers are one firm."""
     catch_tax: float = 0
@@ -174,7 +174,7 @@ class Market:
 
     @property
     def has_production(self) -> bool:
-        """Whether agents choose what to make, so that their holdings depend on the price."""
+        """Whether the agents are producers, with a recorded productivity for each good."""
         return self.productivity_attribute is not None
 
     @property

@@ -10,14 +10,14 @@ _ORDER = (
 
 
 class Report:
-    """Collects what each column was read as, and notes on anything that may be a surprise."""
+    """The report of an import for the user: how each column was read, and any assumptions made."""
 
     def __init__(self) -> None:
         self.columns: dict[str, list[str]] = defaultdict(list)
         """The names of the columns, by what they were read as."""
         self.notes: list[str] = []
         self.omissions: list[str] = []
-        """Sentences on what the recording does not hold. They are also stored in it."""
+        """Sentences that say which data the import left out. The recording stores them too."""
 
     def lines(self) -> list[str]:
         """Return a line for each use of columns, and then the notes and omissions."""

@@ -84,7 +84,7 @@ def _find_run_column(table: Table, keys: KeyColumns, *, is_expected: bool) -> st
 
 
 def _several_runs_error(table: Table, name: str, keys: KeyColumns) -> ChoiceNeededError:
-    """Return the error that lists a table's runs, each with the settings that set it apart."""
+    """Return an error that asks the user to pick a run, and lists each run's parameters."""
     count = table[name].nunique()
     first_runs = table[name].drop_duplicates().dropna().sort_values().head(_MAX_RUNS_LISTED)
     rows = table.data[table[name].isin(first_runs)]

@@ -1,4 +1,4 @@
-"""Converting a table's other columns into the agents' numeric attributes and text states."""
+"""Converting a table's data columns: numbers become agents' attributes, and text their states."""
 
 import re
 from typing import Any

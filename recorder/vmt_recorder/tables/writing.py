@@ -26,7 +26,7 @@ class ImportedRun(NamedTuple):
 
 
 def import_destination(stem: str | Path, *, overwrite: bool) -> Destination:
-    """Return both files of the run `stem`. Raise `RecordingError` if they may not be written."""
+    """Return where to write `stem`.vmtplay and `stem`.vmtrec. Raise if that is not allowed."""
     settings = replace(RecordingSettings.from_environment(), debug=True, playback=True)
     destination = Destination.from_stem(stem, settings, "overwrite" if overwrite else "create")
     destination.check_writable()

@@ -33,7 +33,7 @@ class LearningTraders:
         self._queues: list[list[Trader]] | None = None
         """The buyers' and the sellers' units that are left today."""
         self._failures = 0
-        """The rounds in which the two keenest have not agreed."""
+        """The rounds that the first buyer and seller in line have played without agreeing."""
 
     def apply_rules(self, rules: MarketRules) -> None:
         curves = rules.values, rules.costs, rules.buyers_tax, rules.sellers_tax
@@ -98,11 +98,11 @@ class LearningTraders:
         return 0 if self._going_price in (self._rules.floor, self._rules.ceiling) else self._doubt
 
     def _concession(self) -> float:
-        """Return how far past the going price the keenest two now go. It doubles each round."""
+        """Return the share of the going price that a haggler concedes. It doubles each round."""
         return self._doubt * 2.0**self._failures if self._failures else self._margin()
 
     def _is_stalemate(self) -> bool:
-        """Return whether the keenest have made their last offers in vain."""
+        """Return whether no more trades can be made, as the first in line have conceded in full."""
         keenest, concession = self._keenest, self._concession() / 2
         offers = [self._last_offer(trader) for trader in keenest]
         can_agree = len(offers) == 2 and offers[0] >= offers[1]
@@ -110,7 +110,7 @@ class LearningTraders:
         return not keenest or (bool(has_conceded) and not can_agree)
 
     def _haggle(self, rng: RandomSource) -> Match | None:
-        """Let one of the keenest two quote, and the other accept or refuse."""
+        """Play one round between the first buyer and seller in line. Return any trade agreed."""
         keenest, concession = self._keenest, self._concession()
         maker = keenest[int(rng.random() * len(keenest))]
         taker = keenest[0] if maker is keenest[-1] else keenest[-1]

@@ -1,4 +1,4 @@
-"""Agents in the market place: where they stand, which affects no price, and how they pay."""
+"""Helpers for markets: placing agents on the grid, matching their orders and settling sales."""
 
 import math
 from collections.abc import Iterator, Sequence

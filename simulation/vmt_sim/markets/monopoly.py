@@ -25,7 +25,7 @@ class Monopolist:
         """The most that each unit's buyer would hand over, in ascending order."""
         self._costs: list[float] = []
         self._trials: list[float] = []
-        """What buyers paid in all at each price tried since their values changed."""
+        """The prices tried since the buyers' values last changed, including any tax on buyers."""
         self._queues: list[list[Trader]] | None = None
         self.price, self.is_trial = 0.0, True
 

@@ -20,7 +20,7 @@ _MIN_TRADE = 1e-7
 
 
 class DayPlan(NamedTuple):
-    """The share of its day that an agent spends on the first good, and how much of it it keeps."""
+    """The share of its day that an agent spends making the first good, and how much it keeps."""
 
     share: float
     consumed: float

@@ -12,7 +12,7 @@ from vmt_sim.world.random_draws import RandomSource
 
 @dataclass(frozen=True, slots=True)
 class MarketRules:
-    """The settings as traders meet them. A price is what the buyer hands to the seller."""
+    """The taxes and price limits in force. A price is what the buyer hands to the seller."""
 
     settings: EconomySettings
     allows_losses: bool
@@ -111,7 +111,7 @@ class Strategy(Protocol):
 
 
 def set_limits(traders: Sequence[Trader], settings: EconomySettings) -> None:
-    """Turn and shift the listed limits. A trader who has traded today keeps its own for the day."""
+    """Apply the slope and shift settings to the limits of each trader who has not traded today."""
     sides = (
         [x for t in traders if t.is_buyer == side for x in t.listed_limits]
         for side in (True, False)

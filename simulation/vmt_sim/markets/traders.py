@@ -35,7 +35,7 @@ class Trader(BaseAgent):
     listed_limits: tuple[float, ...]
     """The scenario's value or cost of each unit, in the order in which they are traded."""
     limits: tuple[float, ...] = ()
-    """The listed limits, after any change of slope and any shift."""
+    """Each unit's value or cost today: the scenario's, after the slope and shift settings."""
     quote: float | None = None
     deals: list[Deal] = field(default_factory=list)
     """Today's trades."""

@@ -14,7 +14,7 @@ from vmt_view.marks import NO_POINTS, Line, Mark, Points, Text, join_pieces
 
 
 def regime_marks(theory: SupplyAndDemand, book: AuctionBook, *, is_smooth: bool) -> list[Mark]:
-    """Draw the curves and labels of whichever of the three are in force."""
+    """Draw the curves and labels for any external cost, world price or monopoly in force."""
     policy = theory.policy
     return [
         *(_social_cost_marks(theory) if policy.external_cost else ()),
