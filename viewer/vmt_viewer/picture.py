@@ -20,7 +20,8 @@ from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import message_box
 from vmt_viewer.panels import notices, timeline
 from vmt_viewer.panels.caption import draw_caption, equation_height
-from vmt_viewer.panels.header import draw_fork_outcome, draw_header
+from vmt_viewer.panels.header import draw_header
+from vmt_viewer.panels.outcome import draw_fork_outcome
 from vmt_viewer.panels.search_bar import draw_search_bar
 from vmt_viewer.panels.side import SidePanel, draw_side_panel
 from vmt_viewer.world.painter import paint_shapes

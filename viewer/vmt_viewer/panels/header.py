@@ -1,9 +1,9 @@
-"""The bars along the top: the run's title and tabs and, beside a fork, the fork's outcome."""
+"""The bar along the top: the run's title, and either its tabs or the present moment."""
 
 from pygame import Rect
 
 from vmt_assets.palette import mix_colors
-from vmt_recorder.run import Overview, describe_step, without_run_folders
+from vmt_recorder.run import Overview, describe_step
 from vmt_recorder.wording import format_count
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.playback.caches import Moment
@@ -11,19 +11,10 @@ from vmt_view.playback.run_set import RunSet
 from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.commands import Show
 from vmt_view.state.view import ViewState
-from vmt_view.text import wrap_evenly
 from vmt_viewer.paint.canvas import Canvas, rect_at
-from vmt_viewer.paint.widgets import Column, draw_action_button, draw_pill, pill_rect
+from vmt_viewer.paint.widgets import draw_action_button, draw_pill, pill_rect
 from vmt_viewer.panels.notices import all_tabs
 
-_OUTCOME_BUTTONS = {
-    "what_if": "Try another",
-    "repeat": "Is it chance?",
-    "go_back": "Go back",
-    "keep": "Keep the fork",
-}
-_BUTTON_SIZE = 104, 26
-_SINGLE_PAIR_NOTICE = "This is one pair of runs, so some of the difference may be chance."
 _NOTICES_TAB = "Notices", "What the recording lacks, or the window leaves out"
 
 
@@ -90,39 +81,3 @@ def _draw_tabs(canvas: Canvas, rect: Rect, runs: RunSet, view: ViewState) -> int
             canvas.fill(line.inflate(-canvas.unit, 0), theme.accent)
         right = tab.left
     return right
-
-
-def draw_fork_outcome(canvas: Canvas, rect: Rect, runs: RunSet, *, controls: bool) -> None:
-    """Draw the bar that sums up how a "what if?" fork differs from its parent run."""
-    comparison = runs.fork_comparison
-    assert comparison is not None
-    theme, inside = canvas.theme, rect.inflate(-4 * canvas.unit, 0)
-    canvas.fill(rect, theme.panel)
-    canvas.fill(Rect(rect.left, rect.bottom - 1, rect.width, 1), theme.line)
-    canvas.stripe(rect, rect.left, canvas.px(4), theme.accent)
-    if controls:
-        inside.width = _draw_outcome_buttons(canvas, inside) - inside.left - 2 * canvas.unit
-    notice = comparison.problem or _SINGLE_PAIR_NOTICE
-    if runs.growing:
-        notice = "Still recording, so this is the outcome so far."
-    elif comparison.repeats:
-        notice = f"{comparison.repeats.verdict} Charts over time shade their range."
-    room = inside.height - canvas.line_height(SMALL)
-    for size in (17, BODY, SMALL, 11):
-        line_count = len(wrap_evenly(runs.fork_summary, canvas.face(size, bold=True), inside.width))
-        if (spare := room - line_count * canvas.line_height(size)) >= canvas.px(6):
-            break
-    column, color = Column(canvas, inside), theme.warning if comparison.problem else theme.muted
-    column.y += max(spare, 0) // 2
-    column.paragraph(runs.fork_summary, size, bold=True, max_lines=line_count)
-    column.paragraph(without_run_folders(notice, *runs), SMALL, color, max_lines=1)
-
-
-def _draw_outcome_buttons(canvas: Canvas, area: Rect) -> int:
-    """Draw two rows of two buttons at the right, and return their left edge."""
-    (width, height), gap = map(canvas.px, _BUTTON_SIZE), canvas.px(4)
-    left, top = area.right - 2 * width - gap, area.centery - height - gap // 2
-    for index, (action, words) in enumerate(_OUTCOME_BUTTONS.items()):
-        at = left + index % 2 * (width + gap), top + index // 2 * (height + gap)
-        draw_action_button(canvas, Rect(at, (width, height)), words, action)
-    return left

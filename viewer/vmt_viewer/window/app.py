@@ -1,7 +1,7 @@
 """The window: its event loop, its current screen, and the input that all screens share."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,7 +30,7 @@ from vmt_viewer.window.player import Player
 from vmt_viewer.window.popups import Prompt
 from vmt_viewer.window.presenter import HINT, Presenter
 from vmt_viewer.window.saving import Saver
-from vmt_viewer.window.screen import FirstView, Screen
+from vmt_viewer.window.screen import FirstView, Screen, Shell
 from vmt_viewer.window.start import StartScreen
 from vmt_viewer.window.what_if import WhatIf
 
@@ -126,7 +126,12 @@ class App:
         self.prompt = prompt
 
     def open(
-        self, files: RunFiles, first_view: FirstView, compared: RunFiles | None = None
+        self,
+        files: RunFiles,
+        first_view: FirstView,
+        compared: RunFiles | None = None,
+        *,
+        make_player: Callable[[Shell, RunSet, ViewState], Player] = Player,
     ) -> None:
         """Play a run once it has a frame, and take over its files. Raises `RecordingError`.
 
@@ -143,7 +148,7 @@ class App:
             for each in filter(None, (files, compared)):
                 each.close()
             raise
-        self._switch_screen(Player(self, runs, view))
+        self._switch_screen(make_player(self, runs, view))
         run = runs.main
         file_notice = None if run.growing or run.no_playback_notice else files.notice
         if notice := run.bookmarks.problem or file_notice:
