@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 from typing import TYPE_CHECKING
-from unicodedata import bidirectional
 
 from vmt_recorder.errors import RecordingError
 from vmt_view.fonts import describe_missing, font_with
@@ -30,15 +29,12 @@ def missing_letters(text: str, file: str | None) -> list[str]:
 
 @lru_cache(maxsize=4)
 def font_notices(text: str, file: str | None) -> tuple[str, ...]:
-    """Return warnings about missing letters and right-to-left script in `text`.
+    """Return a warning if `text` has letters that no font can draw.
 
     `file` is a font to try in addition to the usual ones.
     """
     missing = missing_letters(text, file)
-    notices = [describe_missing(missing)] if missing else []
-    if any(bidirectional(letter) in ("R", "AL") for letter in set(text)):
-        notices.append("Right-to-left names are drawn in reverse here, but not on the web pages.")
-    return tuple(notices)
+    return (describe_missing(missing),) if missing else ()
 
 
 @lru_cache(maxsize=8192)

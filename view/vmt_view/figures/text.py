@@ -9,12 +9,14 @@ from matplotlib.text import Text
 
 from vmt_recorder.errors import print_to_stderr
 from vmt_recorder.model import to_one_line
+from vmt_view.direction import LEFT_TO_RIGHT, has_right_to_left, label_direction, mark_for_layout
 from vmt_view.fonts import describe_missing, font_with
 
 _FAMILY = "DejaVu Sans"
 """The default font family, which comes with matplotlib."""
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 """Characters that no font draws, most of which XML forbids. Newline is allowed."""
+_EMBED_RIGHT_TO_LEFT, _END_EMBEDDING = "\u202b", "\u202c"
 
 
 def truncate_text(text: str, max_length: int) -> str:
@@ -33,8 +35,18 @@ def remove_control_characters(figure: Figure) -> None:
 
 
 def printable(text: str) -> str:
-    """Return `text` with each control character, other than newline, replaced by a space."""
-    return _CONTROL_CHARACTERS.sub(" ", text)
+    """Return `text` with each control character, other than newline, replaced by a space.
+
+    Right-to-left text stays in reading order, since matplotlib and SVG viewers reorder it. But
+    they would each guess the direction of a line in their own way, so it is marked.
+    """
+    text = _CONTROL_CHARACTERS.sub(" ", text)
+    if not has_right_to_left(text) or text.startswith((_EMBED_RIGHT_TO_LEFT, LEFT_TO_RIGHT)):
+        return text
+    lines = text.split("\n")
+    if label_direction(text) != LEFT_TO_RIGHT:
+        return "\n".join(_EMBED_RIGHT_TO_LEFT + line + _END_EMBEDDING for line in lines)
+    return "\n".join(mark_for_layout(LEFT_TO_RIGHT + line) for line in lines)
 
 
 def prepare_text(figure: Figure) -> None:
