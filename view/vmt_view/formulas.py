@@ -8,7 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from vmt_view.direction import has_right_to_left
 from vmt_view.fonts import font_with
+from vmt_view.latex import to_mathtext
 
 FORMULA = re.compile(r"\\\((.+?)\\\)", re.DOTALL)
 
@@ -28,8 +30,10 @@ def check_formula(source: str) -> None:
             "the maths has a line break, or a backslash that TOML took for one of its own. "
             "Write it on one line, in single quotes."
         )
-    for letter in (each for each in source if font_with(each) != font_with("x")):
-        raise ValueError(f"{letter!r} cannot be set as maths; put it outside the formula.")
+    for letter in source:
+        # mathtext has one font, and always sets its letters from left to right.
+        if font_with(letter) != font_with("x") or has_right_to_left(letter):
+            raise ValueError(f"{letter!r} cannot be set as maths; put it outside the formula.")
     try:
         width, height, *_ = _typeset_with_matplotlib("path", source, 1)
     except (ValueError, RecursionError) as error:
@@ -53,7 +57,7 @@ def formula_outline(source: str, size: int) -> tuple[str, tuple[int, int, int, i
     from matplotlib.textpath import TextPath
 
     commands = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
-    outline = TextPath((0, 0), _latex_to_mathtext(source), prop=_math_font(size))
+    outline = TextPath((0, 0), to_mathtext(source), prop=_math_font(size))
     parts, corners = [], [(0, 0)]
     for values, code in outline.iter_segments(simplify=False):
         vertices = values.reshape(-1, 2) if code in commands else ()
@@ -67,19 +71,10 @@ def formula_outline(source: str, size: int) -> tuple[str, tuple[int, int, int, i
 def _typeset_with_matplotlib(output: Literal["path", "agg"], source: str, pixels: int) -> Any:
     from matplotlib.mathtext import MathTextParser
 
-    return MathTextParser(output).parse(_latex_to_mathtext(source), 72, _math_font(pixels))
+    return MathTextParser(output).parse(to_mathtext(source), 72, _math_font(pixels))
 
 
 def _math_font(size: int) -> Any:
     from matplotlib.font_manager import FontProperties
 
     return FontProperties(size=size, math_fontfamily="dejavusans")
-
-
-def _latex_to_mathtext(source: str) -> str:
-    # To matplotlib, a bare dollar ends the maths and a bare percent sign is an error.
-    escaped = re.sub(r"(?<!\\)[$%]", r"\\\g<0>", source)
-    # A lecturer's fractions are full size. matplotlib lacks these three of LaTeX’s names.
-    escaped = re.sub(r"\\(le|ge)\b", r"\\\1q", escaped.replace(r"\frac", r"\dfrac"))
-    escaped = re.sub(r"\\implies\b", r"\\Rightarrow", escaped)
-    return f"${escaped}$"
