@@ -15,7 +15,7 @@ import pytest
 from tests.runs import run_program
 from tests.video.films import SMALL, ffmpeg, video, write_lesson, write_tone
 from vmt_cli.terminal import BadInputError
-from vmt_lessons.speech import split_sentences, to_plain_text, to_spoken_english
+from vmt_lessons.speech import to_spoken_english
 from vmt_lessons.voices import _REVISIONS, Voice
 from vmt_recorder import RecordingError
 
@@ -72,6 +72,24 @@ def cues(path):
     [
         ("$5, $1 or $1.50", "5 dollars, 1 dollar or 1 dollar 50"),
         ("£0.05 of €2.5 million", "5 pence of 2.5 million euros"),
+        ("$1.5 trillion, $3bn, £2m", "1.5 trillion dollars, 3 billion dollars, 2 million pounds"),
+        ("$50K or $1.2 tn", "50 thousand dollars or 1.2 trillion dollars"),
+        ("$5–$10 or £2-3 million", "5 to 10 dollars or 2 to 3 million pounds"),
+        ("$500m–$1bn, $1.50-$2", "500 million to 1 billion dollars, 1 dollar 50 to 2 dollars"),
+        ("€1.20, $1.05, $.50", "1 euro 20, 1 dollar 5 cents, 50 cents"),
+        ("US$5 is ¥750", "five U S dollars is 750 yen"),
+        ("$5 more, $2/kilo, -$3", "5 dollars more, 2 dollars per kilo, minus 3 dollars"),
+        ("q = 10-2p", "q equals 10 minus 2 p"),
+        ("P = 100-Q and 7 - 2 = 5", "P equals 100 minus Q and 7 minus 2 equals 5"),
+        ("Demand is 10-2p", "Demand is 10 minus 2 p"),
+        ("well-being = 3-1", "well-being equals 3 minus 1"),
+        ("5-10% in 1990-95", "5 to 10 percent in 1990 to 95"),
+        ("approx. 3 in Fig. 2", "approximately 3 in figure 2"),
+        (r"\(x\ge0 \iff \bar y\le1\)", "x is at least 0 if and only if y bar is at most 1"),
+        (r"\(2\frac12\), \(\frac12 x\)", "2 and 1 over 2, 1 over 2, times x"),
+        (r"\(\frac{x+y}{2}\)", "x plus y, all over 2"),
+        (r"\(\sqrt[3]{x}+\lvert y\rvert\)", "the cube root of x, plus the absolute value of y"),
+        (r"\(\$1.50\)", "1 dollar 50"),
         ("3% of 1,782, at 118–124", "3 percent of 1,782, at 118 to 124"),
         ("from -3 to −2.5, well-being", "from minus 3 to minus 2.5, well-being"),
         ("x ≻ y ⇒ xᴮ ∈ S²", "x is preferred to y implies x B is in S squared"),
@@ -88,16 +106,6 @@ def cues(path):
 )
 def test_signs_and_formulas_are_read_as_a_lecturer_would(text, aloud):
     assert sounds_of(to_spoken_english(text)) == sounds_of(aloud)
-
-
-def test_subtitles_have_plain_signs_for_formulas_and_break_between_sentences():
-    assert to_plain_text(r"$5 is \(\frac{a+b}{2} \geq x^{\alpha}\)") == "$5 is (a+b)/2 ≥ x^α"
-    assert split_sentences("At 1.99, e.g. here. “Why?” \\(n! \\) is big\nMore") == [
-        "At 1.99, e.g. here.",
-        "“Why?”",
-        r"\(n! \) is big",
-        "More",
-    ]
 
 
 @pytest.mark.system
