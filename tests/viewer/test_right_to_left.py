@@ -93,6 +93,11 @@ def test_a_wrapped_paragraph_starts_on_its_first_line_and_keeps_its_direction():
     assert (first, second) == (LAMED * 3 + SHIN * 3, QOF * 3 + "had")
 
 
+def test_latin_names_do_not_turn_a_hebrew_caption_round_but_an_english_sentence_does():
+    assert rows_of(f"{SHIN} 3 Ho Ha") == [f"HoHa3{SHIN}"]
+    assert rows_of(f"{SHIN} had no 3") == [f"{SHIN}hadno3"]
+
+
 def test_formulas_take_their_places_in_a_hebrew_line_and_still_run_left_to_right():
     [row] = rows_of(rf"{SHIN} \(40\) {LAMED} ({QOF} \(23\) )")
     assert row == "".join(["(", "23", QOF, ")", LAMED, "40", SHIN])

@@ -22,19 +22,20 @@ def has_right_to_left(text: str) -> bool:
 def paragraph_direction(text: str) -> str:
     """Return the direction of text that a lesson's author wrote.
 
-    Unless it starts with a mark, it is right-to-left if its first word and half of its words are.
-    Numbers, initials and one-letter symbols belong to no language, and are not counted.
+    Unless it starts with a mark, it is right-to-left if its first word is, and it has no more
+    lower-case words than right-to-left ones. Numbers, initials and symbols are not words.
     """
     if text.startswith(LEFT_TO_RIGHT) or not has_right_to_left(text):
         return LEFT_TO_RIGHT
     if text.startswith(RIGHT_TO_LEFT):
         return RIGHT_TO_LEFT
-    votes = [
-        has_right_to_left(word)
+    words = [
+        word
         for word in text.split()
         if has_right_to_left(word) or (_TWO_LETTERS.search(word) and not word.isupper())
     ]
-    return RIGHT_TO_LEFT if votes[0] and 2 * sum(votes) >= len(votes) else LEFT_TO_RIGHT
+    is_outnumbered = sum(map(str.islower, words)) > sum(map(has_right_to_left, words))
+    return RIGHT_TO_LEFT if has_right_to_left(words[0]) and not is_outnumbered else LEFT_TO_RIGHT
 
 
 def label_direction(text: str) -> str:

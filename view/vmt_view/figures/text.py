@@ -38,10 +38,12 @@ def printable(text: str) -> str:
     """Return `text` with each control character, other than newline, replaced by a space.
 
     Right-to-left text stays in reading order, since matplotlib and SVG viewers reorder it. But
-    they would each guess the direction of a line in their own way, so it is marked.
+    they would each guess the direction of a mixed line in their own way, so it is marked.
     """
     text = _CONTROL_CHARACTERS.sub(" ", text)
     if not has_right_to_left(text) or text.startswith((_EMBED_RIGHT_TO_LEFT, LEFT_TO_RIGHT)):
+        return text
+    if all(map(has_right_to_left, "".join(text.split()))):
         return text
     lines = text.split("\n")
     if label_direction(text) != LEFT_TO_RIGHT:
