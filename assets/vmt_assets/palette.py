@@ -60,7 +60,11 @@ _KNOWN_GOODS = {
         ("grain wheat", ORANGE, "grain"),
         ("wood timber", VERMILLION, "wood"),
         ("cloth", BLUE, "cloth"),
-        ("coins coin money gold", ORANGE, "coins"),
+        ("coins coin money gold dollars euros pounds", ORANGE, "coins"),
+        ("steel iron", GREY, "bar"),
+        ("paper", GREY, "square"),
+        ("petrol gasoline oil", BLUE, "drop"),
+        ("labour labor", SKY, "circle"),
         ("gems gem diamonds diamond", GREY, "gem"),
     )
     for name in names.split()
@@ -142,6 +146,13 @@ def contrast_ratio(color: str, other: str) -> float:
     """Return the contrast of two colours as WCAG defines it, from 1 for none to 21."""
     darker, lighter = sorted(map(_luminance, (color, other)))
     return (lighter + 0.05) / (darker + 0.05)
+
+
+def legible_color(color: str, background: str) -> str:
+    """Return `color`, made darker or lighter if text in it could not be read on `background`."""
+    end = max("#000000", "#ffffff", key=lambda each: contrast_ratio(each, background))
+    shades = (mix_colors(color, end, level / 20) for level in range(20))
+    return next((each for each in shades if contrast_ratio(each, background) >= 4.5), end)
 
 
 def _luminance(color: str) -> float:

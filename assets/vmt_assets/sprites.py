@@ -8,10 +8,21 @@ from vmt_assets.palette import mix_colors
 
 _SVG_FOLDER = files("vmt_assets") / "svg"
 _GREY_PATTERN = re.compile(r"#([0-9a-f]{2})\1\1")
+_SMILE_PATTERN = re.compile(r'd="M([\d.]+) (\d+) Q32 \d+ ([\d.]+) \d+"')
+_TEAR = 'q-5 7 0 8.5 q5 -1.5 0 -8.5" fill="#2f86d6" stroke="#eaf4ff" stroke-width="1.2"/>'
+
+EXPRESSIONS = "glad", "plain", "sad"
+"""The faces that an agent's sprite can have. It is stored with the first."""
 
 
 def sprite_names() -> list[str]:
     return sorted(file.name.removesuffix(".svg") for file in _SVG_FOLDER.iterdir())
+
+
+def with_expression(sprite: str, expression: str) -> str:
+    """Return the name of an agent's sprite with another face. Other sprites have none."""
+    has_face = sprite.startswith("agent-") and expression != EXPRESSIONS[0]
+    return f"{sprite}:{expression}" if has_face else sprite
 
 
 def sprite_svg(name: str, *, size: int = 64, tint: str = "#ffffff", hollow: bool = False) -> str:
@@ -43,4 +54,12 @@ def _outline_svg(name: str) -> str:
 
 @cache
 def _read_svg(name: str) -> str:
-    return (_SVG_FOLDER / f"{name}.svg").read_text(encoding="utf-8")
+    stem, _, expression = name.partition(":")
+    svg = (_SVG_FOLDER / f"{stem}.svg").read_text(encoding="utf-8")
+    if not (smile := expression and _SMILE_PATTERN.search(svg)):
+        return svg
+    left, y, right = map(float, smile.groups())
+    if expression == "plain":
+        return svg.replace(smile[0], f'd="M{left + 1} {y + 3} H{right - 1}"')
+    svg = svg.replace(smile[0], f'd="M{left} {y + 7} Q32 {y - 3} {right} {y + 7}"')
+    return svg.replace("</svg>", f'  <path d="M{right + 5} {y - 8} {_TEAR}\n</svg>')

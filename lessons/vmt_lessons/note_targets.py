@@ -78,7 +78,7 @@ def points_into_world(scene: Scene, note: NoteTable) -> bool:
 def check_note_target_is_visible(scene: Scene, callout: Callout) -> None:
     """Raise `ValueError` unless the end of the scene shows what a note points at."""
     note, step = callout.note, scene.run.step_at(scene.last)
-    x, y = note.point or note.place or (0, 0)
+    x, y = map(float, note.point or note.place or (0, 0))
     if points_into_world(scene, note):
         view = replace(scene.final_view, caption=None)
         target = (x, y) if note.agent is None else int(note.agent)

@@ -44,12 +44,16 @@ class StepNames:
         return run.index_of(step)
 
     def _look_up(self, text: str) -> int:
-        """Return the step that a text such as "150", "first trade" or "end - 10" refers to."""
+        """Return the step that a text such as "150", "first trade" or "day 8 - 10" refers to."""
         name, offset = normalize_name(text), 0
         if name not in self._steps and name.isdecimal():
             return int(name)
         if name not in self._steps and (match := _NAME_WITH_OFFSET.fullmatch(name)):
             name, offset = match[1], int(match[3]) * (1 if match[2] == "+" else -1)
+        market, (word, _, number) = self._run.market, name.rpartition(" ")
+        is_period = market.period and word == normalize_name(market.period_name)
+        if name not in self._steps and is_period and number.isdecimal():
+            return int(number) * (market.period or 1) + offset
         if name not in self._steps and name in ("first trade", "last trade"):
             raise ValueError("the run has no trade; point at a step instead.")
         if name not in self._steps and self._run.bookmarks.problem:

@@ -1,10 +1,12 @@
 """Building a lesson's scenes: adding words, images, sounds and a duration to each view."""
 
+import math
 from dataclasses import replace
 
 from vmt_lessons.folder import LessonFolder
 from vmt_lessons.fonts import missing_letters
 from vmt_lessons.images import SlideImage, check_image
+from vmt_lessons.numbers import LessonNumbers
 from vmt_lessons.parsing import LessonErrors, ParsedLesson
 from vmt_lessons.recordings import LessonRecordings
 from vmt_lessons.scene_views import SceneViewBuilder
@@ -19,6 +21,7 @@ from vmt_view.state.view import ViewState
 
 _CHARACTERS_READ_PER_SECOND = 15
 _EQUATION_READING_SECONDS = 2
+_MIN_PLAYING_SECONDS = 1.5
 _MIN_DEFAULT_SECONDS, _MAX_DEFAULT_PLAYING_SECONDS = 3, 20
 
 
@@ -33,9 +36,9 @@ def build_scenes(
     # If any scene has a caption, all leave room for one, so that the picture does not jump.
     has_captions = any(table.caption or table.question for table in lesson.scenes)
     first_view = replace(first_view, caption="" if has_captions else None)
-    builder, scenes = SceneViewBuilder(recordings, first_view, errors), []
-    for table in lesson.scenes:
-        scene = builder.build_next(table)
+    numbers = LessonNumbers(recordings, lesson.top.numbers)
+    builder, scenes = SceneViewBuilder(recordings, numbers, first_view, errors), []
+    for scene, table in map(builder.build_next, lesson.scenes):
         _check_letters(table, scene, errors)
         if table.title:
             scene = replace(scene, card=TitleCard(table.title, table.subtitle))
@@ -51,7 +54,7 @@ def build_scenes(
                     if lesson.top.narration:
                         raise ValueError("the lesson has a narration already; keep one of them.")
                     sound = Sound.from_file(folder.media_file(table.audio[index]), say or "")
-                    part = replace(part, sounds=(sound,))
+                    part = replace(part, sounds=(replace(sound, start=part.words_start),))
             scenes.append(part)
     return schedule_scenes(scenes)
 
@@ -61,34 +64,47 @@ def _split_question_and_answer(table: SceneTable, scene: Scene) -> list[Scene]:
     staging, caption = scene.staging, "\n".join(filter(None, (table.caption, table.question)))
     if not table.answer:
         staging = replace(staging, asks=bool(table.question))
-        return [_with_caption_and_duration(scene, caption, staging, table.seconds)]
+        return [_with_duration(_with_caption(scene, caption, staging), table.seconds, table.speed)]
     # The question waits at the first step, and hides the new layers, highlights and notes.
     old_layers = Reveal(staging.reveal.shown).without(staging.reveal.entering)
     asking = Staging(staging.diagram_alone, old_layers, equation=staging.equation, asks=True)
-    question = replace(scene, last=scene.first, callouts=())
-    return [
-        _with_caption_and_duration(question, caption, asking, None),
-        _with_caption_and_duration(scene, table.answer, staging, table.seconds),
-    ]
+    question = _with_caption(replace(scene, last=scene.first, callouts=()), caption, asking)
+    answer = _with_caption(scene, table.answer, staging)
+    is_drawn_first = staging.reveal.entering or scene.first != scene.last
+    answer = replace(answer, question=caption) if is_drawn_first and not table.seconds else answer
+    return [_with_duration(question), _with_duration(answer, table.seconds, table.speed)]
 
 
-def _with_caption_and_duration(
-    scene: Scene, caption: str, staging: Staging, seconds: float | None
-) -> Scene:
-    """Return the scene with a caption, a layout and highlights (`staging`), and a duration.
-
-    Without `seconds`, it lasts long enough to read, and to play its steps at normal speed.
-    """
-    texts = [*(scene.card or ()), caption, *(callout.note.text for callout in scene.callouts)]
-    reading = 1 + sum(map(len, texts)) / _CHARACTERS_READ_PER_SECOND
-    if staging.asks:
-        reading += QUESTION_PAUSE_SECONDS
-    if staging.equation:
-        reading += _EQUATION_READING_SECONDS
-    playing = min(abs(scene.last - scene.first) / STEPS_PER_SECOND, _MAX_DEFAULT_PLAYING_SECONDS)
-    default_seconds = round(max(reading, playing, _MIN_DEFAULT_SECONDS), 1)
+def _with_caption(scene: Scene, caption: str, staging: Staging) -> Scene:
     view = replace(scene.view, staging=staging, caption=caption or scene.view.caption)
-    return replace(scene, view=view, end=seconds or default_seconds)
+    return replace(scene, view=view)
+
+
+def _with_duration(scene: Scene, seconds: float | None = None, speed: float | None = None) -> Scene:
+    """Return the scene with its length: `seconds`, or long enough to watch it and to read it.
+
+    A scene that ends on notes or an answer finishes its steps first, and then holds still.
+    """
+    if seconds:
+        return replace(scene, end=seconds)
+    playing = abs(scene.last - scene.first) / STEPS_PER_SECOND / (speed or 1)
+    playing = playing if speed else min(playing, _MAX_DEFAULT_PLAYING_SECONDS)
+    if playing and (speed or scene.callouts or scene.question):
+        scene = replace(scene, play_seconds=round(max(playing, _MIN_PLAYING_SECONDS), 1))
+    scene = replace(scene, end=math.inf)
+    words = _reading_seconds([*(scene.card or ()), scene.view.caption or ""])
+    notes = _reading_seconds([callout.note.text for callout in scene.callouts])
+    words += _EQUATION_READING_SECONDS if scene.staging.equation else 0
+    reading = 1 + max(scene.words_start + words, scene.notes_start if notes else 0) + notes
+    reading += QUESTION_PAUSE_SECONDS if scene.staging.asks else 0
+    # New layers get at most half of a scene, and those of an answer must not be hurried.
+    drawing = 2 * scene.layer_times[1] if scene.question else 0
+    watching = max(playing, scene.play_seconds or 0, drawing)
+    return replace(scene, end=round(max(reading, watching, _MIN_DEFAULT_SECONDS), 1))
+
+
+def _reading_seconds(texts: list[str]) -> float:
+    return sum(map(len, texts)) / _CHARACTERS_READ_PER_SECOND
 
 
 def _check_letters(table: SceneTable, scene: Scene, errors: LessonErrors) -> None:

@@ -6,7 +6,9 @@ from dataclasses import replace
 from functools import cache
 
 from vmt_assets.checked_toml import choice_parser
+from vmt_lessons.filling import fill_note, fill_scene
 from vmt_lessons.note_targets import check_note_target_is_visible, drawn_layers, panel_charts
+from vmt_lessons.numbers import SELECTED_AGENTS, LessonNumbers, Viewpoint, selected_agent
 from vmt_lessons.parsing import LessonErrors
 from vmt_lessons.positions import StepNames, camera_centered_on
 from vmt_lessons.recordings import LessonRecordings
@@ -37,8 +39,14 @@ _TEXTBOOK_TERM_HINTS = {
 class SceneViewBuilder:
     """Builds the view of each scene in turn, and holds the settings that later scenes inherit."""
 
-    def __init__(self, recordings: LessonRecordings, view: ViewState, errors: LessonErrors) -> None:
-        self._recordings, self._errors = recordings, errors
+    def __init__(
+        self,
+        recordings: LessonRecordings,
+        numbers: LessonNumbers,
+        view: ViewState,
+        errors: LessonErrors,
+    ) -> None:
+        self._recordings, self._numbers, self._errors = recordings, numbers, errors
         self._step_names = cache(StepNames)
         self._number = self._first = self._last = 0
         self._run_names: tuple[str, str | None] = MAIN_RUN, None
@@ -49,14 +57,24 @@ class SceneViewBuilder:
         self._panel_error = ""
         self._is_panel_name_valid, self._was_panel_shown = True, False
 
-    def build_next(self, table: SceneTable) -> Scene:
-        """Return the next scene with its runs, steps, view and notes, but no words or timing."""
+    def build_next(self, table: SceneTable) -> tuple[Scene, SceneTable]:
+        """Return the next scene without words or timing, and its table with the numbers in it."""
         self._number += 1
         self._apply_runs(table)
         self._apply_steps(table)
         self._apply_selection_and_camera(table)
+        if not self._errors.has_error_in(self._number):
+            table = fill_scene(table, self._numbers, self._viewpoint(0), self._errors, self._number)
         self._apply_appearance(table)
         self._apply_panel(table)
+        return self._build_scene(table), table
+
+    def _viewpoint(self, side: int) -> Viewpoint:
+        """Return where the scene's numbers are read, in its own run (0) or the compared one (1)."""
+        first, last = map(self._runs.main.step_at, (self._first, self._last))
+        return Viewpoint(self._runs[side], first, last, self._view.selection)
+
+    def _build_scene(self, table: SceneTable) -> Scene:
         view = replace(self._view, panel=None) if self._layout == "world" else self._view
         can_draw = self._is_panel_name_valid and self._check_panel(table, view)
         entering = self._apply_layers(table.show) if can_draw and table.show is not None else ()
@@ -70,6 +88,9 @@ class SceneViewBuilder:
         scene = Scene(self._number, self._runs, view, self._first, self._last)
         if not can_draw or self._errors.has_error_in(self._number):
             return scene
+        if table.zoom_to:
+            with self._collect_errors_under("zoom_to"):
+                scene = self._zoomed_to(scene, table.zoom_to)
         if table.highlight:
             with self._collect_errors_under("highlight"):
                 scene = self._with_highlight(scene, table.highlight)
@@ -130,6 +151,9 @@ class SceneViewBuilder:
         raise ValueError(f"there are no traders in {steps}; name the agents by their ids.")
 
     def _find_agent(self, agent: int | str) -> int:
+        word, labels = normalize_name(str(agent)), self._runs.main.names.ids_by_label
+        if word in SELECTED_AGENTS and word not in map(normalize_name, labels):
+            return selected_agent(self._view.selection, word)
         step = self._runs.main.step_at(min(self._first, self._last))
         return find_agent([*self._runs], agent, step)
 
@@ -211,12 +235,22 @@ class SceneViewBuilder:
         self._shown_layers = frozenset(named)
         return () if previous is None else tuple(name for name in named if name not in previous)
 
+    def _zoomed_to(self, scene: Scene, layer: str) -> Scene:
+        """Return the scene with its diagram's axes closed in on a layer."""
+        if layers := self._available_layers([layer]):
+            _parse_layer(layer, layers)
+        if layer not in drawn_layers(scene):
+            raise ValueError(f"the scene shows nothing of the layer {layer}.")
+        staging = replace(scene.staging, reveal=replace(scene.view.reveal, zoomed_to=layer))
+        return replace(scene, view=replace(scene.view, staging=staging))
+
     def _with_highlight(self, scene: Scene, highlight: tuple[int | str, ...]) -> Scene:
         """Return the scene with these agent ids, diagram layers and agent groups highlighted."""
         looks, labels = scene.runs.looks, scene.run.names.ids_by_label
         groups = {looks.group_title(group).casefold(): group for group in looks.groups if group}
         drawn = drawn_layers(scene) if str in map(type, highlight) else frozenset()
         labelled = {each for each in labels if normalize_name(each) not in {*groups, *drawn}}
+        labelled |= {each for each in map(str, highlight) if each.casefold() in SELECTED_AGENTS}
         agents = [each for each in highlight if isinstance(each, int) or each in labelled]
         ids = frozenset(map(self._find_agent, agents))
         names = [normalize_name(str(each)) for each in highlight if each not in agents]
@@ -239,7 +273,8 @@ class SceneViewBuilder:
         run_name = choice_parser("run in this scene", run_names)(note.run or run_names[0])
         if isinstance(note.agent, str):
             note = note.model_copy(update={"agent": self._find_agent(note.agent)})
-        callout = Callout(note, run_names.index(run_name))
+        side = run_names.index(run_name)
+        callout = Callout(fill_note(note, self._numbers, self._viewpoint(side)), side)
         check_note_target_is_visible(scene, callout)
         return replace(scene, callouts=(*scene.callouts, callout))
 

@@ -14,6 +14,8 @@ from vmt_view.state.view import ViewState
 
 MAX_VIDEO_SECONDS = 7200
 QUESTION_PAUSE_SECONDS = 4
+DISSOLVE_SECONDS = 0.4
+_LAYER_SECONDS, _MAX_LAYERS_SECONDS = 2, 3
 _PAUSE_AFTER_SOUND_SECONDS = 0.5
 
 
@@ -35,6 +37,8 @@ class Scene:
 
     `start` and `end` are seconds into the lesson, and the times of `sounds` count from `start`.
     `speech` is the text for a voice. A question and its answer are two scenes with one `number`.
+    An answer keeps its `question` on the screen until its picture is complete. The steps take
+    `play_seconds`, or else the whole scene.
     """
 
     number: int
@@ -49,6 +53,8 @@ class Scene:
     sounds: tuple[Sound, ...] = ()
     start: float = 0
     end: float = 0
+    question: str = ""
+    play_seconds: float | None = None
 
     @property
     def run(self) -> ViewedRun:
@@ -73,6 +79,22 @@ class Scene:
     @property
     def seconds(self) -> float:
         return self.end - self.start
+
+    @property
+    def layer_times(self) -> tuple[float, float]:
+        """The seconds at which the new layers start and stop being drawn in."""
+        start, count = min(DISSOLVE_SECONDS, self.seconds / 10), len(self.view.reveal.entering)
+        return start, start + min(_LAYER_SECONDS * count, _MAX_LAYERS_SECONDS, self.seconds / 2)
+
+    @property
+    def notes_start(self) -> float:
+        """The second at which the notes arrive: after the new layers, and any steps that end."""
+        return max(self.layer_times[1], self.play_seconds or 0)
+
+    @property
+    def words_start(self) -> float:
+        """The second at which the scene's own words appear, and any voice begins."""
+        return self.notes_start if self.question else 0
 
     @property
     def is_slide(self) -> bool:

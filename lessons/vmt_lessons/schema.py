@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from keyword import iskeyword
 from typing import Annotated, Any, ClassVar, Literal, Self
 from unicodedata import normalize
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictFloat, model_validator
 
-from vmt_assets.checked_toml import TomlTable, choice_parser
+from vmt_assets.checked_toml import TomlTable, choice_parser, lowercase_keys
 from vmt_assets.themes import THEMES
+from vmt_lessons.placeholders import fill_maths
 from vmt_lessons.voices import DEFAULT_VOICE, parse_voice_name
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.formulas import FORMULA, check_formula
@@ -66,6 +68,31 @@ def _parse_point(value: object, expected: str = "two numbers, such as [12, 7]") 
     return tuple(pair)
 
 
+def _parse_chart_point(value: object) -> object:
+    """Parse a note's `point`, in which text stands for a number that comes from the run."""
+    pair = value if isinstance(value, list) else []
+    is_text = [isinstance(each, str) and len(each) <= _MAX_TEXT_LENGTH for each in pair]
+    expected = 'two numbers, such as [8, 119] or [8, "buyers_price"]'
+    _parse_point([0 if text else each for each, text in zip(pair, is_text, strict=True)], expected)
+    return tuple(_without_braces(each) if isinstance(each, str) else each for each in pair)
+
+
+def _without_braces(expression: str) -> str:
+    return expression.strip().removeprefix("{{").removesuffix("}}")
+
+
+def _parse_numbers(table: object) -> object:
+    """Parse the `numbers` table into an expression for each name, in lower case."""
+    if not isinstance(table := lowercase_keys(table), dict):
+        return table
+    for name, value in table.items():
+        if not name.isidentifier() or iskeyword(name):
+            raise ValueError(f"{name!r} cannot name a number; use letters, digits and _.")
+        if type(value) not in (int, float, str):
+            raise ValueError(f'{name} should be a number or a sum, such as "tax * units_sold".')
+    return {name: _without_braces(str(value)) for name, value in table.items()}
+
+
 def _parse_look_at(value: object) -> object:
     """Parse where a scene's camera points: an (x, y) place, or "selection"."""
     if isinstance(value, str) and normalize_name(value) == "selection":
@@ -99,9 +126,13 @@ def _tidy_caption_lines(text: str) -> str:
     return ("\n" if len(lines) <= _MAX_CAPTION_LINES else " ").join(lines)
 
 
+def _check_formula(source: str) -> None:
+    check_formula(fill_maths(source, lambda expression: "0"))
+
+
 def _validate_latex_formulas(text: str) -> str:
     for source in FORMULA.findall(text):
-        check_formula(source)
+        _check_formula(source)
     return text
 
 
@@ -114,7 +145,7 @@ def _parse_equation(value: object) -> object:
     if wrapped := re.fullmatch(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$+([^$]*)\$+", source, re.S):
         source = "".join(filter(None, wrapped.groups())).strip(" ")
     if source:
-        check_formula(source)
+        _check_formula(source)
     return source
 
 
@@ -141,6 +172,7 @@ _Speech = Annotated[str, Field(max_length=2000), AfterValidator(_to_one_line)]
 _FileName = Annotated[str, Field(min_length=1, max_length=1000)]
 _Step = Annotated[int | str, BeforeValidator(_parse_step)]
 _Point = Annotated[tuple[float, float], BeforeValidator(lambda value: _parse_point(value))]
+_ChartPoint = Annotated[tuple[float | str, float | str], BeforeValidator(_parse_chart_point)]
 _Selection = Annotated[
     tuple[int | str, ...] | Literal["traders"], BeforeValidator(_parse_selection)
 ]
@@ -158,7 +190,7 @@ class NoteTable(TomlTable):
     agent: Annotated[int | str, BeforeValidator(_parse_agent)] | None = None
     place: _Point | None = None
     layer: _Name | None = None
-    point: _Point | None = None
+    point: _ChartPoint | None = None
     run: _Name | None = None
 
     @model_validator(mode="after")
@@ -183,6 +215,7 @@ class SceneTable(TomlTable):
     say: Annotated[tuple[_Speech, ...], Field(max_length=2), _OneOrMore] = ()
     audio: Annotated[tuple[_FileName, ...], Field(max_length=2), _OneOrMore] = ()
     seconds: Annotated[StrictFloat, Field(ge=0.1, le=3600)] | None = None
+    speed: Annotated[StrictFloat, Field(ge=0.01, le=10_000)] | None = None
     run: _Name | None = None
     compare: _Name | None = None
     at: _Step | None = None
@@ -200,6 +233,7 @@ class SceneTable(TomlTable):
     layout: _Layout | None = None
     show: Annotated[tuple[_Name, ...], Field(max_length=50), _OneOrMore] | None = None
     highlight: _Highlight = ()
+    zoom_to: _Name | None = None
     notes: Annotated[tuple[NoteTable, ...], Field(max_length=8), _OneOrMore] = ()
 
     @classmethod
@@ -215,17 +249,14 @@ class SceneTable(TomlTable):
 
     def find_conflicts(self) -> Iterator[str]:
         """Yield an error for each combination of keys that is not allowed."""
-        if self.at is not None and (self.from_, self.to) != (None, None):
-            yield "at holds one step, and from and to play a range; keep one kind."
-        elif self.from_ is not None and self.to is None:
-            yield "from needs a to; to hold one step, write at."
+        yield from self._find_timing_conflicts()
         if self.subtitle and not self.title:
             yield "subtitle needs a title; for words under the world, write caption."
         if self.title and self.caption:
             yield "a title card has no caption; write subtitle, or add another scene."
         if self.title and (self.question or self.image):
             yield "a title card has no question or image; put that in another scene."
-        if self.is_slide and (self.notes or self.highlight):
+        if self.is_slide and (self.notes or self.highlight or self.zoom_to):
             yield "a title card or an image has no notes or highlight; put those in another scene."
         if self.answer and not self.question:
             yield "answer needs a question; for other words, write caption."
@@ -233,6 +264,16 @@ class SceneTable(TomlTable):
             yield "say and audio list two things only for a question and its answer."
         if self.layout == "diagram" and self.panel == "none":
             yield 'layout = "diagram" needs a diagram, but panel is "none".'
+
+    def _find_timing_conflicts(self) -> Iterator[str]:
+        if self.at is not None and (self.from_, self.to) != (None, None):
+            yield "at holds one step, and from and to play a range; keep one kind."
+        elif self.from_ is not None and self.to is None:
+            yield "from needs a to; to hold one step, write at."
+        if self.speed and self.to is None:
+            yield "speed is for a scene that plays; add to."
+        if self.speed and self.seconds:
+            yield "seconds and speed both set how fast the scene plays; keep one."
 
 
 class RunSourceTable(TomlTable):
@@ -282,6 +323,9 @@ class TopLevelTable(RunSourceTable):
     font: _FileName | None = None
     narration: _FileName | None = None
     voice: Annotated[_FileName, BeforeValidator(parse_voice_name)] = DEFAULT_VOICE
+    numbers: Annotated[dict[str, _Text], Field(max_length=50), BeforeValidator(_parse_numbers)] = (
+        Field(default_factory=dict)
+    )
     runs: Annotated[dict[str, dict[str, Any]], Field(max_length=20)] = Field(default_factory=dict)
     scenes: Annotated[list[dict[str, Any]], Field(min_length=1, max_length=500)] | None = None
 

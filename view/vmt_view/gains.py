@@ -165,7 +165,7 @@ def _equivalent_variation(
             sizes[rows] = np.abs(_expenditure(preference, after.utility[rows], price) - old)
         if np.isfinite(sizes).all():
             method = (
-                "A gain is the income that would be worth as much (the equivalent variation), "
+                "A gain is the extra income that would be worth as much to that agent, "
                 f"with {format_quantity(1, goods[0])} at {format_quantity(price, goods[1])}."
             )
             values, notes = signs * sizes, (method, *gains.notes)

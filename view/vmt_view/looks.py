@@ -8,7 +8,16 @@ from typing import TypeVar
 
 import numpy as np
 
-from vmt_assets.palette import FAMILY_LOOKS, OTHER_COLOR, Look, agent_look, good_look, good_looks
+from vmt_assets.palette import (
+    FAMILY_LOOKS,
+    OTHER_COLOR,
+    Look,
+    agent_look,
+    good_look,
+    good_looks,
+    legible_color,
+)
+from vmt_assets.themes import DARK, Theme
 from vmt_recorder.economics import SAMPLES_PARAMETER, family_title
 from vmt_recorder.model import (
     NO_AGENT,
@@ -23,6 +32,7 @@ from vmt_recorder.run import RunReader
 from vmt_view import encoding, kind_encodings
 from vmt_view.choices import match_feature
 from vmt_view.encoding import AgentSize, Channel, ResourceLayer, Style
+from vmt_view.faces import apply_faces, read_face_rules
 from vmt_view.features import FAMILY, KIND, Feature, distinct_texts
 from vmt_view.scales import CategoryScale
 from vmt_view.survey import AgentSubset, Survey, sample_frames
@@ -33,6 +43,8 @@ _MAX_GROUPS = 35
 """The number of distinct pairs of a colour and a shape."""
 _LAYER_PREFIX = "layers."
 _USUAL_FEATURE_COUNT = 20
+_SIDE_LOOKS = replace(agent_look(0), color=DARK.first), replace(agent_look(1), color=DARK.gain)
+"""Buyers and sellers have the colours of the demand and supply curves."""
 
 T = TypeVar("T")
 
@@ -57,6 +69,11 @@ class Looks:
         self.has_space = bool(has_places or run.has_space)
         self.quote_names = metadata_names(run.metadata, "calls")[:MAX_QUOTE_NAMES]
         """The attributes and states that agents call out, such as a bid."""
+
+        self.has_gains_in_money = run.market.utility_is_surplus
+        self.face_rules = read_face_rules(run.metadata)
+        sides = ("buyers", "sellers") if run.market.has_reservation_prices else ()
+        self._side_looks = dict(zip(map(run.market.word, sides), _SIDE_LOOKS, strict=False))
 
         self.ground_kinds = () if self.laid_out else survey.ground_kinds(world)
         is_tile = self.tile_mask(survey.agents)
@@ -289,6 +306,20 @@ class Looks:
         codes = np.where(self.tile_mask(agents), tiles, codes)
         return Categorical(codes, self._styles + self.tile_channel.outputs)
 
+    def faces(self, agents: AgentColumns) -> Categorical[Style]:
+        """Return each agent's colour, and its sprite with the expression that it has now."""
+        return apply_faces(self.styles(agents), agents, self.face_rules)
+
+    def pair_colors(self, one: str | None, other: str | None, theme: Theme) -> tuple[str, str]:
+        """Return the colours of two agents' curves and rings, given the names of their groups.
+
+        They are the agents' own colours, unless those are alike or stand for something else.
+        """
+        first, second = (self.group_look(group).color for group in (one, other))
+        if first == second or self.color_channel is not self.shape_channel:
+            return theme.first, theme.second
+        return legible_color(first, theme.panel), legible_color(second, theme.panel)
+
     def agent_sizes(self, agents: AgentColumns) -> Categorical[AgentSize]:
         """Return each agent's relative size, and whether it is hollow."""
         if not self.size_channels:
@@ -307,6 +338,9 @@ class Looks:
         if group not in self.groups:
             return replace(agent_look(0), color=OTHER_COLOR)
         if self.grouped_by == KIND:
+            if self._side_looks.keys() <= set(self.groups) and self._side_looks:
+                others = [name for name in self.groups if name not in self._side_looks]
+                return self._side_looks.get(group or "") or agent_look(2 + others.index(group))
             index = self.groups.index(group)
             # Skip the second look, which is green, because the ground may be green too.
             return agent_look(index + (index > 0 and bool(self.ground_kinds)))

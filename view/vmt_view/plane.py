@@ -38,9 +38,15 @@ class Plane:
     def is_hexagonal(self) -> bool:
         return self.shift != (0, 0)
 
+    def stretched(self, across: float, down: float) -> "Plane":
+        """Return a plane of square cells with its cells made this many times as wide and high."""
+        vectors = self.size, self.period, self.start, self.pitch
+        size, period, start, pitch = ((x * across, y * down) for x, y in vectors)
+        return Plane(size, period, start, pitch)
+
     def project(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         """Convert places in the world to the plane, whose origin is at the least x and y."""
-        if not self.is_hexagonal:
+        if self.pitch == (1, 1):
             return x + self.start[0], y + self.start[1]
         with np.errstate(invalid="ignore"):
             across = x * self.pitch[0] + self.shift[0] * (y % 2 == self.parity)
@@ -51,7 +57,7 @@ class Plane:
         """Convert points on the plane to places in the world: on a hexagonal grid, whole cells."""
         if self.is_hexagonal:
             return self.cells_at(across, along)
-        return across - self.start[0], along - self.start[1]
+        return (across - self.start[0]) / self.pitch[0], (along - self.start[1]) / self.pitch[1]
 
     def cells_at(self, across: Floats, along: Floats) -> tuple[Floats, Floats]:
         """Return the coordinates of the hexagonal cell that each point on the plane lies in."""

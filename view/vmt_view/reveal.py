@@ -11,7 +11,9 @@ from vmt_assets.palette import contrast_ratio, mix_colors
 from vmt_assets.themes import Theme
 from vmt_recorder.model import Floats
 from vmt_recorder.wording import capitalize_first
+from vmt_view.axes import Axis
 from vmt_view.marks import (
+    NO_POINTS,
     Area,
     ArrivingPoint,
     Band,
@@ -21,6 +23,7 @@ from vmt_view.marks import (
     Line,
     Mark,
     Points,
+    Text,
     join_pieces,
     split_pieces,
 )
@@ -33,6 +36,8 @@ _DIMMED_OPACITY, _HIGHLIGHT_WEIGHT = 0.3, 1.4
 _DIMMED_WEIGHT = 0.75
 _MIN_CONTRAST = 3
 """The contrast that WCAG asks of a line against its background."""
+_ZOOM_MARGIN, _MIN_ZOOM_MARGIN = 0.5, 0.1
+"""The room around a layer that is zoomed to, as a fraction of its size and of the whole axis."""
 _ARRIVAL_FRACTION = 0.35
 """The fraction of a layer's entrance that each of its points takes to arrive."""
 
@@ -43,7 +48,8 @@ class Reveal:
 
     In a stack of charts, each chart's title is a layer too. The `entering` layers appear one after
     another, and `progress` counts how many have. If any layers are `highlighted`, the others
-    are dimmed; if any `agents` are given, the points and bars of other agents are dimmed.
+    are dimmed; if any `agents` are given, the points and bars of other agents are dimmed. The
+    axes close in on the layer `zoomed_to`.
     """
 
     shown: frozenset[str] | None = None
@@ -51,6 +57,7 @@ class Reveal:
     progress: float = 0
     highlighted: frozenset[str] = frozenset()
     agents: frozenset[int] = frozenset()
+    zoomed_to: str = ""
 
     def completed(self) -> Self:
         """Return a copy in which the layers that were being animated in are fully shown."""
@@ -88,6 +95,8 @@ def apply_reveal(drawing: Drawing, reveal: Reveal, theme: Theme) -> Drawing:
     charts, texts, shown = drawing.charts, drawing.texts, reveal.shown
     if shown is not None:
         charts = [chart for chart in charts if _has_shown_layer(chart, shown)] or charts
+    if reveal.zoomed_to:
+        charts = [_zoom_to_layer(chart, reveal.zoomed_to) for chart in charts]
     charts = [replace(chart, marks=[*_visible_marks(chart, reveal, theme)]) for chart in charts]
     if shown is not None and len(charts) == 1 and charts[0].shape == "small":
         charts = [_enlarge(charts[0])]
@@ -96,6 +105,30 @@ def apply_reveal(drawing: Drawing, reveal: Reveal, theme: Theme) -> Drawing:
         texts = [o for o in omissions if not o.layers or reveal.fraction_shown(o.layers)]
         charts = [replace(each, title="") if each.shape != "small" else each for each in charts]
     return replace(drawing, charts=charts, texts=texts)
+
+
+def _zoom_to_layer(chart: Chart, layer: str) -> Chart:
+    """Return a chart whose axes frame a layer, with a margin, and without the texts outside."""
+    points = np.vstack([NO_POINTS, *(mark.points for mark in chart.marks if mark.layer == layer)])
+    if chart.far_axes or not len(points := points[np.isfinite(points).all(axis=1)]):
+        return chart
+    x, y = map(_zoom_axis, (chart.x, chart.y), points.T)
+
+    def is_inside(mark: Mark) -> bool:
+        fractions = np.r_[x.fraction(mark.points[:, 0]), y.fraction(mark.points[:, 1])]
+        return bool((abs(fractions - 0.5) < 0.45).all())
+
+    marks = [mark for mark in chart.marks if not isinstance(mark, Text) or is_inside(mark)]
+    return replace(chart, x=x, y=y, marks=marks)
+
+
+def _zoom_axis(axis: Axis, values: Floats) -> Axis:
+    if axis.log or axis.clock or axis.names is not None:
+        return axis
+    margin = max(np.ptp(values) * _ZOOM_MARGIN, (axis.end - axis.start) * _MIN_ZOOM_MARGIN)
+    around = Axis.covering(values.min() - margin, values.max() + margin, whole=axis.whole)
+    start, end = max(around.start, axis.start), min(around.end, axis.end)
+    return replace(axis, start=start, end=end) if start < end else axis
 
 
 def _has_shown_layer(chart: Chart, shown: frozenset[str]) -> bool:

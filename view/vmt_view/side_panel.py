@@ -14,7 +14,7 @@ from vmt_view.state.view import FIRST_TAB, NOTICES, ViewState
 NO_PANEL = "none"
 _LAYERED_DIAGRAM_COLUMNS = 600
 _MIN_PANEL_WIDTH = 350
-_LAYERED_PANEL_PERCENT = 56
+_LAYERED_PANEL_PERCENT = 54
 _PANEL_WIDTHS = {
     "column": (_MIN_PANEL_WIDTH, 0),
     "square": (440, 36),

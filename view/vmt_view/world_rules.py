@@ -130,6 +130,9 @@ class WorldRules:
     """Polynomial coefficients, lowest first. It is nearly linear, so that a walk does not pulse."""
     on_grid: TokenSize = TokenSize(of_cell=0.9, of_room=0.36, max_of_room=22, max_size=96)
     in_space: TokenSize = TokenSize(of_cell=0, of_room=0.42, max_of_room=26, max_size=80)
+    on_a_slide: TokenSize = TokenSize(of_cell=0.95, of_room=0.36, max_of_room=48, max_size=110)
+    max_cells_on_a_slide: float = 1.3
+    """How many cells wide an agent may be in a world that fills its box."""
     min_token: float = 10
     max_tokens: int = 1500
     """Agents are dots if they would be smaller than `min_token`, or if more are in view."""
@@ -160,10 +163,10 @@ class WorldRules:
     ring_parts: int = 12
 
     min_grid_line_cell: float = 12
-    resource_size: float = 0.52
+    resource_size: float = 0.7
     """The width of a resource, as a fraction of a cell."""
     min_resource: float = 6
-    resource_opacity: float = 0.65
+    resource_opacity: float = 0.75
     cover_opacity: float = 0.55
     tile_opacity_under_walkers: float = 0.35
     """The opacity of agents that fill cells, where other agents walk on them."""

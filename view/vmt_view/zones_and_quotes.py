@@ -12,6 +12,7 @@ from vmt_recorder.model import AgentColumns, to_one_line
 from vmt_recorder.wording import format_number
 from vmt_view.encoding import Style
 from vmt_view.features import Feature
+from vmt_view.market_scenery import FLOOR, Piece, market_scenery
 
 MAX_QUOTE_NAMES = 8
 _MAX_ZONES = 100
@@ -28,6 +29,8 @@ class Zone(NamedTuple):
     right: int
     bottom: int
     style: Style
+    scenery: tuple[Piece, ...] = ()
+    """Polygons to draw on the zone, in cell widths from the world's corner."""
 
 
 class AgentQuote(NamedTuple):
@@ -36,6 +39,7 @@ class AgentQuote(NamedTuple):
     row: int
     text: str
     color: str
+    is_state: bool = False
 
 
 def read_zones(metadata: Mapping[str, Any], goods: Mapping[str, Look]) -> tuple[Zone, ...]:
@@ -49,8 +53,12 @@ def read_zones(metadata: Mapping[str, Any], goods: Mapping[str, Look]) -> tuple[
             case {"name": str(name), "x": [int(x0), int(x1)], "y": [int(y0), int(y1)]}:
                 look = goods.get(str(entry.get("good")))
                 style = Style(look.color if look else _DEFAULT_ZONE_COLOR, None, _ZONE_OPACITY)
-                if 0 <= x0 < x1 <= MAX_WORLD_SIDE and 0 <= y0 < y1 <= MAX_WORLD_SIDE:
-                    zones.append(Zone(to_one_line(name), x0, y0, x1, y1, style))
+                zone = Zone(to_one_line(name), x0, y0, x1, y1, style)
+                if not (0 <= x0 < x1 <= MAX_WORLD_SIDE and 0 <= y0 < y1 <= MAX_WORLD_SIDE):
+                    continue
+                if entry.get("is_market") is True:
+                    zone = zone._replace(style=FLOOR, scenery=market_scenery(x0, y0, x1, y1))
+                zones.append(zone)
     return tuple(zones)
 
 
@@ -66,7 +74,7 @@ def agent_quotes(agents: AgentColumns, names: Sequence[str]) -> list[AgentQuote]
         if is_state:
             rows = np.flatnonzero(Feature(name, "states", name).texts(agents).equals(value))
             for row in rows.tolist():
-                quotes.setdefault(row, AgentQuote(row, value, "warning"))
+                quotes.setdefault(row, AgentQuote(row, value, "warning", is_state=True))
         else:
             values, color = Feature(name, "attributes", name).numbers(agents), next(colors)
             for row in np.flatnonzero(np.isfinite(values)).tolist():

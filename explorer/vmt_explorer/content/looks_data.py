@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
-from vmt_assets.sprites import sprite_names, sprite_svg
+from vmt_assets.sprites import EXPRESSIONS, sprite_names, sprite_svg, with_expression
 from vmt_assets.themes import THEMES
 from vmt_explorer.content.json_values import Json, column_to_json
 from vmt_explorer.content.overlays import legend_symbols
@@ -16,7 +16,7 @@ from vmt_view.encoding import Style
 from vmt_view.frame_table import FrameTable
 from vmt_view.looks import Looks
 from vmt_view.world_rules import RULES
-from vmt_view.zones_and_quotes import agent_quotes
+from vmt_view.zones_and_quotes import Zone, agent_quotes
 
 MAX_CHOICES = 24
 _LEVEL_CHARACTER_OFFSET = 40
@@ -38,6 +38,8 @@ class AppearanceTables:
         """Return the styles, legends and sprites that stay the same throughout the run."""
         looks, no_agents = self.looks, self.looks.walkers.agents.take(slice(0))
         agent_sprites = [name for name in sprite_names() if name.startswith(("agent-", "dart"))]
+        expressions = EXPRESSIONS if looks.face_rules else EXPRESSIONS[:1]
+        agent_sprites = [with_expression(name, e) for name in agent_sprites for e in expressions]
         all_sprites = [
             "home",
             *agent_sprites,
@@ -47,7 +49,7 @@ class AppearanceTables:
             "colors": [
                 {
                     "name": each.color_by,
-                    "styles": list(map(_style_to_json, each.styles(no_agents).names)),
+                    "styles": list(map(_style_to_json, each.faces(no_agents).names)),
                     "layers": [layer.name for layer in each.shown_layers],
                     "key": _legend_to_json(key.color_entries(each)),
                 }
@@ -79,16 +81,16 @@ class AppearanceTables:
             "ground_lags": bool(looks.groups) and not looks.has_edges,
             "symbols": legend_symbols(looks),
             "crowd": looks.walker_count,
-            "zones": [
-                zone._asdict() | {"style": _style_to_json(zone.style)} for zone in looks.zones
-            ],
+            "has_gains_in_money": looks.has_gains_in_money,
+            "has_faces": bool(looks.face_rules),
+            "zones": list(map(_zone_to_json, looks.zones)),
         }
 
     def frame_levels(self, frames: list[FrameColumns], position_digits: int) -> list[Json]:
         """Return, for each frame, each agent's index into every table of colours and of sizes."""
         table = FrameTable(frames)
         everyone = replace(frames[0], agents=table.agents)
-        colors = [_encode_levels(each.styles(table.agents).codes) for each in self.colors]
+        colors = [_encode_levels(each.faces(table.agents).codes) for each in self.colors]
         sizes = [_encode_levels(each.agent_sizes(table.agents).codes) for each in self.sizes]
         # Rare values are looked for in each frame only if the frames together have any.
         are_rare = [
@@ -144,6 +146,14 @@ def _tintable_svg(name: str, *, hollow: bool = False) -> str:
 def _style_to_json(style: Style) -> Json:
     flat = {name: style.flat_color(theme) for name, theme in THEMES.items()}
     return {"color": style.color, "sprite": style.sprite, "opacity": style.opacity, "flat": flat}
+
+
+def _zone_to_json(zone: Zone) -> Json:
+    scenery = [
+        {"corners": np.round(corners, 3).tolist(), "style": _style_to_json(style)}
+        for corners, style in zone.scenery
+    ]
+    return zone._asdict() | {"style": _style_to_json(zone.style), "scenery": scenery}
 
 
 def _legend_to_json(entries: Iterable[key.LegendEntry]) -> list[Json]:

@@ -16,8 +16,10 @@ export function prepareCanvas(canvas) {
   return { ctx, width, height };
 }
 
-/** Return the CSS value of a theme colour, such as "accent". @param {string} name */
+/** Return the CSS value of a theme colour, such as "accent", or a "#rrggbb" as it is.
+ * @param {string} name */
 export function themeColor(name) {
+  if (name.startsWith("#")) return name;
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 }
 

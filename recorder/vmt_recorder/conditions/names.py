@@ -90,6 +90,11 @@ class Names:
     def __contains__(self, name: str) -> bool:
         return name in self.of_agents or self._source(name) is not None
 
+    def listed(self) -> list[str]:
+        """Return the shortest name of each value of the agents and of the model."""
+        short = [name for name, key in self.of_agents.items() if name != key or "." not in name]
+        return [*short, *(name for name in self._of_model if name != "inf")]
+
     def unknown_name_error(self, name: str) -> RecordingError:
         run = self._run
         listed = (metadata_names(run.metadata, key) for key in ("series", CHANGING_VALUES_KEY))

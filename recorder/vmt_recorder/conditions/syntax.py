@@ -42,15 +42,14 @@ class Condition:
         self._quoted_names: dict[str, str] = {}
         self.tree = self._join_names(_parse(_QUOTED.sub(self._replace_backquotes, self.text)), 0)
         nodes = list(_operands(self.tree, into_aggregates=True))
-        self.names = list(dict.fromkeys(node.id for node in nodes if isinstance(node, ast.Name)))
+        self.names = names_in(self.tree)
         self.texts = list(dict.fromkeys(pair for node in nodes for pair in _compared_texts(node)))
         """Each name that is tested for being equal to some text, with that text."""
         outer = _operands(self.tree, into_aggregates=False)
         terms = (node for node in outer if isinstance(node, ast.Name | ast.Call))
         self.terms = [node for node in terms if not ast.unparse(node).startswith("abs(")]
         """The names and calls whose values explain a match."""
-        self.steps_back = _steps_back(self.tree)
-        """How many earlier steps are needed to evaluate the condition at one step."""
+        self.steps_back = count_steps_back(self.tree)
 
     def _replace_backquotes(self, match: re.Match[str]) -> str:
         if match[1] is None:
@@ -100,6 +99,12 @@ def _too_deep_error() -> RecordingError:
     return RecordingError(f"The condition is nested more than {_MAX_DEPTH} deep. Simplify it.")
 
 
+def names_in(node: ast.expr) -> list[str]:
+    """Return the distinct names of values in an expression, in order."""
+    nodes = _operands(node, into_aggregates=True)
+    return list(dict.fromkeys(each.id for each in nodes if isinstance(each, ast.Name)))
+
+
 def _operands(node: ast.expr, *, into_aggregates: bool) -> Iterator[ast.expr]:
     """Yield a node and all that it is computed from, as written, without functions' names."""
     yield node
@@ -121,9 +126,10 @@ def _compared_texts(node: ast.expr) -> Iterator[tuple[str, str]]:
                         yield ast.unparse(name), each.value
 
 
-def _steps_back(node: ast.AST) -> int:
+def count_steps_back(node: ast.AST) -> int:
+    """Return how many earlier steps are needed to evaluate an expression at one step."""
     is_change = isinstance(node, ast.Call) and ast.unparse(node.func) == "change"
-    return is_change + max(map(_steps_back, ast.iter_child_nodes(node)), default=0)
+    return is_change + max(map(count_steps_back, ast.iter_child_nodes(node)), default=0)
 
 
 def closest_word(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:

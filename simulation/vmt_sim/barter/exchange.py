@@ -26,6 +26,7 @@ class Barter:
 
     series_names: tuple[str, ...] = ()
     label_fields: tuple[str, ...] = ()
+    faces: Mapping[str, str] = {"action: trade": "glad", "intent: seek_partner": "plain"}
     market_fields: Mapping[str, Any] = {"revenue_series": "tax_collected"}
 
     def __init__(

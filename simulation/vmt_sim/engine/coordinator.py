@@ -68,11 +68,12 @@ class SimulationCoordinator:
         exchange, config = self.executor.exchange, self.config
         market = {"good": config.goods[0], "money": config.goods[1], **exchange.market_fields}
         policies = self._schedule.describe_policies(isinstance(exchange, Barter))
-        series = list(exchange.series_names)
+        series, faces = list(exchange.series_names), dict(exchange.faces)
         if "revenue_series" in market and any(policy["tax"] for policy in policies):
             series.append(market["revenue_series"])
         if config.growth == "logistic":
             series += ["stock", "harvested"]
+            faces["intent: explore"] = "sad"
         if self._has_catch_tax:
             series.append("catch_tax_collected")
         facts = {
@@ -80,6 +81,7 @@ class SimulationCoordinator:
             "changes": self._schedule.describe_changes(),
             "series": series,
             "calls": list(exchange.label_fields),
+            "faces": faces,
             "zones": self._zones(),
         }
         return {key: value for key, value in facts.items() if value}
@@ -120,12 +122,12 @@ class SimulationCoordinator:
         """Return the labelled areas of the grid: the market place and logistic growth regions."""
         config, zones = self.config, list[dict[str, Any]]()
 
-        def add_zone(x: tuple[float, float], y: tuple[float, float], **labels: str) -> None:
+        def add_zone(x: tuple[float, float], y: tuple[float, float], **labels: str | bool) -> None:
             columns, rows = cell_range(x, config.width), cell_range(y, config.height)
             zones.append(dict(labels, x=[columns.start, columns.stop], y=[rows.start, rows.stop]))
 
         if not config.has_foraging or config.exchange == "auctioneer":
-            add_zone(MARKET_X_RANGE, (0.0, 1.0), name="market place")
+            add_zone(MARKET_X_RANGE, (0.0, 1.0), name="market place", is_market=True)
         for region in config.regions if config.growth == "logistic" else ():
             good = config.goods[config.good_index(region.good)]
             add_zone(region.x, region.y, name=f"{good} grounds", good=good)

@@ -29,6 +29,10 @@ class DoubleAuction:
     """A double auction. Traders arrive in the first step of each day, and quote in the others."""
 
     label_fields: tuple[str, ...] = ("status: priced out", "status: left out", "bid", "ask")
+    faces: Mapping[str, str] = {
+        **{f"status: {each}": "sad" for each in ("priced out", "left out")},
+        **{f"status: {each}": "plain" for each in ("buying", "selling", "at home")},
+    }
 
     def __init__(self, scenario: Scenario, auction: Auction, ledger: Ledger) -> None:
         self._scenario, self._auction, self._ledger = scenario, auction, ledger

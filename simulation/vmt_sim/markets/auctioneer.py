@@ -84,6 +84,7 @@ class Auctioneer:
 
     series_names: tuple[str, ...] = ("called_price", "excess_demand")
     label_fields: tuple[str, ...] = ("buy", "sell", "called price")
+    faces: Mapping[str, str] = {}
     market_fields: Mapping[str, Any] = {
         "called_price_attribute": "called price",
         "demand_attribute": "buy",

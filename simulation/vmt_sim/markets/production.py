@@ -30,6 +30,7 @@ class Production:
     """Agents divide the day by their own tastes while trade is closed, and by the price if open."""
 
     label_fields: tuple[str, ...] = ()
+    faces: Mapping[str, str] = {"intent: rest": "plain"}
     market_fields: Mapping[str, Any] = {
         "period": 1,
         "productivity_attribute": "productivity",

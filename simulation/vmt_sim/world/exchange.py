@@ -25,6 +25,8 @@ class Exchange(Protocol):
     """The fields of the recorded `Market` for this mechanism, other than goods and policies."""
     label_fields: tuple[str, ...]
     """The `details` to draw beside agents: the name of a number, or "state: value"."""
+    faces: Mapping[str, str]
+    """The expression of agents with each "state: value". The first that fits wins, or a smile."""
 
     def apply_settings(self, settings: EconomySettings) -> None:
         """Use `settings` from this step on. The engine also calls this after a gift."""

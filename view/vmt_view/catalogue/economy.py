@@ -29,7 +29,8 @@ def _plots(subject: Subject) -> list[Plot]:
     def varies(field: str) -> bool:
         return any(each.series[field].trace.varies for each in overviews)
 
-    plots = [line("avg_utility", theme.gain, "Mean utility", "utility")]
+    mean_utility = line("avg_utility", theme.gain, "Mean utility", "utility")
+    plots = [] if run.market.has_production else [mean_utility]
     if traded:
         sales = _trades_plot(subject, line("trade_count", theme.accent, "Trades a step", "trades"))
         plots += [sales, *price_plots(run, theme.first)]

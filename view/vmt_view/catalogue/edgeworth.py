@@ -49,6 +49,9 @@ def _draw_edgeworth_box(subject: Subject) -> Drawing:
     partners, goods = subject.partners(), subject.run.world.goods
     rows = np.array([subject.rows_of(subject.agents[0]), subject.rows_of(partners)])
     keys = drawing_keys(subject, *rows)
+    # The agents' groups decide the colours.
+    groups = subject.looks.groups_of(subject.table.agents).codes
+    keys = [*zip(keys, *groups[rows].tolist(), strict=True)] if len(groups) else keys
     # Steps with nothing to draw are grouped by the reason.
     for position in np.flatnonzero(rows.min(axis=0) < 0):
         keys[position] = "absent", partners[position], rows[0, position] < 0
@@ -88,20 +91,21 @@ def _draw_alike_boxes(subject: Subject) -> Drawing:
 
 def _draw_states(subject: Subject, one: Consumers, other: Consumers) -> Drawing:
     """Draw the box at each of the subject's steps, given the two agents at each."""
-    run, theme, names = subject.run, subject.theme, subject.run.names
+    run, names = subject.run, subject.run.names
     own, partners, size = subject.agents[0], other.agents.id, one.held + other.held
     box, policies = _build_box(subject, one, other), [*map(run.policy, subject.steps.tolist())]
     is_alone = subject.table.counts[subject.frame_indexes] == 2
     is_alone &= [not policy.description for policy in policies]
     paths = find_paths(subject, partners, one.held.T, size.T)
-    marks = BoxMarks(subject, box, paths, (one, other)).marks(is_alone)
-    x, y = _agent_axes(subject, one, size, theme.first)
+    box_marks = BoxMarks(subject, box, paths, (one, other))
+    marks, (first, second) = box_marks.marks(is_alone), box_marks.colors
+    x, y = _agent_axes(subject, one, size, first)
     top, right = (
-        replace(a, start=a.end, end=0.0) for a in _agent_axes(subject, other, size, theme.second)
+        replace(a, start=a.end, end=0.0) for a in _agent_axes(subject, other, size, second)
     )
     words = listed(
-        _agent_card(subject, one, other, theme.first),
-        _agent_card(subject, other, one, theme.second),
+        _agent_card(subject, one, other, first),
+        _agent_card(subject, other, one, second),
         _trade_count_footnote(subject, partners),
         when(
             any(isinstance(each, UtilitySamples) for each in (box.first, box.second)),

@@ -92,10 +92,10 @@ def _chart(
     alone: Floats | None,
 ) -> Chart:
     theme, (first, second) = subject.theme, group.productivity
-    ends = np.array([(0, second), (first, 0)])
+    ends, color = np.array([(0, second), (first, 0)]), subject.kind_color(group.kind)
     marks: list[Mark] = [
-        Area("frontier", np.vstack((ends, (0, 0))), theme.first, 0.14),
-        Line("frontier", ends, theme.first, 2.5, label="Production frontier"),
+        Area("frontier", np.vstack((ends, (0, 0))), color, 0.14),
+        Line("frontier", ends, color, 2.5, label="Production frontier"),
     ]
     if np.isfinite(group.made).all():
         if price:
@@ -104,11 +104,11 @@ def _chart(
             label = f"Trade, at a price of {format_number(price)}"
             marks.append(Line("trade", line, theme.second, 2, is_dashed=True, label=label))
         if alone is not None:
-            marks.append(Points("before", alone, theme.muted, 9, label="Consumed without trade"))
-        marks.append(Points("made", group.made, theme.first, 16, hollow=True, label="Makes"))
-        marks.append(Points("consumed", group.consumed, theme.gain, 10, label="Consumes"))
+            marks.append(Points("before", alone, theme.accent, 10, label="Consumed without trade"))
+        marks.append(Points("made", group.made, color, 16, hollow=True, label="Makes"))
+        marks.append(Points("consumed", group.consumed, theme.text, 11, label="Consumes"))
         reading = ", ".join(f"{each:.3g}" for each in group.consumed)
-        marks.append(Text("consumed", group.consumed, theme.gain, f"({reading})", 22))
+        marks.append(Text("consumed", group.consumed, theme.text, f"({reading})", 22))
     name = capitalize_first(group.kind)
     return Chart(replace(axes[0], title=f"{name}: {axes[0].title.lower()}"), axes[1], marks, name)
 

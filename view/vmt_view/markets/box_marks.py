@@ -38,6 +38,12 @@ class BoxMarks:
     ) -> None:
         self.subject, self.theme, self.box = subject, subject.theme, box
         self.paths, self.pair = paths, pair
+        one, other = (subject.looks.groups_of(each.agents)[0] for each in pair)
+        self.colors = subject.looks.pair_colors(one, other, self.theme)
+        """The colours of the first and the second agent."""
+        # An agent's own colour may be green.
+        is_default = self.theme.second in self.colors
+        self.gain_color = self.theme.gain if is_default else self.theme.second
         now, start = np.array([path[:2] for path in paths]).transpose(1, 2, 0)
         self.now: Bundle = as_column(now[0]), as_column(now[1])
         self.start: Bundle = as_column(start[0]), as_column(start[1])
@@ -80,7 +86,7 @@ class BoxMarks:
                 Area("contract-curve", shapes(outline), grey, label="Efficient too", static=True)
             )
         lens = only_where(moved, self.box.lens(self.start)) if np.any(moved) else np.zeros((0, 2))
-        shade = mix_colors(theme.ground, theme.gain, 0.11)
+        shade = mix_colors(theme.ground, self.gain_color, 0.11)
         marks.append(Area("start", shapes(lens), shade, label="Gains at the start", static=True))
         curves = self.box.curves(self.start) if np.any(moved) else ()
         return marks + [
@@ -91,12 +97,12 @@ class BoxMarks:
                 1,
                 static=True,
             )
-            for curve, color in zip(curves, (theme.first, theme.second), strict=False)
+            for curve, color in zip(curves, self.colors, strict=False)
         ]
 
     def _preferred_areas(self) -> list[Any]:
         """Shade the allocations that each agent prefers to the current one, if a lesson asks."""
-        box, theme, named = self.box, self.theme, self.subject.named_layers
+        box, named = self.box, self.subject.named_layers
         if not isinstance(box, EdgeworthBox) or named.isdisjoint(PREFERRED_LAYERS):
             return []
         first, second = (
@@ -106,7 +112,7 @@ class BoxMarks:
                 (box.second, other_bundle(self.now, box.size)),
             )
         )
-        sides = (first, theme.first), (turn_around(second, box.size), theme.second)
+        sides = zip((first, turn_around(second, box.size)), self.colors, strict=True)
         return [
             Area(
                 PREFERRED_LAYERS[n], shapes(at), color, 0.16, label=self._label("Better for {}", n)
@@ -119,12 +125,12 @@ class BoxMarks:
         theme, (first, second) = self.theme, map(shapes, self.box.curves(self.now))
         contract, shade = (
             self._both_edges(self.lower, self.upper),
-            mix_colors(theme.ground, theme.gain, 0.38),
+            mix_colors(theme.ground, self.gain_color, 0.38),
         )
         return [
             Area("lens", shapes(self.box.lens(self.now)), shade, label="Both would gain"),
-            Line("first-curve", first, theme.first, 2.5, label=self._label("{}’s curve", 0)),
-            Line("second-curve", second, theme.second, 2.5, label=self._label("{}’s curve", 1)),
+            Line("first-curve", first, self.colors[0], 2.5, label=self._label("{}’s curve", 0)),
+            Line("second-curve", second, self.colors[1], 2.5, label=self._label("{}’s curve", 1)),
             Line("contract-curve", contract, theme.muted, label="Contract curve"),
         ]
 
@@ -146,7 +152,7 @@ class BoxMarks:
             Line("budget-line", line, theme.muted, 1.3, is_dashed=True, label="Budget line"),
             Points("competitive", shapes(join_points(bundle)), theme.warning, 8, label=label),
         ]
-        core = Line("core", self._both_edges(lower, upper), theme.gain, 4, label="Core")
+        core = Line("core", self._both_edges(lower, upper), self.gain_color, 4, label="Core")
         return [core, when(np.isfinite(price), found)]
 
     def _price_marks(self) -> list[Any]:
@@ -166,7 +172,7 @@ class BoxMarks:
             return marks
         line = shapes(budgets.line_through(now, price, box.size))
         call: list[Mark] = [Line("call", line, theme.text, 1.5, label="Called price")]
-        for side, (sign, color, size) in enumerate(((1, theme.first, 12), (-1, theme.second, 7))):
+        for side, (sign, color, size) in enumerate(zip((1, -1), self.colors, (14, 9), strict=True)):
             orders = [
                 market.net_order(each.attributes) for each in self.pair[side].agents.records()
             ]

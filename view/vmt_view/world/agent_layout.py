@@ -155,6 +155,10 @@ def token_size(
     (width, height), is_continuous = viewport.extent, viewport.world.continuous
     rule = RULES.in_space if is_continuous else RULES.on_grid
     by_density = math.sqrt(width * height / max(population, 1)) * rule.of_room
+    if viewport.fills_box:
+        rule, largest = RULES.on_a_slide, viewport.cell_size * RULES.max_cells_on_a_slide
+        enlarged = min(by_density, largest, rule.max_of_room * scale)
+        return min(max(viewport.cell_size * rule.of_cell, enlarged), rule.max_size * scale)
     limit = rule.max_of_room * scale * (math.sqrt(viewport.zoom) if is_continuous else 1)
     size = max(viewport.cell_size * rule.of_cell, min(by_density, limit))
     return min(size, rule.max_size * scale)

@@ -34,7 +34,7 @@ def selection_shapes(
     layout: AgentLayout, view: ViewState, metrics: ScreenMetrics, highlighted: Mask | None
 ) -> Iterator[Shape]:
     """Yield each selected agent's shape in a ring, unless a lesson highlights only other agents."""
-    for agent_id, color in selection_colors(theme := view.theme, view.selection):
+    for agent_id, color in selection_colors(layout, theme := view.theme, view.selection):
         row = layout.visible_row(agent_id)
         if row is None or (highlighted is not None and not highlighted[row]):
             continue
@@ -47,10 +47,15 @@ def selection_shapes(
         yield Disc(center, size, color, metrics.px(2.5))
 
 
-def selection_colors(theme: Theme, selection: Sequence[int]) -> list[tuple[int, str]]:
+def selection_colors(
+    layout: AgentLayout, theme: Theme, selection: Sequence[int]
+) -> list[tuple[int, str]]:
     """Return each selected agent's id with the colour of its ring."""
-    colors = (theme.first, theme.second) if len(selection) == 2 else (theme.text,)
-    return list(zip(selection, colors, strict=False))
+    if len(selection) != 2:
+        return [(agent_id, theme.text) for agent_id in selection]
+    groups, rows = layout.looks.groups_of(layout.agents), map(layout.agents.row_of, selection)
+    one, other = (None if row is None else groups[row] for row in rows)
+    return list(zip(selection, layout.looks.pair_colors(one, other, theme), strict=True))
 
 
 def selection_ring_size(token_size: float, scale: float) -> int:
@@ -61,7 +66,7 @@ def selection_ring_size(token_size: float, scale: float) -> int:
 
 def agent_icons(looks: Looks, theme: Theme, agents: AgentColumns, widths: Ints) -> list[Icon]:
     """Return each agent's icon, ringed by the mix of goods that the agent holds."""
-    styles, sizes = looks.styles(agents).tolist(), looks.agent_sizes(agents).tolist()
+    styles, sizes = looks.faces(agents).tolist(), looks.agent_sizes(agents).tolist()
     rings, icons = _holdings_rings(looks, agents), []
     for style, (_, hollow), width, ring in zip(styles, sizes, widths.tolist(), rings, strict=True):
         if style.sprite is None:

@@ -1,7 +1,7 @@
 """What lies under the agents: the grid, zones, cell colours, network edges and resources."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from vmt_assets.palette import hex_to_rgb, mix_colors
 from vmt_assets.themes import Theme
 from vmt_recorder.model import AgentColumns, Floats, FrameColumns, Ints, Mask, ResourceColumns
-from vmt_view.box import Box
+from vmt_view.box import Box, Point
 from vmt_view.cell_layers import CellLayer, cell_layers
 from vmt_view.encoding import Style
 from vmt_view.looks import Looks
@@ -22,6 +22,7 @@ from vmt_view.world.shapes import (
     EdgeMesh,
     Fill,
     Icon,
+    Polygon,
     Shade,
     Shape,
     Stamps,
@@ -31,6 +32,8 @@ from vmt_view.world_rules import RULES, edge_opacity
 
 _MIN_HEXAGON_PIXELS = 3
 _MAX_RESOURCE_SPRITES = 4000
+_SCENERY_MARGIN = 2000
+"""Scenery is cut off this many pixels outside the view, since huge polygons are slow to paint."""
 
 
 def ground_frame(looks: Looks, moment: Moment) -> FrameColumns:
@@ -82,12 +85,20 @@ def _empty_ground(viewport: Viewport, theme: Theme, looks: Looks) -> Iterator[Sh
     yield Fill(Box(0, 0, *ground.size), theme.background if looks.laid_out else theme.ground)
     if not looks.laid_out:
         yield from _grid_lines(viewport, theme)
-    for zone in looks.zones:
-        x, y = viewport.pixels(np.array([zone.left, zone.right]), np.array([zone.top, zone.bottom]))
-        corners = np.column_stack((x, y)) - viewport.cell_size / 2 - ground.topleft
-        start, end = corners.clip(0, ground.size).round()
+
+    def to_pixels(corners: Sequence[Point]) -> Floats:
+        pixels = np.column_stack(viewport.pixels(*np.array(corners, np.float64).T))
+        return np.asarray(pixels - np.divide(viewport.cell_sides, 2) - ground.topleft)
+
+    for _, left, top, right, bottom, style, scenery in looks.zones:
+        start, end = to_pixels([(left, top), (right, bottom)]).clip(0, ground.size).round()
         box = Box.truncate(*start, *(end - start).clip(0))
-        yield Shade(box, zone.style.color, round(255 * zone.style.opacity))
+        yield Shade(box, style.color, round(255 * style.opacity))
+        for corners, piece_style in scenery:
+            pixels = to_pixels(corners)
+            if (pixels.max(axis=0) > 0).all() and (pixels.min(axis=0) < ground.size).all():
+                in_reach = pixels.clip(-_SCENERY_MARGIN, np.add(ground.size, _SCENERY_MARGIN))
+                yield Polygon(in_reach.tolist(), piece_style.flat_color(theme))
 
 
 def _blend_layer(colors: Floats, bins: "SquareBins | HexagonBins", layer: CellLayer) -> None:
@@ -146,7 +157,7 @@ def _resource_shape(
     """Return the resources as sprites, or as dots if they are too small or too many."""
     pixels = viewport.pixels(resources.x, resources.y)
     goods, ground = [looks.good_look(name) for name in resources.type.names], viewport.ground
-    size = viewport.cell_size * RULES.resource_size
+    size = viewport.cell_size * (1 if viewport.fills_box else RULES.resource_size)
     if viewport.world.continuous:
         size = max(min(size, 40), ground.height / 70)
     x, y, codes = pixels[0] - ground.left, pixels[1] - ground.top, resources.type.codes
@@ -169,7 +180,7 @@ class SquareBins:
 
     def __init__(self, viewport: Viewport, min_pixels: float) -> None:
         self._viewport, ground, (left, top) = viewport, viewport.ground, viewport.origin
-        pitch = np.array(viewport.plane.pitch) * viewport.cell_size
+        pitch = np.array(viewport.cell_sides)
         cells_across = math.ceil(min_pixels / viewport.cell_size)
         self._width, self._height = (pitch * cells_across).tolist()
         self._left = ground.left - (ground.left - left) % self._width
@@ -246,7 +257,8 @@ def _bins_for(viewport: Viewport, min_pixels: float) -> SquareBins | HexagonBins
 @lru_cache(maxsize=2)
 def _grid_lines(viewport: Viewport, theme: Theme) -> tuple[Fill, ...]:
     """Return the lines between square cells, unless the cells are too small for them."""
-    if viewport.cell_size < RULES.min_grid_line_cell or viewport.world.continuous:
+    is_hidden = viewport.world.continuous or viewport.fills_box
+    if viewport.cell_size < RULES.min_grid_line_cell or is_hidden:
         return ()
     (left, top, width, height), cell_size = viewport.ground, viewport.cell_size
     thickness = 2 if height > 1400 else 1

@@ -41,6 +41,7 @@ class LabelOptions(NamedTuple):
     is_fast: bool
     names_everyone: bool
     names_selection: bool
+    is_slide: bool
     links: tuple[LinkLabel, ...] = ()
 
 
@@ -91,7 +92,7 @@ class StepLabels:
         if self._end.as_dots:
             # Among dots, a search for room is slow and seldom finds any.
             attempts = [placer.place_at_first_choice, *attempts[::-1]]
-        for agent_id, color in selection_colors(self._theme, self._options.selection):
+        for agent_id, color in selection_colors(self._end, self._theme, self._options.selection):
             if (row := self._end.visible_row(agent_id)) is not None:
                 content = LabelText(self._agent_name_or_id(agent_id), self._theme.background, color)
                 request = self._request(content, row, self._angle_from_partner(row), important=True)
@@ -120,10 +121,12 @@ class StepLabels:
         """Add what agents call out, such as "bid 98", above them where there is room."""
         end, theme = self._end, self._theme
         unstacked = set(end.rows[end.stack_count[end.rows] == 1].tolist())
-        for row, text, color in agent_quotes(end.agents, end.looks.quote_names):
-            if row in unstacked:
-                content = LabelText(text, getattr(theme, color), theme.raised)
-                self._placer.place_nearby(self._request(content, row, _UP))
+        # On a slide, faces tell the states, and a quote with no room above its agent is left out.
+        is_slide, placer = self._options.is_slide, self._placer
+        place = placer.place_at_first_choice if is_slide else placer.place_nearby
+        for row, text, color, is_state in agent_quotes(end.agents, end.looks.quote_names):
+            if row in unstacked and not (is_slide and is_state and end.looks.face_rules):
+                place(self._request(LabelText(text, getattr(theme, color), theme.raised), row, _UP))
 
     def _add_names(self) -> None:
         """Add the name or id of each agent that is neither selected nor in a stack."""
@@ -168,8 +171,10 @@ class StepLabels:
                 return False
         for row, arc in zip(rows, arcs, strict=True):
             self._placer.reserve(row, arc.offset(RULES.arc.points[-1]), (10 * scale, 10 * scale))
+        # Two people's gains in utility cannot be compared, so a slide shows only gains in money.
+        shows_gains = self._end.looks.has_gains_in_money or not self._options.is_slide
         for row, arc, gain in zip(rows, arcs, trade_gains(trade), strict=True):
-            if gain is not None:
+            if gain is not None and shows_gains:
                 fill = mix_colors(theme.gain if gain >= 0 else theme.warning, theme.text, 0.05)
                 content = LabelText(format_number(gain, signed=True), theme.panel, fill)
                 request = self._request(content, row, arc.angle + math.pi, important=important)

@@ -43,12 +43,13 @@ class _Framing(NamedTuple):
     arrangement: Arrangement
     camera: Camera
     selection: tuple[int, ...]
+    fills_box: bool
 
     def viewport(self, moment: Moment | None) -> Viewport:
         """Return the part of the world in view at `moment`, as the camera follows any selection."""
         box, world = self.box, self.arrangement.world
         camera = follow_selection(box, world, self.camera, self.selection, moment)
-        return Viewport.fit(box, world, camera)
+        return Viewport.fit(box, world, camera, fills_box=self.fills_box)
 
     def agents(self, moment: Moment, scale: float, looks: Looks) -> AgentLayout:
         return AgentLayout(self.viewport(moment), moment, scale, looks, self.arrangement)
@@ -95,7 +96,17 @@ def fixed_camera(run_view: RunView) -> Camera:
 
 def _framing(run_view: RunView, box: Box) -> _Framing:
     """Gather the box, world, camera and selection that decide which part of a world is in view."""
-    return _Framing(box, run_view.arrangement, run_view.view.camera, run_view.view.selection)
+    view, arrangement = run_view.view, run_view.arrangement
+    fills_box = view.staging is not None and _can_stretch(run_view.looks, arrangement)
+    return _Framing(box, arrangement, view.camera, view.selection, fills_box)
+
+
+def _can_stretch(looks: Looks, arrangement: Arrangement) -> bool:
+    """Return whether a world is only a stage for traders, so that its cells need not be square."""
+    world = arrangement.world
+    has_shapes = looks.layers or looks.ground_kinds or looks.has_edges or looks.has_headings
+    is_square_grid = not (arrangement.is_invented or world.continuous or world.hexagons)
+    return looks.is_economy and is_square_grid and not has_shapes
 
 
 def _shapes_under_agents(run_view: RunView, agents: AgentLayout) -> Iterator[Shape]:
@@ -162,7 +173,7 @@ def _agent_and_label_shapes(
     bounds = padded.intersection(metrics.bounds)
     has_ids = "ids" in view.overlays
     # A highlight shows who is meant, and an id beside it would be read as an amount.
-    flags = view.clock.is_fast, has_ids, has_ids or not view.reveal.agents
+    flags = view.clock.is_fast, has_ids, has_ids or not view.reveal.agents, bool(view.staging)
     focused = _focused_rows(view, agents)
     own = {row: link_sets.own_links(agents.arrangement, agents.agents, row) for row in focused}
     names = tuple(label for row in own for label in link_sets.link_labels(own[row], row))

@@ -241,7 +241,7 @@ def _resource_marks(subject: Subject, size: float) -> Iterator[Mark]:
 
 def _zone_marks(subject: Subject) -> Iterator[Mark]:
     """Yield a coloured rectangle for each named region of the world."""
-    for _, left, top, right, bottom, style in subject.looks.zones:
+    for _, left, top, right, bottom, style, _ in subject.looks.zones:
         corners = _project(subject.run.world, np.array([left, right]), np.array([top, bottom]))
         outline = box_outlines(*(corners - 0.5).T.reshape(4, 1))
         yield Area("zones", outline, style.flat_color(subject.theme))

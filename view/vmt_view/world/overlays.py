@@ -195,7 +195,7 @@ def sight_shapes(layout: AgentLayout, theme: Theme, row: int) -> Iterator[Shade]
             corners = [(center[0] + b * radius, center[1] + a * radius) for a, b in outline]
             holes.append(Polygon(corners, theme.ground))
         else:
-            holes += _diamond_rows(ground, center, math.floor(sight), cell_size)
+            holes += _diamond_rows(ground, center, math.floor(sight), viewport.cell_sides)
     yield Shade(ground, mix_colors(theme.background, theme.line, 0.1), 200, holes)
 
 
@@ -220,13 +220,13 @@ def option_shapes(layout: AgentLayout, theme: Theme, row: int, option: OptionRec
     return [ring, Arrow(start, end, theme.accent, 2.5 * scale, scale)]
 
 
-def _diamond_rows(ground: Box, center: Point, radius: int, cell_size: float) -> Iterator[Box]:
+def _diamond_rows(ground: Box, center: Point, radius: int, cell_sides: Point) -> Iterator[Box]:
     """Yield a box for each visible row of the cells that are within `radius` moves of a point."""
-    x, y = center
-    rows = range(math.floor(-y / cell_size) - 1, math.ceil((ground.height - y) / cell_size) + 1)
-    for row in rows[:: math.ceil(1 / cell_size)]:
+    (x, y), (width, height) = center, cell_sides
+    rows = range(math.floor(-y / height) - 1, math.ceil((ground.height - y) / height) + 1)
+    for row in rows[:: math.ceil(1 / height)]:
         if abs(row) <= radius:
-            half_width = (radius - abs(row) + 0.5) * cell_size
+            half_width = (radius - abs(row) + 0.5) * width
             left, right = max(round(x - half_width), 0), min(round(x + half_width), ground.width)
-            top = round(y + (row - 0.5) * cell_size)
-            yield Box(left, top, max(right - left, 0), math.ceil(cell_size) + 1)
+            top = round(y + (row - 0.5) * height)
+            yield Box(left, top, max(right - left, 0), math.ceil(height) + 1)

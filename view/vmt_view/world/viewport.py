@@ -14,11 +14,15 @@ from vmt_view.world_rules import eased_fraction, max_zoom
 
 # Painters hold coordinates in 32 bits.
 _MAX_COORDINATE = 1e8
+_MAX_STRETCH = 2.4
 
 
 @dataclass(frozen=True, slots=True)
 class Viewport:
-    """A world as seen in a `box`: a cell is `cell_size` pixels wide, and `origin` is its corner."""
+    """A world as seen in a `box`: a cell is `cell_size` pixels wide, and `origin` is its corner.
+
+    A world that `fills_box` has cells that are longer than that in one direction.
+    """
 
     box: Box
     world: World
@@ -26,17 +30,26 @@ class Viewport:
     origin: Point
     zoom: float
     plane: Plane
+    fills_box: bool = False
 
     @classmethod
-    def fit(cls, box: Box, world: World, camera: Camera) -> Self:
+    def fit(cls, box: Box, world: World, camera: Camera, *, fills_box: bool = False) -> Self:
         """Return the camera's view of the world, panned no further than the world's edges."""
         zoom = min(max(camera.zoom, 1.0), max_zoom(world))
         plane = plane_of(world)
+        if fills_box and box.width and box.height:
+            ratio = box.width * plane.size[1] / (box.height * plane.size[0])
+            plane = plane.stretched(*(min(max(r, 1), _MAX_STRETCH) for r in (ratio, 1 / ratio)))
         width, height = plane.size
         cell_size = max(min(box.width / width, box.height / height), 1e-12) * zoom
         left = _world_start(box.left, box.width, width * cell_size, camera.x)
         top = _world_start(box.top, box.height, height * cell_size, camera.y)
-        return cls(box, world, cell_size, (left, top), zoom, plane)
+        return cls(box, world, cell_size, (left, top), zoom, plane, fills_box)
+
+    @property
+    def cell_sides(self) -> Point:
+        """The distances in pixels between columns of cells, and between rows."""
+        return self.plane.pitch[0] * self.cell_size, self.plane.pitch[1] * self.cell_size
 
     @property
     def extent(self) -> Point:

@@ -6,7 +6,7 @@ from typing import Self
 
 import pygame
 
-from vmt_lessons.scenes import QUESTION_PAUSE_SECONDS, Scene
+from vmt_lessons.scenes import DISSOLVE_SECONDS, QUESTION_PAUSE_SECONDS, Scene
 from vmt_view.reveal import Reveal
 from vmt_view.state.clock import Clock
 from vmt_view.state.staging import Staging
@@ -18,8 +18,6 @@ from vmt_viewer.paint.canvas import Canvas, new_surface
 from vmt_viewer.picture import Picture, draw
 
 _CAMERA_MOVE_SECONDS = 1.5
-_DISSOLVE_SECONDS = 0.4
-_LAYER_SECONDS = 2
 _NOTE_SECONDS = 0.4
 
 
@@ -77,8 +75,13 @@ def shot_at(scene: Scene, seconds: float, previous: Shot | None, *, live: bool =
     staging = replace(scene.staging, reveal=replace(scene.view.reveal, progress=layer_count))
     if staging.asks and not live and (left := duration - seconds) < QUESTION_PAUSE_SECONDS:
         staging = replace(staging, time_left=left / QUESTION_PAUSE_SECONDS)
-    clock = Clock.crossing(scene.first, scene.last, duration, seconds / duration)
+    playing = scene.play_seconds or duration
+    clock = Clock.crossing(scene.first, scene.last, playing, seconds / playing)
     view = replace(scene.view, clock=clock, staging=staging)
+    if seconds >= playing:
+        view = replace(scene.final_view, staging=staging)
+    if seconds < scene.words_start:
+        view = replace(view, caption=scene.question, staging=replace(staging, asks=True))
     if previous is None:
         return Shot(scene, view, note_count)
     moved = _ease_in_out(seconds / min(_CAMERA_MOVE_SECONDS, duration))
@@ -86,7 +89,7 @@ def shot_at(scene: Scene, seconds: float, previous: Shot | None, *, live: bool =
         start = fixed_camera(previous.scene.runs.views(previous.view)[0])
         end = fixed_camera(scene.runs.views(view)[0])
         view = replace(view, camera=_interpolate_camera(start, end, moved))
-    opacity = 1 - _ease_in_out(seconds / min(_DISSOLVE_SECONDS, duration))
+    opacity = 1 - _ease_in_out(seconds / min(DISSOLVE_SECONDS, duration))
     if opacity and _needs_dissolve(previous, scene):
         return Shot(scene, view, note_count, previous, opacity)
     return Shot(scene, view, note_count)
@@ -94,7 +97,7 @@ def shot_at(scene: Scene, seconds: float, previous: Shot | None, *, live: bool =
 
 def transition_seconds(previous: Shot, scene: Scene) -> tuple[float, float]:
     """Return when a scene's dissolve ends, and when it no longer depends on the frame before it."""
-    dissolve = _DISSOLVE_SECONDS if _needs_dissolve(previous, scene) else 0
+    dissolve = DISSOLVE_SECONDS if _needs_dissolve(previous, scene) else 0
     return dissolve, max(
         dissolve, _CAMERA_MOVE_SECONDS if _needs_camera_move(previous, scene) else 0
     )
@@ -102,12 +105,12 @@ def transition_seconds(previous: Shot, scene: Scene) -> tuple[float, float]:
 
 def _count_layers_and_notes(scene: Scene, seconds: float) -> tuple[float, float]:
     """Return how many new diagram layers and notes have appeared `seconds` into a scene."""
-    duration, layers, notes = scene.seconds, len(scene.view.reveal.entering), len(scene.callouts)
-    seconds -= min(_DISSOLVE_SECONDS, duration / 10)
-    layer_seconds = min(_LAYER_SECONDS, duration / 2 / max(layers, 1))
-    note_seconds = min(_NOTE_SECONDS, duration / 5 / max(notes, 1))
-    note_count = (seconds - layer_seconds * layers) / note_seconds
-    return min(max(seconds / layer_seconds, 0), layers), min(max(note_count, 0), notes)
+    (start, end), layers = scene.layer_times, len(scene.view.reveal.entering)
+    layer_count = layers * (seconds - start) / (end - start) if layers else 0
+    notes = len(scene.callouts)
+    note_seconds = min(_NOTE_SECONDS, scene.seconds / 5 / max(notes, 1))
+    note_count = (seconds - scene.notes_start) / note_seconds
+    return min(max(layer_count, 0), layers), min(max(note_count, 0), notes)
 
 
 def _needs_camera_move(previous: Shot, scene: Scene) -> bool:

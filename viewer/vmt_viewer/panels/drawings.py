@@ -53,7 +53,8 @@ def draw_drawing(
     if len(charts) == 1 and charts[0].shape != "small":
         column = _draw_large_chart(column, drawing, reserve, grows=grows)
     else:
-        stacks = _split_column(column) if charts[2:] else [column]
+        is_split = charts[2:] or (charts[1:] and charts[0].now is None)
+        stacks = _split_column(column) if is_split else [column]
         count = math.ceil(len(charts) / len(stacks))
         reserve += _text_height(column, drawing.texts)
         for index, stack in enumerate(stacks):

@@ -3,7 +3,7 @@
 from pygame import Rect
 
 from vmt_assets.palette import mix_colors
-from vmt_recorder.run import Overview, describe_step
+from vmt_recorder.run import Overview, RunReader, describe_step
 from vmt_recorder.wording import format_count
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.playback.caches import Moment
@@ -31,8 +31,8 @@ def draw_header(
         right = button.left - gap
     else:
         at, step = (rect.right - gap, rect.centery), run.step_at(view.clock.frame)
-        canvas.text(describe_step(run.shown_clock, step), at, TITLE, bold=True, anchor="midright")
-        widest = f"{describe_step(run.shown_clock, run.last_step)}0"
+        canvas.text(_describe_moment(run, view, step), at, TITLE, bold=True, anchor="midright")
+        widest = f"{_describe_moment(run, view, run.last_step)}0"
         right = at[0] - canvas.text_width(widest, TITLE, bold=True) - gap
     phase = moment.frame.phase if moment and runs.fork_comparison is None else None
     words = (runs.compared is None and runs.titles[run]) or (phase.name if phase else "")
@@ -49,15 +49,25 @@ def draw_header(
         and run.shown_clock
         and run.shown_clock.describe(run.step_at(view.clock.frame))
     )
-    facts = ([time] if time and not words.startswith(time) else []) + _run_facts(runs, moment)
+    facts = ([time] if time and not words.startswith(time) else []) + _run_facts(runs, view, moment)
     while facts and canvas.text_width("  ·  ".join(facts)) > right - x:
         facts.pop()
     canvas.text("  ·  ".join(facts), (x, rect.centery + canvas.px(1)), BODY, theme.muted)
 
 
-def _run_facts(runs: RunSet, moment: Moment | None) -> list[str]:
-    """Return the short facts that follow the run's title: its population and its seed."""
-    run, seed, count = runs.main, runs.main.metadata.get("seed"), None
+def _describe_moment(run: RunReader, view: ViewState, step: int) -> str:
+    """Return the step and its time or, on a lesson's slide or in a market's days, only the time."""
+    clock = run.shown_clock
+    is_time_enough = clock and clock.title != "Time" and (view.staging or not run.clock)
+    return (clock and is_time_enough and clock.describe(step)) or describe_step(clock, step)
+
+
+def _run_facts(runs: RunSet, view: ViewState, moment: Moment | None) -> list[str]:
+    """Return the facts that follow the run's title: its population and, with controls, its seed."""
+    if view.staging:
+        return []
+    run, count = runs.main, None
+    seed = run.metadata.get("seed") if view.controls else None
     if moment and not (runs.fork_comparison or runs.has_only_series):
         totals = Overview.for_run(run).series["agent_count"].trace
         count = len(moment.frame.agents) if run.has_agents else totals.exactly_at(moment.frame.step)

@@ -39,10 +39,16 @@ export function paintAgents(scene) {
   }
 }
 
-/** Return the theme colour that marks a selected agent.
+/** Return the colour that marks a selected agent. Two who differ in colour keep their own.
  * @param {WorldScene} scene @param {string} id */
-export function selectionColor({ selection }, id) {
-  return selection.length === 2 ? ["first", "second"][selection.indexOf(id)] : "text";
+export function selectionColor({ selection, tokens, encoding, moment }, id) {
+  if (selection.length !== 2) return "text";
+  const own = selection.flatMap((each) => {
+    const token = tokens.get(each);
+    return token ? [encoding.solidColor(encoding.styleOf(moment.frame, token.row))] : [];
+  });
+  const keepsOwn = new Set(own).size === 2 && encoding.colorIndex === 0;
+  return (keepsOwn ? own : ["first", "second"])[selection.indexOf(id)];
 }
 
 /** Paint each selected agent on top of the others, in a ring. @param {WorldScene} scene */

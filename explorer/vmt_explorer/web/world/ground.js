@@ -25,19 +25,31 @@ export function paintGround(scene, heat) {
     if (heat) paintHeatMap(scene, heat);
     else paintZonesAndCells(scene, frame);
     if (isHexagonal(scene.world)) paintHexagonGrid(scene);
-    else paintSquareGrid(scene, heat !== null || !encoding.looks.layers.length);
+    else paintSquareGrid(scene, heat !== null || !isGridCovered(encoding.looks));
   }
   if (heat) return;
   paintEdges(scene, frame);
   paintResources(scene, frame);
 }
 
+/** @param {import("./types.js").Looks} looks */
+function isGridCovered({ layers, zones }) {
+  return layers.length > 0 || zones.some(({ scenery }) => scenery.length > 0);
+}
+
 /** @param {WorldScene} scene @param {Frame} frame */
 function paintZonesAndCells(scene, frame) {
   drawInWorldUnits(scene, () => {
-    for (const { left, top, right, bottom, style } of scene.encoding.looks.zones) {
+    const { ctx, encoding } = scene;
+    for (const { left, top, right, bottom, style, scenery } of encoding.looks.zones) {
       setPen(scene, style.color, style.opacity);
-      scene.ctx.fillRect(left, top, right - left, bottom - top);
+      ctx.fillRect(left, top, right - left, bottom - top);
+      for (const piece of scenery) {
+        setPen(scene, encoding.solidColor(piece.style));
+        ctx.beginPath();
+        for (const [x, y] of piece.corners) ctx.lineTo(x, y);
+        ctx.fill();
+      }
     }
   });
   paintCells(scene, frame);

@@ -37,9 +37,12 @@ export class StepLabels {
   #boxes = new Map();
   #end;
   #placer;
+  #isSlide;
 
-  /** @param {WorldScene} start @param {WorldScene} end The world at each end of the step. */
-  constructor(start, end) {
+  /** @param {WorldScene} start @param {WorldScene} end The world at each end of the step.
+   * @param {boolean} isSlide Whether the world is that of a lesson's scene. */
+  constructor(start, end, isSlide) {
+    this.#isSlide = isSlide;
     const { view, rules, encoding, moment } = (this.#end = end);
     const obstacles = [];
     for (const [id, last] of end.tokens) {
@@ -134,14 +137,19 @@ export class StepLabels {
     }
   }
 
-  /** Add what agents call out, such as "bid 98", above them. */
+  /** Add what agents call out, such as "bid 98", above them. On a slide, faces tell the states,
+   * and a quote with no room above its agent is left out. */
   addQuotes() {
-    const { moment, tokens, isVisible } = this.#end;
-    for (const { row, text, color } of moment.frame.looks.calls) {
+    const { moment, tokens, isVisible, encoding } = this.#end;
+    const [placer, isSlide] = [this.#placer, this.#isSlide];
+    const place = (/** @type {LabelRequest} */ request) =>
+      isSlide ? placer.placeAtFirstChoice(request) : placer.placeNearby(request);
+    for (const { row, text, color, is_state } of moment.frame.looks.calls) {
+      if (isSlide && is_state && encoding.looks.has_faces) continue;
       const id = moment.frame.agents.id[row];
       const token = tokens.get(id);
       if (token?.stackSize !== 1 || !isVisible(token)) continue;
-      this.#add(id, { text, color, fill: "raised" }, { angle: UP });
+      this.#add(id, { text, color, fill: "raised" }, { angle: UP }, place);
     }
   }
 
@@ -183,6 +191,8 @@ export class StepLabels {
       const box = this.#boxes.get(agents[side]);
       if (box) this.#placer.reserve(box, arrowhead, { x: 5, y: 5 });
     });
+    // Two people's gains in utility cannot be compared, so a slide shows only gains in money.
+    if (this.#isSlide && !this.#end.encoding.looks.has_gains_in_money) return true;
     return gains.every((text, side) => {
       if (text === null) return true;
       const badge = { text, color: "panel", fill: text.startsWith("−") ? "warning" : "gain" };

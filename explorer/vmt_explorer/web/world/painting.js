@@ -110,7 +110,7 @@ export function layOutLabels(scene, { run, pages, store: { state } }) {
         ...layOutWorld(run, state, { ...moment, before, progress }, view.box),
       }),
     );
-    const labels = new StepLabels(start, end);
+    const labels = new StepLabels(start, end, Boolean(state.highlight));
     const trades = fast ? [] : visibleTrades(end);
     const own = trades.filter((trade) => isSelectedTrade(end, trade));
     labels.addTrades(own);

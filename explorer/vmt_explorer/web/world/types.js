@@ -70,7 +70,10 @@
  * @property {boolean} ground_lags Whether the ground waits for moving agents to arrive.
  * @property {{name: string, text: string}[]} symbols Legend entries for the ring and the overlays.
  * @property {number} crowd The largest number of agents that are not drawn as tiles.
- * @property {{left: number, top: number, right: number, bottom: number, style: Style}[]} zones
+ * @property {boolean} has_gains_in_money Whether a trade's gains are surpluses, and not utilities.
+ * @property {boolean} has_faces Whether agents' expressions show how they are faring.
+ * @property {{left: number, top: number, right: number, bottom: number, style: Style,
+ *   scenery: {corners: number[][], style: Style}[]}[]} zones
  */
 
 /**
@@ -79,7 +82,7 @@
  * @property {string[]} colors
  * @property {string[]} sizes
  * @property {string[]} layers
- * @property {{row: number, text: string, color: string}[]} calls Quotes shown beside agents.
+ * @property {{row: number, text: string, color: string, is_state: boolean}[]} calls Agents' quotes.
  * @property {LegendEntry[][]} rare_colors
  * @property {LegendEntry[][]} rare_sizes
  * @property {NumberColumn | null} heading
