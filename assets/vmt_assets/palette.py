@@ -62,7 +62,7 @@ _KNOWN_GOODS = {
         ("cloth", BLUE, "cloth"),
         ("coins coin money gold dollars euros pounds", ORANGE, "coins"),
         ("steel iron", GREY, "bar"),
-        ("paper", GREY, "square"),
+        ("coal", GREY, "diamond"),
         ("petrol gasoline oil", BLUE, "drop"),
         ("labour labor", SKY, "circle"),
         ("gems gem diamonds diamond", GREY, "gem"),

@@ -9,8 +9,9 @@ from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.run import resolve_run_path
 
 _LESSON_NAMES = (
-    *("gains-from-trade", "edgeworth", "market", "supply-and-demand"),
-    *("tax", "price-ceiling", "second-welfare-theorem", "commons"),
+    *("comparative-advantage", "gains-from-trade", "supply-and-demand", "elasticity", "tax"),
+    *("price-ceiling", "minimum-wage", "tariff", "externality", "commons", "monopoly"),
+    *("edgeworth", "market", "second-welfare-theorem"),
 )
 
 

@@ -74,7 +74,8 @@ class LessonNumbers:
         return "0" if shown == "-0" else shown.replace("-", "−")
 
     def value(self, expression: str, at: Viewpoint) -> float:
-        return self._evaluate(_parse(expression), at)
+        """Return the value of an expression without rounding, as a place in a diagram needs."""
+        return self._evaluate(_parse(expression), at, exact=True)
 
     def _evaluate(self, node: ast.expr, at: Viewpoint, *, exact: bool = False) -> float:
         value = self._compute(node, at, exact)
@@ -199,8 +200,8 @@ def selected_agent(selection: tuple[int, ...], word: str) -> int:
 
 
 def round_for_display(value: float) -> float:
-    """Round a number to what a class can take in: 122, 13.5, 1.99 or 0.074."""
-    if not 0 < (size := abs(value)) < math.inf:
+    """Round a number to what a class can take in: 122, 13.5, 1.99 or 0.074. Halves stay."""
+    if not 0 < (size := abs(value)) < math.inf or (2 * value) % 1 == 0:
         return value
     if size < 0.1:
         return round(float(f"{value:.2g}"), _MAX_DECIMALS)

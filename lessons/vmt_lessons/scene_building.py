@@ -37,7 +37,7 @@ def build_scenes(
     has_captions = any(table.caption or table.question for table in lesson.scenes)
     first_view = replace(first_view, caption="" if has_captions else None)
     numbers = LessonNumbers(recordings, lesson.top.numbers)
-    builder, scenes = SceneViewBuilder(recordings, numbers, first_view, errors), []
+    builder, scenes = SceneViewBuilder(recordings, numbers, first_view, errors), list[Scene]()
     for scene, table in map(builder.build_next, lesson.scenes):
         _check_letters(table, scene, errors)
         if table.title:
@@ -46,7 +46,8 @@ def build_scenes(
             with errors.catch("image", scene.number):
                 path = folder.media_file(table.image)
                 scene = replace(scene, image=check_image(SlideImage(path, path.stat().st_mtime_ns)))
-        for index, part in enumerate(_split_question_and_answer(table, scene)):
+        previous = scenes[-1] if scenes else None
+        for index, part in enumerate(_split_question_and_answer(table, scene, previous)):
             say = table.say[index] if index < len(table.say) else None
             part = replace(part, speech=part.words if say is None else say)
             if index < len(table.audio):
@@ -59,20 +60,40 @@ def build_scenes(
     return schedule_scenes(scenes)
 
 
-def _split_question_and_answer(table: SceneTable, scene: Scene) -> list[Scene]:
+def _split_question_and_answer(
+    table: SceneTable, scene: Scene, previous: Scene | None
+) -> list[Scene]:
     """Return the captioned scene or, if it has an answer, one scene to ask and one to answer."""
     staging, caption = scene.staging, "\n".join(filter(None, (table.caption, table.question)))
     if not table.answer:
         staging = replace(staging, asks=bool(table.question))
         return [_with_duration(_with_caption(scene, caption, staging), table.seconds, table.speed)]
-    # The question waits at the first step, and hides the new layers, highlights and notes.
-    old_layers = Reveal(staging.reveal.shown).without(staging.reveal.entering)
-    asking = Staging(staging.diagram_alone, old_layers, equation=staging.equation, asks=True)
-    question = _with_caption(replace(scene, last=scene.first, callouts=()), caption, asking)
+    question = _picture_to_ask_over(scene, previous)
+    question = _with_caption(question, caption, replace(question.staging, asks=True))
     answer = _with_caption(scene, table.answer, staging)
     is_drawn_first = staging.reveal.entering or scene.first != scene.last
     answer = replace(answer, question=caption) if is_drawn_first and not table.seconds else answer
     return [_with_duration(question), _with_duration(answer, table.seconds, table.speed)]
+
+
+def _picture_to_ask_over(scene: Scene, previous: Scene | None) -> Scene:
+    """Return a scene held at its first step, without the layers, highlights and notes that are new.
+
+    If that would leave empty axes, the picture of the `previous` scene stays.
+    """
+    reveal = scene.view.reveal
+    old_layers = Reveal(reveal.shown).without(reveal.entering)
+    if reveal.entering and not old_layers.shown and previous and not previous.is_slide:
+        kept = replace(previous.staging, reveal=previous.view.reveal.completed())
+        view = replace(previous.view, staging=kept)
+        return Scene(scene.number, previous.runs, view, previous.last, previous.last)
+    # A highlight of the selected agents says whom the question is about, and gives nothing away.
+    if reveal.agents == frozenset(scene.view.selection):
+        old_layers = replace(old_layers, agents=reveal.agents)
+    staging = Staging(scene.staging.diagram_alone, old_layers, equation=scene.staging.equation)
+    notes = tuple(each for each in scene.callouts if previous and each in previous.callouts)
+    view = replace(scene.view, staging=staging)
+    return replace(scene, view=view, last=scene.first, callouts=notes)
 
 
 def _with_caption(scene: Scene, caption: str, staging: Staging) -> Scene:

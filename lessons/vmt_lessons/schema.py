@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictFloat, model_
 
 from vmt_assets.checked_toml import TomlTable, choice_parser, lowercase_keys
 from vmt_assets.themes import THEMES
-from vmt_lessons.placeholders import fill_maths
+from vmt_lessons.placeholders import fill_maths, fill_text
 from vmt_lessons.voices import DEFAULT_VOICE, parse_voice_name
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.formulas import FORMULA, check_formula
@@ -20,7 +20,7 @@ from vmt_view.state.view import OVERLAYS, TEXT_SIZES
 MAIN_RUN = "main"
 """The name of the run that is given at the top of the file."""
 MAX_ZOOM = 250
-_MAX_TEXT_LENGTH = 200
+_MAX_TEXT_LENGTH, _MAX_TEMPLATE_LENGTH = 200, 1000
 _MAX_CAPTION_LINES = 3
 
 
@@ -130,7 +130,10 @@ def _check_formula(source: str) -> None:
     check_formula(fill_maths(source, lambda expression: "0"))
 
 
-def _validate_latex_formulas(text: str) -> str:
+def _validate_words(text: str) -> str:
+    """Check a text's formulas, and its length with each number counted as one character."""
+    if len(text) > _MAX_TEMPLATE_LENGTH or len(fill_text(text, lambda _: "0")) > _MAX_TEXT_LENGTH:
+        raise ValueError(f"has over {_MAX_TEXT_LENGTH} characters; shorten it.")
     for source in FORMULA.findall(text):
         _check_formula(source)
     return text
@@ -164,10 +167,8 @@ _OneOrMore = BeforeValidator(_as_list)
 _Text = Annotated[str, Field(max_length=_MAX_TEXT_LENGTH)]
 _Name = Annotated[_Text, Field(min_length=1), AfterValidator(normalize_name)]
 _PlainLine = Annotated[_Text, AfterValidator(_to_one_line)]
-_Title = Annotated[_Text, AfterValidator(_validate_latex_formulas), AfterValidator(_to_one_line)]
-_Caption = Annotated[
-    _Text, AfterValidator(_validate_latex_formulas), AfterValidator(_tidy_caption_lines)
-]
+_Title = Annotated[str, AfterValidator(_validate_words), AfterValidator(_to_one_line)]
+_Caption = Annotated[str, AfterValidator(_validate_words), AfterValidator(_tidy_caption_lines)]
 _Speech = Annotated[str, Field(max_length=2000), AfterValidator(_to_one_line)]
 _FileName = Annotated[str, Field(min_length=1, max_length=1000)]
 _Step = Annotated[int | str, BeforeValidator(_parse_step)]

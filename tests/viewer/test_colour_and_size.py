@@ -112,7 +112,7 @@ def test_a_layer_shades_losses_and_gains_apart_on_hexagons(open_window, tmp_path
 
 @pytest.mark.parametrize(
     ("name", "notice"),
-    [("Ἀθηνᾶ ☀", None), ("\U00013000", "No installed font has"), ("שרה", "in reverse")],
+    [("Ἀθηνᾶ ☀", None), ("\U00013000", "No installed font has"), ("שרה", None)],
 )
 def test_a_name_is_drawn_with_an_installed_font_or_the_user_is_told(
     tmp_path, monkeypatch, capsys, name, notice

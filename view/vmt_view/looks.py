@@ -116,7 +116,7 @@ class Looks:
         self.has_homes = bool(np.isfinite(agents.home_x).any())
         self.has_targets = bool(np.isfinite(agents.target_x).any())
         self.has_partners = bool((agents.partner != NO_AGENT).any()) or any(families)
-        holds_goods = len(goods) > 1 and bool(agents.carrying or agents.stored)
+        holds_goods = len(goods) > 1 and sum(np.any(n) for n in agents.holdings().values()) > 1
         # Holdings are drawn as a ring of shares, which says nothing of one apple and 100 coins.
         self.has_holdings = holds_goods and not run.market.has_reservation_prices
         has_curves = SAMPLES_PARAMETER in agents.parameters or FAMILY_LOOKS.keys() & families

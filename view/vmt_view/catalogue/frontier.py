@@ -107,7 +107,7 @@ def _chart(
             marks.append(Points("before", alone, theme.accent, 10, label="Consumed without trade"))
         marks.append(Points("made", group.made, color, 16, hollow=True, label="Makes"))
         marks.append(Points("consumed", group.consumed, theme.text, 11, label="Consumes"))
-        reading = ", ".join(f"{each:.3g}" for each in group.consumed)
+        reading = ", ".join(f"{each:.{2 if each < 10 else 3}g}" for each in group.consumed)
         marks.append(Text("consumed", group.consumed, theme.text, f"({reading})", 22))
     name = capitalize_first(group.kind)
     return Chart(replace(axes[0], title=f"{name}: {axes[0].title.lower()}"), axes[1], marks, name)

@@ -150,8 +150,8 @@ class SupplyAndDemand:
             ends = actual.quantity, min(actual.quantity + abs(actual.excess), self.size[0])
             gap = np.array([(x, actual.low) for x in ends])
             name, above = ("shortage", -14) if actual.excess > 0 else ("glut", 14)
-            name = self.word(name)
-            marks.append(Line("shortage", gap, color, 6, label=f"Theory: the {name}"))
+            article, name = "the " if self.word(name) == name else "", self.word(name)
+            marks.append(Line("shortage", gap, color, 6, label=f"Theory: {article}{name}"))
             marks.append(Text("shortage", gap.mean(axis=0), color, capitalize_first(name), above))
         return marks
 

@@ -29,6 +29,8 @@ def market_quantities(run: RunReader, frame: FrameColumns) -> dict[str, float]:
         found["quantity_supplied"] = outcome.supplied + max(-outcome.excess, 0)
     if isinstance(curves, AuctionBook) and (best := social_optimum(curves, policy)):
         found["best_quantity"], free = best.quantity, curves.clearing(0)
+        if outcome := equilibrium(curves, policy):
+            found["predicted_loss"] = curves.surplus(best, policy) - curves.surplus(outcome, policy)
         for name, side in (("demand", curves.buyers), ("supply", curves.sellers)):
             found[f"{name}_elasticity"] = free and elasticity(side, free)
     return {name: value for name, value in found.items() if value is not None}

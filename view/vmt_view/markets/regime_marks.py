@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from vmt_assets.palette import mix_colors
 from vmt_recorder.model import Floats
 from vmt_recorder.wording import format_number
 from vmt_view.markets.marks import SupplyAndDemand
@@ -40,11 +39,11 @@ def tariff_triangles(theory: SupplyAndDemand) -> Floats:
 
 def _social_cost_marks(theory: SupplyAndDemand) -> list[Mark]:
     theme, best, curve = theory.theme, theory.best, theory.social_cost
-    marks: list[Mark] = [Line("social-cost", curve, theme.warning, 2.5)]
-    marks += theory.label("social-cost", curve, theme.warning, "Social cost", above=True)
+    marks: list[Mark] = [Line("social-cost", curve, theme.second, 2.5, label="Social cost")]
+    marks += theory.label("social-cost", curve, theme.second, "Social cost", above=True)
     if best.quantity > 0:
         at, label = np.array((best.quantity, best.price)), "Theory: the best for society"
-        marks.append(Points("optimum", at, theme.warning, 15, hollow=True, label=label))
+        marks.append(Points("optimum", at, theme.second, 15, hollow=True, label=label))
     return marks
 
 
@@ -79,6 +78,6 @@ def _marginal_revenue_marks(
     added = np.diff(np.r_[0, prices * buyers.ends]) / buyers.units
     steps = replace(buyers, prices=added.clip(theory.bottom - theory.size[1]))
     curve = smooth_curve(steps) if is_smooth else steps.curve(0)[:-1]
-    color, name = mix_colors(theme.text, theme.first, 0.6), "Marginal revenue"
-    line = Line("marginal-revenue", curve, color, 2)
+    color, name = theme.second, "Marginal revenue"
+    line = Line("marginal-revenue", curve, color, 2, label=name)
     return [line, *theory.label("marginal-revenue", curve, color, name, above=False)]

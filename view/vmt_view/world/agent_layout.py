@@ -72,6 +72,8 @@ class AgentLayout:
         self.x, self.y = self.x.copy(), self.y.copy()
         self.size, self.stack_count = self.size.copy(), self.stack_count.copy()
         room = width if self.viewport.world.continuous else max(self.viewport.cell_size, width)
+        if self.viewport.fills_box:
+            room = max(*self.viewport.cell_sides, room)
         fan, self.stack_count[rows] = fan_out(ends[0][rows], ends[1][rows], width, room, scale)
         if remaining:
             earlier, _ = fan_out(starts[0][rows], starts[1][rows], width, room, scale)

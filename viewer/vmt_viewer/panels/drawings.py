@@ -201,7 +201,8 @@ def _draw_large_chart(column: Column, drawing: Drawing, reserve: int, *, grows: 
     text_width = canvas.px(_TEXT_WIDTH if texts or not grows else _LIST_WIDTH)
     beside, room = text_width + 2 * canvas.unit, column.room - reserve
     side = min(whole.width - beside, room)
-    if chart.shape != "wide" and side >= min(canvas.px(330), room):
+    has_room_beside = side >= min(canvas.px(330), room) and (_is_wide(column) or not grows)
+    if chart.shape != "wide" and has_room_beside:
         # A box's sides measure different goods, so it may be wider than it is high.
         width = min(whole.width - beside, side * 3 // 2) if chart.far_axes else side
         left = whole.centerx - (width + beside) // 2

@@ -30,7 +30,7 @@ from vmt_viewer.window.popups import Prompt
 from vmt_viewer.window.screen import Shell
 
 _COURSE, _FILES = 0, 3
-_COURSE_COLUMNS = 4
+_COURSE_COLUMNS = 5
 _ROW_HEIGHT, _GAP = 46, 12
 _COURSE_PERCENT = 57
 _OPEN = Press("runs")
