@@ -14,14 +14,20 @@ from vmt_viewer.picture import draw
 
 # The scene that gives each lesson its picture.
 SCENES = {
-    "gains-from-trade": 6,
-    "edgeworth": 7,
-    "market": 9,
-    "supply-and-demand": 4,
-    "tax": 9,
-    "price-ceiling": 5,
-    "second-welfare-theorem": 10,
+    "comparative-advantage": 3,
+    "gains-from-trade": 4,
+    "supply-and-demand": 5,
+    "elasticity": 6,
+    "tax": 8,
+    "price-ceiling": 7,
+    "minimum-wage": 4,
+    "tariff": 7,
+    "externality": 4,
     "commons": 2,
+    "monopoly": 6,
+    "edgeworth": 6,
+    "market": 8,
+    "second-welfare-theorem": 9,
 }
 SIZE = (1000, 560)
 

@@ -56,7 +56,7 @@ class LessonNumbers:
     """Evaluates expressions such as `buyers_price - before.buyers_price`. Raises `ValueError`.
 
     `definitions` are the lesson's own names. Each value is rounded as it would be shown before it
-    is used in a sum, so that the numbers on a slide add up.
+    is added or multiplied, so that the numbers on a slide add up.
     """
 
     def __init__(self, recordings: LessonRecordings, definitions: Mapping[str, str]) -> None:
@@ -90,8 +90,10 @@ class LessonNumbers:
             case ast.UnaryOp(ast.USub(), operand):
                 return -self._evaluate(operand, at, exact=exact)
             case ast.BinOp(left, op, right) if type(op) in _ARITHMETIC:
-                a, b = (self._evaluate(each, at, exact=exact) for each in (left, right))
-                return _ARITHMETIC[type(op)](a, b) if b or type(op) is not ast.Div else math.nan
+                # Dividing by a small number would magnify its rounding.
+                is_ratio = isinstance(op, ast.Div)
+                a, b = (self._evaluate(each, at, exact=exact or is_ratio) for each in (left, right))
+                return math.nan if is_ratio and not b else _ARITHMETIC[type(op)](a, b)
             case ast.Call(ast.Name("abs"), [inner], []):
                 return abs(self._evaluate(inner, at, exact=exact))
             case ast.Call(ast.Name("round"), [inner, ast.Constant(int(decimals))], []):

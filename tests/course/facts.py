@@ -1,22 +1,41 @@
 """What happened in a lesson's runs, worked out from their frames and trades alone."""
 
+import re
 from functools import cache
 from itertools import product
 
 import numpy as np
+import pytest
+
+_NUMBER = re.compile(r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?")
+
+
+def about(value):
+    """A number of coins, which a slide rounds, perhaps after rounding the terms of a sum."""
+    return pytest.approx(value, abs=1.01 if abs(value) > 5 else 0.06)
 
 
 class Telling:
-    """A lesson's scenes in order. `says` takes the next, which must have these very words."""
+    """A lesson's scenes in order, apart from its title cards."""
 
     def __init__(self, lesson):
-        self.unchecked = list(lesson.scenes)
+        self.unchecked = [scene for scene in lesson.scenes if not scene.card]
 
-    def says(self, words, *notes):
+    def says(self, phrase, *numbers):
+        """Take the next scene. It must have this phrase, and just these numbers in its words.
+
+        The numbers are a function of the scene's facts, if they depend on those.
+        """
         scene = self.unchecked.pop(0)
-        assert scene.words.replace("\n", " ") == words
-        assert [each.note.text.replace("\n", " ") for each in scene.callouts] == list(notes)
-        return Facts(scene, scene.run)
+        facts = Facts(scene, scene.run)
+        texts = scene.words, scene.staging.equation, *(note.text for note in facts.notes)
+        words = " ".join(" ".join(texts).split())
+        expected = [*numbers[0](facts)] if numbers and callable(numbers[0]) else [*numbers]
+        shown = [float(each.replace(",", "")) for each in _NUMBER.findall(words)]
+        # Unlike a claim, which may fail at a rare seed, a number must always be right.
+        if phrase not in words or shown != expected:
+            pytest.fail(f"Expected {phrase!r} and {expected} in: {words}")
+        return facts
 
 
 class Facts:
@@ -24,12 +43,9 @@ class Facts:
 
     def __init__(self, scene, run):
         self.scene, self.run = scene, run
-        self.first, self.last = scene.first, scene.last
+        self.first, self.last = scene.step_range
         self.notes = [each.note for each in scene.callouts]
         self.points = [note.point for note in self.notes]
-        self.shown = scene.view.staging.reveal.shown
-        self.highlighted = scene.view.staging.reveal.agents
-        self.equation = scene.view.staging.equation
 
     @property
     def other(self):
@@ -47,20 +63,11 @@ class Facts:
     def prices(self, first=0, last=None):
         return np.array([trade.price(self.run.world.goods) for trade in self.trades(first, last)])
 
-    def mean_utility(self, step=None):
-        return np.mean([agent.utility for agent in self.agents(step).values()])
-
     def swap(self):
         """What each of the selected pair got in the last step. Both must have gained."""
         pairs = list(zip(self.selected(self.last - 1), self.selected(), strict=True))
         assert all(after.utility > before.utility for before, after in pairs)
         return [tuple(bundle(after) - bundle(before)) for before, after in pairs]
-
-    def goods(self, step=None):
-        return tuple(sum(map(bundle, self.agents(step).values())))
-
-    def draws(self, *layers):
-        return self.scene.view.panel and set(layers) <= self.shown
 
 
 @cache

@@ -1,7 +1,9 @@
-"""Each sentence and note of the lessons on the auction and the commons, with its check."""
+"""Each scene of the lessons on an auction: its numbers, and a check of what it claims."""
 
 import numpy as np
 import pytest
+
+from tests.course.facts import about
 
 VALUES, COSTS = np.arange(180, 20, -8), np.arange(22, 180, 8)
 
@@ -9,288 +11,210 @@ VALUES, COSTS = np.arange(180, 20, -8), np.arange(22, 180, 8)
 class Day:
     """Twenty steps of an auction. Buyer n has the nth value, and seller 20 + n the nth cost."""
 
-    def __init__(self, facts, number, tax=0):
+    def __init__(self, facts, number, *, values=VALUES, costs=COSTS, on_sellers=0, on_buyers=0):
         steps = 20 * number - 19, 20 * number
-        ids = sorted(n for t in facts.trades(*steps) for n in (t.agent1_id, t.agent2_id))
-        self.buyers, self.sellers = [n for n in ids if n < 20], [n - 20 for n in ids if n >= 20]
-        self.prices = facts.prices(*steps)
-        self.sold, self.mean = len(self.prices), self.prices.mean()
-        self.buyers_gain = VALUES[self.buyers].sum() - self.prices.sum()
-        self.sellers_gain = (self.prices - tax).sum() - COSTS[self.sellers].sum()
+        trades, prices = facts.trades(*steps), facts.prices(*steps)
+        is_home = np.array([trade.agent2_id < 40 for trade in trades], bool)
+        self.buyers = sorted(trade.agent1_id for trade in trades)
+        self.sellers = sorted(trade.agent2_id - 20 for trade in trades if trade.agent2_id < 40)
+        self.prices, self.sold, self.imports = prices, len(prices), int((~is_home).sum())
+        paid, kept = prices + on_buyers, prices[is_home] - on_sellers
+        self.paid, self.kept = (paid.mean(), kept.mean()) if trades else (None, None)
+        self.buyers_gain = values[self.buyers].sum() - paid.sum()
+        self.sellers_gain = kept.sum() - costs[self.sellers].sum()
+        self.gain = self.buyers_gain + self.sellers_gain
 
 
-def clearing(shift=0):
+def clearing(values=VALUES, costs=COSTS):
     """The quantity, and the middle of the prices, at which as many would buy as sell."""
-    prices = np.arange(0.5, 250)
-    wanted = [((p < VALUES).sum(), (COSTS + shift < p).sum()) for p in prices]
+    prices = np.arange(0.25, 250, 0.5)
+    wanted = [((p < values).sum(), (costs < p).sum()) for p in prices]
     clears = [buy == sell for buy, sell in wanted]
     return wanted[clears.index(True)][0], prices[clears].mean()
 
 
+UNITS, PRICE = clearing()
+
+
+def _opens_on_trades(says, phrase, *numbers):
+    now = says(phrase, *numbers)
+    assert now.scene.view.panel is None
+    assert len(now.trades(now.first + 1)) >= 4
+    return now
+
+
+def _settled_day(now, **market):
+    day = Day(now, 8, **market)
+    assert day.buyers == day.sellers == list(range(UNITS))
+    return day
+
+
 def supply_and_demand(says):
-    says("Supply and demand What sets the price of an apple?")
-    now = says(
-        "Twenty buyers each want one apple a day. Line them up by the most that they would pay.",
-        f"Would pay {VALUES[0]} coins",
-        f"Only {VALUES[-1]}",
-    )
-    worths = [a.attributes.get("value") or a.attributes["cost"] for a in now.agents().values()]
-    assert (worths, now.points) == ([*VALUES, *COSTS], [(0.5, VALUES[0]), (19.5, VALUES[-1])])
-    assert says(
-        "Join them, and you have the demand curve. The lower the price, the more of them will buy."
-    ).draws("buyers", "demand")
-    now = says(
-        "Twenty sellers can each grow one apple a day. "
-        "Lined up by their costs, they make the supply curve."
-    )
-    assert now.draws("sellers", "supply")
-    assert not says("At what price do as many want to buy as want to sell?").draws("equilibrium")
-    units, price = clearing()
-    says(
-        f"Where the curves cross: {units} apples at about {price:.0f}. "
-        "Much higher, apples go unsold; much lower, buyers go without.",
-        "The equilibrium",
-    )
-    first = Day(now, 1).prices
-    now = says(
-        "No trader knows that. Each only calls out a price, until someone accepts. "
-        f"The first day’s deals run from {first.min():.0f} to {first.max():.0f}."
-    )
-    assert len(now.trades()) == len(first)
-    now = says(
-        "But each learns from what it hears. Within a few days, prices close in on the crossing.",
-        "Where the curves cross",
-    )
-    errors = [abs(Day(now, day).prices - price).max() for day in range(1, 9)]
-    assert (now.last, errors) == (160, sorted(errors, reverse=True))
-    now = says(
-        f"On day 8, every price is within a coin of {price:.0f}. "
-        "Ten apples sell, just as theory predicts.",
-        "Day 8’s trades",
-    )
-    assert (now.last, abs(Day(now, 8).prices - price).max(), Day(now, 8).sold) == (160, 1, units)
-    _a_bad_harvest(says, units, price)
-    says("The price finds the crossing Move a curve, and the price follows.")
+    _opens_on_trades(says, "Buyers call out bids", 20, 20)
+    now = says("both gain", lambda now: (about(now.prices(2)[0]), VALUES[0], COSTS[0]))
+    assert now.scene.view.selection == (0, 20)
+    now.swap()
+    assert says("the demand curve", VALUES[0]).points == [(0.5, VALUES[0])]
+    assert says("the supply curve", COSTS[0]).points == [(0.5, COSTS[0])]
+    says("At what price")
+    says("the equilibrium", UNITS, PRICE)
+    first = Day(says("all over the place"), 1)
+    assert np.ptp(first.prices) > 15
+    says("by themselves?")
+    settled = _settled_day(says("has settled", lambda now: (8, about(Day(now, 8).paid))))
+    assert abs(settled.prices - PRICE).max() <= 3
+    fewer, dearer = clearing(costs=COSTS + 48)
+    says("by that much?", 48)
+    now = says("No, only by", dearer - PRICE, UNITS, PRICE, fewer, dearer)
+    assert [now.agents()[n].attributes["value"] for n in range(20)] == list(VALUES)
+    says("the traders find it", fewer, pytest.approx(dearer, abs=2))
 
 
-def _a_bad_harvest(says, units, price):
-    now = says("Now a bad harvest adds 48 coins to every seller’s cost. Will the price rise by 48?")
-    assert [now.agents(161)[20 + n].attributes["cost"] for n in range(20)] == list(COSTS + 48)
-    fewer, dearer = clearing(48)
-    now = says(
-        f"No, here by {dearer - price:.0f}. "
-        "Supply shifts up by 48, but as the price rises, some buyers drop out.",
-        f"It was {units} apples at {price:.0f}",
-        f"Now {fewer} apples at {dearer:.0f}",
-    )
-    assert (now.last, now.draws("before"), now.points[0]) == (161, True, (units, price))
-    says(
-        "Nobody tells the traders, yet they find the new crossing too. "
-        f"On day 16, the mean price is {dearer:.0f}."
-    )
-    assert round(Day(now, 16).mean) == dearer
+def _turned(demand, supply):
+    values, costs = PRICE + demand * (VALUES - PRICE), PRICE + supply * (COSTS - PRICE)
+    return {"values": values.clip(0), "costs": costs.clip(0)}
+
+
+def _burdens(now, **market):
+    free, taxed = _settled_day(now, **market), Day(now, 12, on_sellers=40, **market)
+    return free, taxed, taxed.paid - free.paid, free.kept - taxed.kept
+
+
+def elasticity(says):
+    steep, flat = _turned(1.5, 0.5), _turned(0.5, 1.5)
+    now = _opens_on_trades(says, "a tank of petrol")
+    free, taxed, buyers, sellers = _burdens(now, **steep)
+    says("Demand is steep", UNITS, about(free.paid))
+    # A step of demand is 12 coins high, and one of supply 4.
+    sizes = (pytest.approx(PRICE / UNITS / slope, rel=0.01) for slope in (12, 4))
+    says("Below 1 is inelastic", 1, 1, 1, *sizes)
+    says("Who will bear more", 40)
+    says("The buyers.", *map(about, (buyers, sellers, taxed.paid, free.paid, taxed.kept)))
+    assert buyers > 2 * sellers > 0
+    says("fewer tanks", UNITS - taxed.sold)
+    free, taxed, few, most = _burdens(says("Demand is flat, and supply is steep"), **flat)
+    says("The sellers.", *map(about, (few, most, taxed.paid, free.paid, taxed.kept)))
+    assert most > 2 * few > 0
+    says("depends on the elasticities", about(buyers), 40, about(most), 40)
 
 
 def tax(says):
-    now = says("Who pays a tax? Is it whoever hands over the money?")
-    free, taxed = Day(now, 8), Day(now, 16, tax=40)
-    was, paid, kept = round(free.mean), round(taxed.mean), round(taxed.mean - 40)
-    now = says(
-        "This market has settled near where supply meets demand. "
-        f"Today, {free.sold} apples have sold at about {was} coins.",
-        "One day’s trades",
-    )
-    assert (now.last, free.sold, was) == (160, clearing()[0], pytest.approx(clearing()[1], abs=2))
-    now = says(
-        "Buyers gain by paying less than an apple is worth to them. "
-        "Sellers gain by getting more than it cost.",
-        "Buyers’ surplus",
-        "Sellers’ surplus",
-    )
-    assert VALUES[2] > now.points[0][1] > was > now.points[1][1] > COSTS[2]
-    now = says(
-        "Now sellers must hand over a tax of 40 coins on each apple. "
-        "How much of it will come out of the buyers’ pockets?",
-        "To a seller, it is a cost 40 higher",
-    )
-    assert (now.run.policy(now.last).tax, now.points) == (40, [(13.5, COSTS[13] + 40)])
-    says(f"Watch the price of each trade. Within a few days, it climbs from about {was} to {paid}.")
-    assert Day(now, 13).mean == pytest.approx(paid, abs=2)
-    now = says(
-        f"So buyers pay {paid - was} more, and sellers keep {was - kept} less. "
-        "The split is about even because these two curves are equally steep.",
-        f"Buyers pay {paid}",
-        f"Both were {was}",
-        f"Sellers keep {kept}",
-    )
-    assert (now.last, [y for _, y in now.points]) == (320, [paid, was, kept])
-    assert (paid - was, *np.diff(VALUES)) == pytest.approx((20, *-np.diff(COSTS)), rel=0.15)
-    assert now.equation.endswith(f"= {paid - kept}")
-    _who_stops(says, free, taxed)
-    says("Both sides pay And some gains from trade are lost to everyone.")
-
-
-def _who_stops(says, free, taxed):
-    stopped = sorted(set(free.buyers) - set(taxed.buyers))
-    assert stopped == sorted(set(free.sellers) - set(taxed.sellers))
-    gains = (VALUES - COSTS)[stopped]
-    now = says(
-        f"Only {taxed.sold} apples sell now. These two pairs would gain {gains[0]} and {gains[1]} "
-        "by trading, which is less than the tax. So they have stopped.",
-        *(f"{VALUES[n]} − {COSTS[n]} = {VALUES[n] - COSTS[n]}" for n in stopped),
-    )
-    assert (now.highlighted, max(gains) < 40) == ({*stopped, *np.add(stopped, 20)}, True)
-    assert says(
-        "Both surpluses have shrunk. The government gets most of that. "
-        "And who gets the gains from the trades that have stopped?",
-        f"Revenue: {taxed.sold} × 40 a day",
-    ).draws("revenue")
-    shrunk = free.buyers_gain - taxed.buyers_gain, free.sellers_gain - taxed.sellers_gain
-    assert (min(shrunk) > 0, sum(shrunk)) == (True, taxed.sold * 40 + gains.sum())
-    assert says(
-        "Nobody. This small triangle is simply lost. It is called the deadweight loss of the tax.",
-        f"{gains[0]} + {gains[1]} = {gains.sum()} a day",
-    ).draws("loss")
+    free, taxed, buyers, sellers = _burdens(_opens_on_trades(says, "no tax yet"))
+    says("Consumer surplus", UNITS, *map(about, (free.paid, free.buyers_gain, free.sellers_gain)))
+    says("buyers’ pockets", 40)
+    says("About half", *map(about, (buyers, sellers, taxed.paid, taxed.kept)))
+    assert abs(buyers - 20) < 4
+    price = taxed.prices[0]
+    assert says("one taxed sale", about(price), 40, about(price - 40)).swap()
+    swapped = Day(says("make the buyers hand over"), 12, on_buyers=40)
+    says("No. The price falls", taxed.sold, about(swapped.paid), about(swapped.kept))
+    assert swapped.sold == taxed.sold
+    assert abs(swapped.paid - free.paid - 20) < 4
+    says("gets most of that", taxed.sold, 40, 40 * taxed.sold)
+    assert free.gain - taxed.gain > 40 * taxed.sold > (free.gain - taxed.gain) / 2
+    says("sales have stopped", UNITS - taxed.sold)
+    lost = [(VALUES[n], COSTS[n], VALUES[n] - COSTS[n]) for n in range(taxed.sold, UNITS)]
+    says("Nobody.", about(free.gain - taxed.gain - 40 * taxed.sold), *np.ravel(lost))
+    assert all(0 < gain < 40 for *_, gain in lost)
 
 
 def price_ceiling(says):
-    says("A price ceiling Does a lower price help every buyer?")
-    now = says(
-        "In this market apples sell at about 100 coins, near where supply meets demand. "
-        "The keenest buyers all get one.",
-        "One day’s trades",
-        "The keenest buyers",
-    )
-    assert (now.last, round(Day(now, 8).mean), Day(now, 8).buyers[:10]) == (160, 100, [*range(10)])
-    now = says(
-        "To help buyers, a law now forbids any price above 70. "
-        "At 70, how many want to buy, and how many want to sell?",
-        "The ceiling",
-    )
-    assert now.prices(161, 320).max() == 70
-    willing, able = np.flatnonzero(VALUES >= 70), np.flatnonzero(COSTS <= 70)
-    now = says(
-        "Fourteen want an apple, but only seven sellers can cover their cost.",
-        f"The {len(willing)}th buyer",
-        f"The {len(able)}th seller",
-    )
-    assert now.highlighted == {*willing, *(able + 20)}
-    assert now.points == [(13.5, VALUES[13]), (6.5, COSTS[6])]
-    assert says(
-        "That gap is a shortage. In a free market, the price would rise to close it.",
-        f"{len(willing) - len(able)} apples short",
-    ).draws("shortage")
-    _who_goes_without(says, Day(now, 16), set(willing))
-    says("Cheap, if you can get one A ceiling below the market price leaves a shortage.")
+    now = _opens_on_trades(says, "this free market")
+    free, days = _settled_day(now), [Day(now, number) for number in range(9, 17)]
+    says("who would pay the most", UNITS, about(free.paid))
+    says("a price ceiling", 70)
+    says("how many want", 70)
+    wanted, offered = (VALUES >= 70).sum(), (COSTS <= 70).sum()
+    says("a shortage", wanted, offered, offered, wanted)
+    assert {day.sold for day in days} == {offered}
+    says("luck decides")
+    left_out, served = min(set(range(20)) - set(days[0].buyers)), days[0].buyers[-1]
+    now = says("No. Today", VALUES[left_out], VALUES[served])
+    assert now.points == [(n + 0.5, VALUES[n]) for n in (left_out, served)]
+    assert left_out < served
+    gains = [day.buyers_gain for day in days]
+    shown = min(gains), max(gains), free.buyers_gain, days[-1].sellers_gain, free.sellers_gain
+    says("the luck changes", *map(about, shown))
+    assert len({tuple(day.buyers) for day in days}) > 4
+    assert all(day.sellers_gain < free.sellers_gain for day in days)
+    least = (VALUES - COSTS)[offered:UNITS].sum()
+    says("deadweight loss", UNITS - offered, about(free.gain - days[-1].gain - least), least)
+    assert free.gain - days[-1].gain > least
 
 
-def _who_goes_without(says, day, willing):
-    now = says(
-        "The law stops the price from rising. "
-        "So nobody can outbid anyone else, and luck decides who gets the seven apples."
-    )
-    assert (day.sold, len(now.trades(now.first))) == (7, 7)
-    assert now.highlighted == {*day.buyers, *np.add(day.sellers, 20)}
-    says("Who goes without? Is it the buyers who would pay least?")
-    now = says(
-        "No. The seven bright faces got nothing today, and the keenest buyer of all is among them.",
-        f"Would pay {VALUES[0]}, gets none",
-        f"Would pay {VALUES[13]}, gets one",
-    )
-    assert (now.last, now.highlighted, len(now.highlighted)) == (320, willing - set(day.buyers), 7)
-    assert (0 in now.highlighted, 13 in day.buyers) == (True, True)
-    words = (
-        "Shade what each trader gains today. "
-        "Lucky buyers do well, but buyers as a group gain less, and so do sellers."
-    )
-    now = says(words, "All buyers: 338", "All sellers: 168", "All buyers: 430", "All sellers: 430")
-    gains = [(each.buyers_gain, each.sellers_gain) for each in (day, Day(now.other, 16))]
-    assert (now.last, gains) == (320, [(338, 168), (430, 430)])
-    # It holds on an average day too, and not only on this one.
-    assert 7 * (VALUES[sorted(willing)].mean() - 70) < 430
-    assert [note.run for note in now.notes] == ["main", "main", "free", "free"]
+def minimum_wage(says):
+    market = {"values": np.arange(24.5, 5, -1), "costs": np.arange(5.5, 25)}
+    now = _opens_on_trades(says, "bargain over the wage")
+    free, floored = _settled_day(now, **market), Day(now, 9, **market)
+    says("that is supply", *clearing(**market))
+    says("a price floor", 18)
+    jobs, workers = (market["values"] >= 18).sum(), (market["costs"] <= 18).sum()
+    says("unemployed", workers, jobs, workers - jobs, jobs, workers)
+    says("two parts", *(UNITS - jobs, workers - UNITS) * 2, UNITS)
+    says("luck decides who is hired")
+    says("Some are", jobs, 18, pytest.approx(free.kept, abs=0.06), UNITS - jobs)
+    assert (floored.sold, floored.kept) == (jobs, 18)
+    least = (market["values"] - market["costs"])[jobs:UNITS].sum()
+    says("Employers gain less", about(floored.buyers_gain), about(free.buyers_gain), least)
+    assert floored.buyers_gain < free.buyers_gain
 
 
-def commons(says):
-    says("The tragedy of the commons Can fishers catch more by fishing less?")
-    now = says(
-        "Sixteen fishers share one sea. Nobody owns it, so each takes all the fish that it can."
-    )
-    assert (len(now.agents()), now.run.policy(250).quota) == (16, None)
-    now = says(
-        "The stock is the number of fish in the sea. "
-        "They breed, but the first rush of fishing halves it."
-    )
-    assert stock(now, 30) / stock(now, 0) == pytest.approx(0.5, abs=0.05)
-    assert born(now, 0, 30) > 1
-    says("Each fisher looks only to its own catch. How will this end?")
-    empty = next(step for step in range(250) if not stock(now, step))
-    now = says(
-        "Nobody counts what a catch costs the others. "
-        f"So nobody holds back, and by step {empty} the sea is empty."
-    )
-    assert now.last > empty
-    now = says(
-        "Go back to step 30, and change one thing. "
-        "With a quota, the whole fleet may catch only 2 fish a step."
-    )
-    assert now.agents(now.first) == now.other.agents(30)
-    assert np.diff([caught(now.other, step) for step in range(30, 251)]).max() == 2
-    now = says(
-        "More than 2 fish are born each step, so with the quota the stock recovers.",
-        "With a quota",
-        "No quota",
-    )
-    assert (born(now.other, 30, 80) > 2, stock(now.other, 80) > 1.3 * stock(now, 30)) == (1, 1)
-    _who_catches_more(says, now, now.other)
-    says(
-        "Less now, more for good Each catch has a cost that others bear. "
-        "That is an externality, and a limit for all can mend it."
-    )
+def tariff(says):
+    now = _opens_on_trades(says, "this small country", 49)
+    assert now.agents()[now.notes[0].agent].kind == "world"
+    free, taxed = Day(now, 8), Day(now, 12)
+    used, made = (VALUES > 49).sum(), (COSTS < 49).sum()
+    says("are imported", used, made, used - made)
+    says("made at home?", 32)
+    says("the whole tariff", 49 + 32)
+    assert (taxed.kept, free.kept) == (81, 49)
+    counts = free.imports, taxed.imports, len(taxed.sellers), made, taxed.sold, used
+    says("make more, and buyers use less", *counts)
+    loss, gain = free.buyers_gain - taxed.buyers_gain, taxed.sellers_gain - free.sellers_gain
+    revenue = 32 * taxed.imports
+    says("every buyer pays more", loss, gain, revenue)
+    says("gain or lose?")
+    now = says("It loses", loss, gain, revenue, loss - gain - revenue)
+    (made_dearly, _), (not_bought, _) = now.points
+    assert loss > gain + revenue
+    assert 49 < COSTS[int(made_dearly)] < 81
+    assert 49 < VALUES[int(not_bought)] < 81
 
 
-def _who_catches_more(says, free, limited):
-    now = says(
-        "The quota has a cost. In fish caught so far, the free fleet is ahead. "
-        "Which fleet will have caught more by step 250?",
-        f"No quota: {caught(free, 80)}",
-        f"With a quota: {caught(limited, 80)}",
-    )
-    assert (now.last, now.points) == (80, [(80, caught(each, 80)) for each in (free, limited)])
-    level = next(n for n in range(80, 250) if caught(limited, n) >= caught(free, n))
-    now = says(
-        "An empty sea gives nothing, ever again. The other goes on giving 2 fish a step.",
-        f"Level at step {level}",
-    )
-    assert now.points == [(level, caught(limited, level))]
-    assert [caught(each, 250) - caught(each, 80) for each in (free, limited)] == [0, 2 * 170]
-    ends = [caught(each, 250) for each in (limited, free)]
-    now = says(
-        "By step 250, the fleet that held back has caught more than twice as much.",
-        f"With a quota: {ends[0]}",
-        f"No quota: {ends[1]}",
-    )
-    assert (now.points, ends[0] > 2 * ends[1]) == ([(250, end) for end in ends], True)
-    now = says(
-        "All sixteen have caught more. "
-        "Each bar is one fisher’s extra catch, valued at a coin a fish."
-    )
-    assert all(fish(now.other.agents()[n]) > fish(a) for n, a in now.agents().items())
+def externality(says):
+    now = _opens_on_trades(says, "harm to bystanders", 48)
+    free, taxed = _settled_day(now), Day(now, 12, on_sellers=48)
+    says("where demand meets supply", UNITS)
+    says("negative externality", UNITS, 48, 48 * UNITS)
+    says("best for society?")
+    net = VALUES - COSTS - 48
+    best = (net > 0).sum()
+    loss, last = -net[best:UNITS].sum(), (VALUES[UNITS - 1], COSTS[UNITS - 1])
+    says("deadweight loss", best, UNITS - best, loss, *last, 48)
+    says("Will this one?", 48)
+    says("Pigouvian tax", best, best, about(taxed.paid))
+    assert taxed.buyers == taxed.sellers == list(range(best))
+    revenue, spared = 48 * best, 48 * (UNITS - best)
+    says("society gains", about(free.gain - taxed.gain), revenue, spared, loss, revenue)
+    assert revenue + spared - (free.gain - taxed.gain) == pytest.approx(loss)
 
 
-def stock(facts, step):
-    return len(facts.run.frame(step).resources)
-
-
-def caught(facts, step):
-    return round(sum(map(fish, facts.agents(step).values())))
-
-
-def fish(agent):
-    return agent.carrying_inventory["fish"] + agent.home_inventory["fish"]
-
-
-def born(facts, first, last):
-    """Fish a step."""
-    before, after = (stock(facts, step) + caught(facts, step) for step in (first, last))
-    return (after - before) / (last - first)
+def monopoly(says):
+    now = _opens_on_trades(says, "many sellers compete")
+    free, merged = _settled_day(now), Day(now, 12)
+    says("is sold", UNITS, *map(about, (free.paid, free.buyers_gain, free.sellers_gain)))
+    says("merge into one firm")
+    revenues = VALUES * np.arange(1, 21)
+    sold = int((revenues - COSTS.cumsum()).argmax()) + 1
+    price, (value, cost) = VALUES[sold - 1], (VALUES[sold], COSTS[sold])
+    says("It tries a few prices", sold, price)
+    assert (merged.sold, merged.paid) == (sold, price)
+    assert min(Day(now, number).sold for number in (9, 10, 11)) < sold
+    says("not sell it?", value, cost)
+    cut, added = price - value, revenues[sold] - revenues[sold - 1]
+    says("less than it costs", cut, sold, added, value, sold, cut, added, cost)
+    assert added < cost < value
+    says("marginal revenue", price, merged.sellers_gain)
+    says("by merging", about(merged.sellers_gain - free.sellers_gain))
+    loss = (VALUES - COSTS)[sold:UNITS].sum()
+    says("goes to nobody", about(free.buyers_gain - merged.buyers_gain), loss, UNITS - sold, loss)

@@ -6,6 +6,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import MathTextParser
 
 from vmt_view.formulas import check_formula, render_formula
+from vmt_view.latex import to_mathtext
 
 
 @pytest.mark.parametrize(
@@ -44,9 +45,13 @@ def test_common_latex_is_drawn_as_its_plain_form(typed, mathtext):
         (r"\sqrt[3", "check its braces"),
         (r"x}", "check its braces"),
         (r"\lee", r"\\lee is unknown"),
-        (r"\text{מחיר}", "put it outside the formula"),
     ],
 )
 def test_a_mistake_is_still_refused(typed, message):
     with pytest.raises(ValueError, match=message):
         check_formula(typed)
+
+
+def test_right_to_left_words_in_a_formula_are_set_from_the_right():
+    check_formula(r"\text{מחיר שוק} = 5")
+    assert "מחיר שוק"[::-1] in to_mathtext(r"\text{מחיר שוק} = 5")

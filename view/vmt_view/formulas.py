@@ -8,7 +8,6 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from vmt_view.direction import has_right_to_left
 from vmt_view.fonts import font_with
 from vmt_view.latex import to_mathtext
 
@@ -31,8 +30,8 @@ def check_formula(source: str) -> None:
             "Write it on one line, in single quotes."
         )
     for letter in source:
-        # mathtext has one font, and always sets its letters from left to right.
-        if font_with(letter) != font_with("x") or has_right_to_left(letter):
+        # mathtext has one font.
+        if font_with(letter) != font_with("x"):
             raise ValueError(f"{letter!r} cannot be set as maths; put it outside the formula.")
     try:
         width, height, *_ = _typeset_with_matplotlib("path", source, 1)

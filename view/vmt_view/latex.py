@@ -3,6 +3,8 @@
 import re
 from collections import deque
 
+_HEBREW_OR_ARABIC = "[\u05d0-\u05f4\u0620-\u064a]+"
+_RIGHT_TO_LEFT_WORDS = re.compile(f"{_HEBREW_OR_ARABIC}(?: +{_HEBREW_OR_ARABIC})*")
 _TOKEN = re.compile(r"\\operatorname\*|\\[A-Za-z]+|\\.|.", re.DOTALL)
 _FONTS = "mathrm", "mathit", "mathbf", "mathsf", "mathtt", "mathcal", "mathbb", "mathscr"
 _SIZES = [f"{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", *"lrm")]
@@ -65,7 +67,8 @@ def to_mathtext(source: str) -> str:
     tokens, parts = deque(_TOKEN.findall(escape_signs(source))), []
     while tokens:
         parts.append(_pop_term(tokens))
-    return f"${''.join(parts)}$"
+    # mathtext sets every letter from left to right.
+    return f"${_RIGHT_TO_LEFT_WORDS.sub(lambda words: words[0][::-1], ''.join(parts))}$"
 
 
 def _pop_term(tokens: deque[str]) -> str:

@@ -73,7 +73,7 @@ class AgentLayout:
         self.size, self.stack_count = self.size.copy(), self.stack_count.copy()
         room = width if self.viewport.world.continuous else max(self.viewport.cell_size, width)
         if self.viewport.fills_box:
-            room = max(*self.viewport.cell_sides, room)
+            room = max(math.sqrt(math.prod(self.viewport.cell_sides)) * 1.15, room)
         fan, self.stack_count[rows] = fan_out(ends[0][rows], ends[1][rows], width, room, scale)
         if remaining:
             earlier, _ = fan_out(starts[0][rows], starts[1][rows], width, room, scale)

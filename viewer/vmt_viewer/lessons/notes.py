@@ -75,7 +75,9 @@ def _find_targets(picture: Picture, scene: Scene, callout: Callout) -> list[_Arr
     else:
         point, radius = world.position(row), world.size[row] / 2 + canvas.px(6)
     box = world.viewport.box
-    return [_ArrowTarget(point, radius, box)] if box.contains_point(point) else []
+    # Agents who share a cell at the world's edge may be spread a little beyond it.
+    is_in_view = box.inflate(round(radius), round(radius)).contains_point(point)
+    return [_ArrowTarget(point, radius, box)] if is_in_view else []
 
 
 def _typeset_label(canvas: Canvas, callout: Callout) -> Prose:
