@@ -20,7 +20,7 @@ from vmt_view.playback.viewed_run import ViewedRun
 
 SELECTED_AGENTS = "first", "second"
 """The words for the agents that a scene has selected."""
-_MOMENTS = "before", "start", "end"
+_MOMENTS = "before", "initial", "start", "end"
 _OVER_THE_SCENE: dict[str, Callable[[Floats], Any]] = {
     "lowest": np.min,
     "highest": np.max,
@@ -167,7 +167,7 @@ class LessonNumbers:
         """Return the viewpoint that a word such as "before" or "Ann" leads to, if there is one."""
         run, folded = at.run, word.casefold()
         if folded in _MOMENTS:
-            steps = {"start": run.first_step, "end": run.last_step}
+            steps = {"initial": at.first_step, "start": run.first_step, "end": run.last_step}
             step = steps[folded] if folded in steps else _step_before_change(run, at.step)
             return replace(at, first_step=step, step=step)
         if folded in SELECTED_AGENTS:

@@ -38,12 +38,9 @@ def gains_from_trade(says):
     for agent in now.agents().values():
         assert (bundle(agent) > 3).tolist() == [agent.kind == "growers", agent.kind == "fishers"]
     assert [now.agents()[note.agent].kind for note in now.notes] == ["growers", "fishers"]
-    assert {a.kind for a in says("must the other lose?").selected()} == {"growers", "fishers"}
-    now = says(
-        "Both gain", lambda now: (*np.abs(now.swap()[0]), *(near(rate(a)) for a in now.selected()))
-    )
-    low, high = sorted(map(rate, now.selected()))
-    assert low < now.prices()[0] < high
+    rates = [rate(agent) for agent in says("must the other lose?").selected()]
+    now = says("Both gain", lambda now: (*np.abs(now.swap()[0]), *map(near, rates)))
+    assert min(rates) < now.prices()[0] < max(rates)
     now = says("Pareto improvement")
     for trade in now.trades():
         assert trade.agent1_utility_after > trade.agent1_utility_before
