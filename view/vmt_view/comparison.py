@@ -6,7 +6,7 @@ from typing import Self
 from vmt_assets.themes import Theme
 from vmt_recorder.analysis import Repeats
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.run import Overview, RunReader, common_ancestry
+from vmt_recorder.run import UNCHANGED_NAME, Overview, RunReader, common_ancestry
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,12 @@ class RunComparison:
     def last_step(self) -> int:
         """The last step that both runs have reached."""
         return min(run.last_step for run in self.runs)
+
+    @property
+    def subject(self) -> str:
+        """What a sentence on the comparison is about, such as "Tax 80, against Tax 20"."""
+        base, name = self.names
+        return name if base == UNCHANGED_NAME else f"{name}, against {base}"
 
     def name_of(self, run: RunReader) -> str:
         return self.names[self.runs.index(run)]

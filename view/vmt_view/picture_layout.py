@@ -14,8 +14,9 @@ from vmt_view.world.pane import lay_out_pane, world_views
 MAX_BAND_LINES = 3
 BAND_BUTTON_WIDTH = 92
 EQUATION_MARGIN = 14
-_HEADER_HEIGHT, _OUTCOME_HEIGHT, _CAPTION_HEIGHT, _TIMELINE_HEIGHT = 46, 68, 86, 96
+_HEADER_HEIGHT, _OUTCOME_HEIGHT, _CAPTION_HEIGHT, _TIMELINE_HEIGHT = 46, 80, 86, 96
 _SEARCH_BAR_HEIGHT, _TYPICAL_EQUATION_HEIGHT = 32, 36
+_TABLE_PERCENT = 44
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,7 @@ class PictureLayout:
     search_bar: Box
     world: Box
     panel: Box
+    table: Box
     caption: Box
     timeline: Box
 
@@ -56,9 +58,17 @@ def lay_out_picture(
     caption = caption_box(view, metrics, equation_height).move(0, -timeline_height)
     search_bar = Box(0, outcome.bottom, width, metrics.px(_SEARCH_BAR_HEIGHT) if view.where else 0)
     top = search_bar.bottom
-    world = Box(0, top, width - panel_width(runs, view, metrics), caption.top - top)
-    panel = Box(world.right, top, width - world.width, world.height)
-    return PictureLayout(header, band, outcome, search_bar, world, panel, caption, timeline)
+    table_width = width * _TABLE_PERCENT // 100 if _shows_table(runs, view) else 0
+    table = Box(width - table_width, top, table_width, caption.top - top)
+    world = Box(0, top, max(table.left - panel_width(runs, view, metrics), 0), table.height)
+    panel = Box(world.right, top, table.left - world.width, world.height)
+    return PictureLayout(header, band, outcome, search_bar, world, panel, table, caption, timeline)
+
+
+def _shows_table(runs: RunSet, view: ViewState) -> bool:
+    """Return True if the view has a table of a fork's outcome, and has reached its step."""
+    table = view.staging.table if view.staging else None
+    return table is not None and runs.main.step_at(view.clock.frame) >= table.step
 
 
 def caption_box(view: ViewState, metrics: ScreenMetrics, equation_height: int) -> Box:

@@ -1,45 +1,99 @@
-"""Summarise in one sentence how a fork turned out compared with its parent."""
+"""Summarise how a fork turned out compared with its parent, in a sentence or as a table."""
 
 from collections.abc import Hashable
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
 from vmt_recorder.analysis import differing_agents
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.run import (
-    UNCHANGED_NAME,
-    MetricSeries,
-    RunReader,
-    TaxRevenue,
-    open_reader,
-    read_forks,
+from vmt_recorder.run import MetricSeries, RunReader, TaxRevenue, open_reader, read_forks
+from vmt_recorder.wording import (
+    capitalize_first,
+    describe_differing_agents,
+    format_distinctly,
+    format_quantity,
 )
-from vmt_recorder.wording import describe_differing_agents, format_distinctly, format_quantity
 from vmt_view.comparison import RunComparison
 from vmt_view.diagram import NothingToDrawError
-from vmt_view.features import Feature
 from vmt_view.gains import Frames, Gains, changed_feature, gains_between
 from vmt_view.looks import Looks
 from vmt_view.markets.fills import sales_in
+from vmt_view.outcome_table import OutcomeRow, OutcomeTable
+from vmt_view.outcomes.auction import auction_outcome
+from vmt_view.outcomes.commons import commons_outcome
+from vmt_view.outcomes.general import exchange_rows, series_changes, series_rows, welfare_rows
+from vmt_view.outcomes.producers import producers_outcome
 
 
 def summarise_fork(comparison: RunComparison, looks: Looks) -> str:
-    """Describe the outcome of a fork at the last step that both runs hold."""
-    (base, name), step = comparison.names, comparison.last_step
-    subject = name if base == UNCHANGED_NAME else f"{name}, against {base}"
+    """Describe the outcome of a fork by what matters in its economy."""
+    subject = comparison.subject
+    if (table := _table_for_economy(comparison, looks)) is None:
+        return f"{subject}: {_describe_last_step(comparison, looks)}."
+    sentences = [f"{subject}: {table.headline} ({table.basis})."]
+    sentences += [f"{capitalize_first('; '.join(table.details))}."] if table.details else []
+    return " ".join(sentences)
+
+
+def tabulate_fork(comparison: RunComparison, looks: Looks) -> OutcomeTable:
+    """Return a table of what matters in a fork's economy, without the change and with it."""
+    if (table := _table_for_economy(comparison, looks)) is not None:
+        return table
+    step, gains = comparison.last_step, _welfare_gains(comparison, looks)
+    rows = exchange_rows(comparison)
+    revenues = [_revenue_since_fork(run, comparison) for run in comparison.runs]
+    if revenues != [0, 0]:
+        rows.append(OutcomeRow.from_numbers("Tax revenue", *revenues, decimals=1))
+    basis = f"steps {(comparison.fork_step or 0) + 1:,} to {step:,}"
+    if gains is None or not rows:
+        rows, basis = series_rows(comparison), f"at step {step:,}"
+    headline = _describe_last_step(comparison, looks).partition("; ")[0]
+    return OutcomeTable(step, (*rows, *welfare_rows(gains)), headline, basis=basis)
+
+
+def _table_for_economy(comparison: RunComparison, looks: Looks) -> OutcomeTable | None:
+    """Return the outcome of a fork of an auction, a common pool or producers, if it is recorded."""
+    market = comparison.runs[0].market
+    # A user's model may have series of the same names, with other meanings.
+    if not (comparison.is_fork and all("engine_version" in r.metadata for r in comparison.runs)):
+        return None
+    if market.utility_is_surplus:
+        return auction_outcome(comparison)
+    table = (producers_outcome if market.has_production else commons_outcome)(comparison)
+    if table is None or (gains := _welfare_gains(comparison, looks)) is None:
+        return table
+    others = filter(None, (_describe_revenue(comparison), *_describe_other_totals(comparison)))
+    rows, details = (*table.rows, *welfare_rows(gains)), (*table.details, gains.tally(), *others)
+    return replace(table, rows=table.rows if market.has_production else rows, details=details)
+
+
+def _welfare_gains(comparison: RunComparison, looks: Looks) -> Gains | None:
+    """Return each agent's gain in utility at the last step, or None if that is not known."""
+    feature = looks.with_encoding().plotted_feature
+    if feature and feature.source == "utility" and all(run.has_agents for run in comparison.runs):
+        with suppress(RecordingError):
+            first, second = (run.frame_or_empty(comparison.last_step) for run in comparison.runs)
+            return gains_between(comparison, feature, (first, second))
+    return None
+
+
+def _describe_last_step(comparison: RunComparison, looks: Looks) -> str:
+    """Describe how any two runs differ at the last step that both hold, with no final stop."""
+    step = comparison.last_step
     try:
         first, second = (run.frame_or_empty(step) for run in comparison.runs)
     except RecordingError:
-        return f"{subject}: step {step:,} cannot be read in both runs, so the outcome is unknown."
+        return f"step {step:,} cannot be read in both runs, so the outcome is unknown"
     if _changed_only_its_settings(comparison, (first, second)):
         return (
-            f"{subject}: nothing else differs at any step. The model may read that value only "
-            "when it is built, or set it again."
+            "nothing else differs at any step. The model may read that value only when it is "
+            "built, or set it again"
         )
     outcome = _describe_outcome(comparison, looks.with_encoding(), (first, second))
-    return f"{subject}: at step {step:,}, {outcome}.{_describe_unequal_ends(comparison)}"
+    return f"at step {step:,}, {outcome}{_describe_unequal_ends(comparison)}"
 
 
 def summary_with_verdict(comparison: RunComparison, looks: Looks) -> str:
@@ -55,14 +109,14 @@ def summarise_fork_files(parent: Path, fork: Path) -> str:
 
 
 def _describe_unequal_ends(comparison: RunComparison) -> str:
-    """Return a sentence if the last step of both runs is not the same moment, or not their end."""
+    """Return more words if the last step of both runs is not the same moment, or not their end."""
     (parent, fork), step = comparison.runs, comparison.last_step
     times = [run.clock.describe(step) if run.clock else None for run in comparison.runs]
     if None not in times and times[0] != times[1]:
-        return f" That step is {times[1]}, and was {times[0]}."
+        return f". That step is {times[1]}, and was {times[0]}"
     is_shorter = fork.last_step < parent.last_step and not fork.is_live
     has_settings = any(each.settings for each in read_forks(fork.metadata))
-    return " The fork ends there." if is_shorter and has_settings else ""
+    return ". The fork ends there" if is_shorter and has_settings else ""
 
 
 def _changed_only_its_settings(comparison: RunComparison, last: Frames) -> bool:
@@ -84,15 +138,11 @@ def _describe_outcome(comparison: RunComparison, looks: Looks, frames: Frames) -
         unknown = "a run holds only totals, so who gained is unknown"
         return _describe_series_change(comparison) or unknown
 
-    def gains_in(feature: Feature | None) -> Gains | None:
-        with suppress(NothingToDrawError):
-            return gains_between(comparison, feature, frames)
-        return None
-
-    changed = gains_in(changed_feature(comparison, looks, frames))
-    change = changed.tally() if changed and changed.values.any() else None
-    usual = looks.plotted_feature
-    if usual and usual.source == "utility" and (welfare := gains_in(usual)):
+    change = None
+    with suppress(NothingToDrawError):
+        changed = gains_between(comparison, changed_feature(comparison, looks, frames), frames)
+        change = changed.tally() if changed.values.any() else None
+    if welfare := _welfare_gains(comparison, looks):
         despite = f", but {change}" if change and not welfare.values.any() else ""
         return welfare.tally() + despite + _describe_totals(comparison, welfare)
     outcome = _describe_series_change(comparison) or change
@@ -190,30 +240,9 @@ def _format_change(change: float, good: str) -> str:
 
 def _describe_series_change(comparison: RunComparison) -> str | None:
     """Describe the series whose final values differ most, relative to its overall range."""
-    ours, theirs = (MetricSeries.for_run(run).series for run in comparison.runs)
-    changes = []
-    for name in (name for name in ours if name in theirs):
-        both = ours[name].trace, theirs[name].trace
-        # One run may have been measured once more than the other, after its last step.
-        step = min((trace.latest(comparison.last_step) or (-1,))[0] for trace in both)
-        old, new = (trace.exactly_at(step) for trace in both)
-        if old is not None and new is not None and old != new:
-            spread = max(t.high.max() for t in both) - min(t.low.min() for t in both)
-            changes.append((abs(new - old) / spread, name, step, old, new))
-    # A number of the model that moves in only one run is no series of the other. One that takes a
-    # single new value is the change itself, and not its effect.
-    for name in ours.keys() ^ theirs.keys():
-        trace, step = (ours | theirs)[name].trace, comparison.last_step
-        files = [run.debug.model_values for run in comparison.runs if run.debug]
-        values = (file.at(step, "number").get(name) for file in files)
-        ends = [end for end in values if isinstance(end, int | float)]
-        if len(set(ends)) == 2 and len({*trace.low, *trace.high}) > 2:
-            old, new = ends
-            spread = max(trace.high.max(), old, new) - min(trace.low.min(), old, new)
-            changes.append((abs(new - old) / spread, name, step, old, new))
-    if not changes:
+    if not (changes := series_changes(comparison)):
         return None
-    _, name, step, old, new = max(changes, key=lambda change: change[0])
+    name, step, old, new = changes[0]
     was, now = format_distinctly(old, new)
     when = f", as last measured at step {step:,}" if step < comparison.last_step else ""
     return f"{name} is {now} in place of {was}{when}"

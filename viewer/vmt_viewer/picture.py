@@ -22,6 +22,7 @@ from vmt_viewer.panels import notices, timeline
 from vmt_viewer.panels.caption import draw_caption, equation_height
 from vmt_viewer.panels.header import draw_header
 from vmt_viewer.panels.outcome import draw_fork_outcome
+from vmt_viewer.panels.outcome_table import draw_outcome_table
 from vmt_viewer.panels.search_bar import draw_search_bar
 from vmt_viewer.panels.side import SidePanel, draw_side_panel
 from vmt_viewer.world.painter import paint_shapes
@@ -71,7 +72,9 @@ def draw(surface: pygame.Surface, runs: RunSet, view: ViewState) -> Picture:
     draw_header(canvas, Rect(layout.header), runs, view, moment)
     notices.draw_notice_band(canvas, Rect(layout.notice_band), band_notices)
     if layout.outcome:
-        draw_fork_outcome(canvas, Rect(layout.outcome), runs, controls=view.controls)
+        draw_fork_outcome(canvas, Rect(layout.outcome), runs, view)
+    if layout.table and view.staging and view.staging.table:
+        draw_outcome_table(canvas, Rect(layout.table), view.staging.table)
     if view.where:
         draw_search_bar(canvas, Rect(layout.search_bar), runs, view)
     draw_caption(canvas, Rect(layout.caption), view)

@@ -121,6 +121,8 @@ def _describe_setting(key: str, value: Any) -> str:
         return f"no {title}"
     if value is True:
         return title
+    if key.endswith("_slope"):
+        return f"{key.removesuffix('_slope')} {format_amount(value)} times as steep"
     if key == "tax" and value < 0:
         return f"subsidy {format_amount(-value)}"
     return f"{title} {format_amount(value)}"

@@ -38,7 +38,7 @@ from vmt_view.marks import (
     box_outlines,
 )
 
-_MAX_CLICKABLE_TRADERS = 200
+MAX_CLICKABLE_TRADERS = 200
 """With more traders than this on a side, their steps cannot be told apart or clicked."""
 _MAX_FACES = 40
 _MAX_CHANGES = 20
@@ -96,7 +96,7 @@ class _AuctionChart:
             texts.append(cards.period_card(self.period, self.market, theme))
         else:
             texts.append(cards.latest_trades_card(self.sales, theme))
-        if max(len(book.buyers.ids), len(book.sellers.ids)) > _MAX_CLICKABLE_TRADERS:
+        if max(len(book.buyers.ids), len(book.sellers.ids)) > MAX_CLICKABLE_TRADERS:
             texts.append(_CROWDED)
         if (book.corners() > [axis.end + 1e-9 for axis in self.axes]).any():
             texts.append(_CROPPED)
@@ -302,7 +302,7 @@ def _trader_marks(
     theme, names, ids = subject.theme, subject.run.names, side.ids.tolist()
     places = np.column_stack((side.ends - side.units / 2, side.prices))
     marks: list[Mark] = []
-    if 0 < len(ids) <= _MAX_CLICKABLE_TRADERS:
+    if 0 < len(ids) <= MAX_CLICKABLE_TRADERS:
         clicks = [Show(selection=(agent,)) for agent in ids]
         dots = Points(layer, places, color, 6, clicks=clicks)
         if layer in subject.named_layers and len(ids) <= _MAX_FACES:

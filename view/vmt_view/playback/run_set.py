@@ -21,8 +21,13 @@ from vmt_view.playback.caches import Moment
 from vmt_view.playback.code_reports import CodeSource
 from vmt_view.playback.searches import Searches
 from vmt_view.playback.viewed_run import ViewedRun
+from vmt_view.state.prediction import name_step
 from vmt_view.state.view import ViewState
 from vmt_view.summary import loading_state, summarise_fork
+
+_SINGLE_PAIR = "This is one pair of runs, so some of the difference may be chance."
+_SO_FAR = "Still recording, so this is the outcome so far."
+_OUTCOME_HINT = "The outcome appears here at the last step. End goes there."
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,10 +186,23 @@ class RunSet:
         """A sentence on the outcome of the fork, as far as both runs are recorded and loaded."""
         comparison = self.fork_comparison
         assert comparison is not None
-        key = comparison.last_step, self.looks, loading_state(comparison)
+        key = comparison.last_step, self.growing, self.looks, loading_state(comparison)
         if key != self._summary[0]:
             self._summary = key, summarise_fork(comparison, self.looks)
         return self._summary[1]
+
+    def fork_outcome(self, view: ViewState) -> tuple[str, str]:
+        """Return a sentence on a fork and a notice. The outcome waits for the last step."""
+        comparison = self.fork_comparison
+        assert comparison is not None
+        repeats = comparison.repeats
+        verdict = repeats and f"{repeats.verdict} Charts over time shade their range."
+        if self.main.step_at(view.clock.frame) >= comparison.last_step:
+            notice = _SO_FAR if self.growing else verdict or comparison.problem or _SINGLE_PAIR
+            return self.fork_summary, notice
+        start = name_step(comparison.runs[0], (comparison.fork_step or 0) + 1)
+        notice = (verdict or _OUTCOME_HINT) if view.controls else ""
+        return f"{comparison.subject}, from {start}.", comparison.problem or notice
 
     def views(self, view: ViewState, world_size: Size = DEFAULT_SIZE) -> list[RunView]:
         """Return each run at the view's step. A run without that step shows its nearest one."""

@@ -20,11 +20,13 @@ from vmt_recorder.replay import ModelCode
 from vmt_recorder.run import RunReader
 from vmt_recorder.wording import format_number
 from vmt_view.state.commands import EditRow
+from vmt_view.state.prediction import name_step
 
 RUN, STEP = "run", "step"
 _GIFT_PREFIX = "give "
 _NO_LIMIT = "none"
 _SWITCH_VALUES = {"open": True, "closed": False, "true": True, "false": False}
+_SWITCH_VALUES |= {"yes": True, "no": False}
 _MAX_SETTINGS_SHOWN = 13
 _FOCUS_KEYS = {"↑": -1, "↓": 1, "Shift+Tab": -1, "Tab": 1}
 _STEP_INCREMENT = 10
@@ -48,8 +50,9 @@ class FormRow:
 class WhatIfForm:
     """The "what if?" form. It holds one change, so filling in a row clears any other `answer`.
 
-    `code_of(run)` gives the user's code for a run that is not of the bundled economy. Raises
-    `RecordingError` for a run that cannot be forked.
+    `code_of(run)` gives the user's code for a run that is not of the bundled economy. With
+    `in_lesson`, the answer is shown on the lesson's picture. Raises `RecordingError` for a run that
+    cannot be forked.
     """
 
     def __init__(
@@ -59,13 +62,19 @@ class WhatIfForm:
         agent: int | None,
         answer: tuple[str, str] | None = None,
         code_of: Callable[[RunReader], ModelCode | None] = lambda run: None,
+        *,
+        in_lesson: bool = False,
     ) -> None:
         self._runs, self.agent, self._code_of = dict(runs), agent, code_of
-        self._texts = {RUN: runs[0][0], STEP: str(at)}
+        self._texts = {RUN: runs[0][0]}
+        self._day_length = self.run.market.period if self.code is None else None
+        """The steps in a day, if the form counts in days."""
+        self._texts[STEP] = str(at // self._day_length + 1 if self._day_length else at)
         self._settings = self._list_settings()
         self.answer = answer if answer and answer[0] in self._settings else None
         self.focus = self.answer[0] if self.answer else next(iter(self._settings))
         self.problem: str | None = None
+        self.in_lesson = in_lesson
         self._is_typing, self._first_shown = False, 0
         self.edit(EditRow(self.focus))
 
@@ -87,18 +96,30 @@ class WhatIfForm:
     def at(self) -> int | None:
         """The step to fork after, or None if the field does not hold a number."""
         digits = self._texts[STEP].replace(",", "").strip()
-        return int(digits) if digits.isdecimal() else None
+        if not digits.isdecimal():
+            return None
+        return (int(digits) - 1) * self._day_length if self._day_length else int(digits)
+
+    @property
+    def _start_range(self) -> tuple[int, int]:
+        """The first and the last step, or day, that the form's field for it may hold."""
+        first, last = self.run.first_step, self.run.last_step - 1
+        if length := self._day_length:
+            return math.ceil(first / length) + 1, last // length + 1
+        return first, last
 
     @property
     def rows(self) -> list[FormRow]:
         """The form's rows: the run (if there is a choice), the step, and each setting."""
-        first, last = self.run.first_step, self.run.last_step - 1
+        first, last = self._start_range
+        title = f"From {self.run.market.period_name}" if self._day_length else "After step"
         rows = [FormRow(RUN, "Starting from", "", self.run_name, tuple(self._runs))]
         rows = rows if len(self._runs) > 1 else []
-        rows.append(FormRow(STEP, "After step", f"{first:,} to {last:,}", self._texts[STEP]))
+        rows.append(FormRow(STEP, title, f"{first:,} to {last:,}", self._texts[STEP]))
         for key, setting in self._settings.items():
             text = self.answer[1] if self.answer and self.answer[0] == key else ""
-            now, choices = _describe_current(setting), () if setting.increment else setting.choices
+            now = _describe_current(setting, self.run)
+            choices = () if setting.increment else setting.choices
             rows.append(FormRow(key, setting.title, now, text, choices))
         return rows
 
@@ -146,8 +167,10 @@ class WhatIfForm:
         if row.choices:
             self._set_field_text(row.choices[direction > 0])
         elif row.key == STEP:
-            at = (self.at or 0) + direction * _STEP_INCREMENT
-            self._set_field_text(str(max(min(at, self.run.last_step - 1), self.run.first_step)))
+            (first, last), typed = self._start_range, _parse_value(row.text.replace(",", ""))
+            start = typed if type(typed) is int else 0
+            start += direction * (1 if self._day_length else _STEP_INCREMENT)
+            self._set_field_text(str(max(min(start, last), first)))
         else:
             self._set_field_text(_step_value(self._settings[row.key], row.text, direction))
 
@@ -163,22 +186,38 @@ class WhatIfForm:
     def plan(self) -> ForkPlan | None:
         """Return the plan of the fork. If the form is invalid, set `problem` and return None."""
         try:
-            if self.at is None:
-                raise RecordingError("Type the step after which the change is made.")
-            if self.answer is None:
-                raise RecordingError("Change something first: type a value, or press ← or →.")
-            key, value = self.answer[0], _parse_value(self.answer[1])
+            at, answer = self._checked_step(), self._checked_answer()
+            key, value = answer[0], _parse_value(answer[1])
             if (code := self.code) is not None:
-                return plan_fork(
-                    self.run, self.at, settings={key: value}, recipe=SimulationRecipe(code)
-                )
+                return plan_fork(self.run, at, settings={key: value}, recipe=SimulationRecipe(code))
             if not key.startswith(_GIFT_PREFIX):
-                return plan_fork(self.run, self.at, settings={key: value})
+                return plan_fork(self.run, at, settings={key: value})
             gift = {"to": self.agent, "good": key.removeprefix(_GIFT_PREFIX), "units": value}
-            return plan_fork(self.run, self.at, gifts=[gift])
+            return plan_fork(self.run, at, gifts=[gift])
         except RecordingError as error:
             self.problem = str(error)
             return None
+
+    def _checked_step(self) -> int:
+        (first, last), at = self._start_range, self.at
+        if self._day_length and (at is None or not first <= at // self._day_length + 1 <= last):
+            raise RecordingError(
+                f"Type a {self.run.market.period_name} from {first:,} to {last:,}."
+            )
+        if at is None:
+            raise RecordingError("Type the step after which the change is made.")
+        return at
+
+    def _checked_answer(self) -> tuple[str, str]:
+        """Return the answer. With none, the focused row takes its other choice, if it has two."""
+        setting = self._settings.get(self.focus)
+        if self.answer is None and setting and not setting.increment:
+            now = _format_setting(setting.value, setting.choices)
+            if now in setting.choices:
+                self.answer = setting.key, setting.choices[now == setting.choices[0]]
+        if self.answer is None:
+            raise RecordingError("Change something first: type a value, or press ← or →.")
+        return self.answer
 
     def _focused_row(self) -> FormRow:
         return next(row for row in self.rows if row.key == self.focus)
@@ -192,6 +231,8 @@ class WhatIfForm:
         try:
             self._settings = self._list_settings()
             self.scroll(0)
+            if self.answer and self.answer[0] not in self._settings:
+                self.answer = None
         except RecordingError as error:
             self._texts, self.problem = before, str(error)
 
@@ -203,7 +244,7 @@ class WhatIfForm:
                 raise RecordingError(f"{self.run.name} holds no number or switch to change.")
             return {setting.key: setting for setting in found}
         scenario = scenario_to_fork(self.run)
-        settings, agent = list_fork_settings(scenario, self.at or 0), self.agent
+        settings, agent = list_fork_settings(scenario, max(self.at or 0, 0)), self.agent
         self.takes_gifts = scenario.allows_gifts
         if agent is not None and self.takes_gifts:
             for good in self.run.world.goods:
@@ -212,7 +253,7 @@ class WhatIfForm:
         return {setting.key: setting for setting in settings}
 
 
-def _describe_current(setting: ForkSetting) -> str:
+def _describe_current(setting: ForkSetting, run: RunReader) -> str:
     """Return a setting's present value as text, with its next scheduled change if any."""
     if setting.key.startswith(_GIFT_PREFIX):
         return ""
@@ -220,7 +261,7 @@ def _describe_current(setting: ForkSetting) -> str:
     if not setting.next_change:
         return now
     step, later = setting.next_change
-    return f"{now}; {_format_setting(later, setting.choices)} from step {step:,}"
+    return f"{now}; {_format_setting(later, setting.choices)} from {name_step(run, step)}"
 
 
 def _format_setting(value: float | bool | str | None, words: tuple[str, str]) -> str:
@@ -249,6 +290,8 @@ def _step_value(setting: ForkSetting, text: str, direction: int) -> str:
     value = _parse_value(text) if text else current
     if not isinstance(value, int | float) or not math.isfinite(value):
         value = setting.initial if setting.initial is not None else current or 0
+    elif setting.is_factor:
+        value *= (setting.increment or 1) ** direction
     else:
         value += direction * (setting.increment or 0)
     if value < setting.minimum and setting.initial is not None:

@@ -12,6 +12,7 @@ from vmt_recorder.model import Floats
 from vmt_recorder.run import describe_step
 from vmt_view.axes import Axis, tick_fractions
 from vmt_view.box import Point
+from vmt_view.markets.trader_steps import ShowTrader, TraderStep
 from vmt_view.marks import Area, Chart, Line, Mark, Points, Rule, Text, join_pieces, split_pieces
 from vmt_view.plots import ChartScrub
 from vmt_view.screen import BODY, SMALL
@@ -26,6 +27,7 @@ from vmt_viewer.paint.widgets import Column
 LEGEND_ROW_HEIGHT = 19
 _MIN_GUTTER_WIDTH = 42
 _TICK_LENGTH = 3
+_STEP_REACH = 12
 
 
 def draw_chart(canvas: Canvas, bounds: Rect, chart: Chart) -> None:
@@ -60,6 +62,21 @@ def pixels_in(chart: Chart, rect: Rect, points: Floats) -> Floats:
     """Convert chart points to pixels, where the axes enclose `rect`. NaN stays NaN."""
     image = ChartImage(chart.x, chart.y, rect.size, 0, "", 1)
     return np.asarray(image.pixels(points) + rect.topleft)
+
+
+def add_step_regions(
+    canvas: Canvas, chart: Chart, rect: Rect, steps: Sequence[TraderStep], side: int
+) -> None:
+    """Make each trader's step clickable. Two steps that lie close share the room between them."""
+    ends = np.array([((each.left, each.price), (each.right, each.price)) for each in steps])
+    lefts, ys, rights, _ = pixels_in(chart, rect, ends.reshape(-1, 2)).reshape(-1, 4).T
+    reach = canvas.px(_STEP_REACH)
+    for step, left, right, y in zip(steps, lefts, rights, ys, strict=True):
+        others = ys[(lefts < right - 1) & (rights > left + 1)]
+        top = round((y + others[others < y].max(initial=y - 2 * reach)) / 2)
+        bottom = round((y + others[others > y].min(initial=y + 2 * reach)) / 2)
+        area = Rect(round(left), top, round(right) - round(left), bottom - top)
+        canvas.region(area.clip(rect), ShowTrader(selection=(step.agent,), side=side))
 
 
 def legend_rows(canvas: Canvas, marks: Sequence[Mark], width: int) -> list[list[tuple[int, Mark]]]:
@@ -180,7 +197,7 @@ class _AxesPainter:
                 bar = bounding_rect(self._to_pixels(outline))
                 canvas.region(bar.inflate(0, canvas.px(12)).clip(rect), click)
             return
-        reach = canvas.px(6)
+        reach = canvas.px(max(mark.size / 2, 6) if isinstance(mark, Points) else 6)
         clicks = [*mark.clicks] * (len(pixels) if len(mark.clicks) == 1 else 1)
         for (x, y), click in zip(pixels.tolist(), clicks, strict=False):
             tip = None if click.step is None else f"Step {click.step:,}"

@@ -5,6 +5,7 @@ from pygame import Rect
 from vmt_recorder.run import without_run_folders
 from vmt_view.playback.run_set import RunSet
 from vmt_view.screen import BODY, SMALL
+from vmt_view.state.view import ViewState
 from vmt_view.text import wrap_evenly
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import Column, draw_action_button
@@ -16,10 +17,9 @@ _OUTCOME_BUTTONS = {
     "keep": "Keep the fork",
 }
 _BUTTON_SIZE = 104, 26
-_SINGLE_PAIR_NOTICE = "This is one pair of runs, so some of the difference may be chance."
 
 
-def draw_fork_outcome(canvas: Canvas, rect: Rect, runs: RunSet, *, controls: bool) -> None:
+def draw_fork_outcome(canvas: Canvas, rect: Rect, runs: RunSet, view: ViewState) -> None:
     """Draw the bar that sums up how a "what if?" fork differs from its parent run."""
     comparison = runs.fork_comparison
     assert comparison is not None
@@ -27,21 +27,17 @@ def draw_fork_outcome(canvas: Canvas, rect: Rect, runs: RunSet, *, controls: boo
     canvas.fill(rect, theme.panel)
     canvas.fill(Rect(rect.left, rect.bottom - 1, rect.width, 1), theme.line)
     canvas.stripe(rect, rect.left, canvas.px(4), theme.accent)
-    if controls:
+    if view.controls:
         inside.width = _draw_outcome_buttons(canvas, inside) - inside.left - 2 * canvas.unit
-    notice = comparison.problem or _SINGLE_PAIR_NOTICE
-    if runs.growing:
-        notice = "Still recording, so this is the outcome so far."
-    elif comparison.repeats:
-        notice = f"{comparison.repeats.verdict} Charts over time shade their range."
-    room = inside.height - canvas.line_height(SMALL)
+    sentence, notice = runs.fork_outcome(view)
+    room = inside.height - (canvas.line_height(SMALL) if notice else 0)
     for size in (17, BODY, SMALL, 11):
-        line_count = len(wrap_evenly(runs.fork_summary, canvas.face(size, bold=True), inside.width))
+        line_count = len(wrap_evenly(sentence, canvas.face(size, bold=True), inside.width))
         if (spare := room - line_count * canvas.line_height(size)) >= canvas.px(6):
             break
     column, color = Column(canvas, inside), theme.warning if comparison.problem else theme.muted
     column.y += max(spare, 0) // 2
-    column.paragraph(runs.fork_summary, size, bold=True, max_lines=line_count)
+    column.paragraph(sentence, size, bold=True, max_lines=line_count)
     column.paragraph(without_run_folders(notice, *runs), SMALL, color, max_lines=1)
 
 

@@ -7,11 +7,14 @@ from pygame import Rect
 from vmt_recorder.model import OptionRecord
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.diagram import Diagram, Subject
+from vmt_view.later_steps import without_later_steps
+from vmt_view.markets.trader_steps import trader_steps
 from vmt_view.playback.run_set import RunSet
 from vmt_view.side_panel import draw_diagram, panel_subject
 from vmt_view.state.commands import Press
 from vmt_view.state.view import NOTICES, ViewState
 from vmt_viewer.paint.canvas import Canvas
+from vmt_viewer.paint.charts import add_step_regions
 from vmt_viewer.paint.widgets import Column
 from vmt_viewer.panels import activity
 from vmt_viewer.panels.drawings import draw_drawing, draw_for_each_run
@@ -47,12 +50,22 @@ def draw_side_panel(canvas: Canvas, rect: Rect, runs: RunSet, view: ViewState) -
             draw_notices(column, all_notices(runs, view))
         elif view.panel and (subject := panel_subject(runs, view, DIAGRAMS[view.panel])):
             hovered_option = _draw_contents(column, DIAGRAMS[view.panel], subject, runs, view)
+            if view.staging and view.panel == "supply-demand":
+                _add_trader_steps(canvas, subject, runs, view)
     overflow = max(-column.room, 0)
     if overflow and view.controls:
         height = rect.height * rect.height // (rect.height + overflow)
         top = rect.top + (rect.height - height) * min(view.scroll, overflow) // overflow
         canvas.box(Rect(rect.right - canvas.px(7), top, canvas.px(4), height), theme.line)
     return SidePanel(rect, overflow, hovered_option)
+
+
+def _add_trader_steps(canvas: Canvas, subject: Subject, runs: RunSet, view: ViewState) -> None:
+    """Let a click anywhere on a trader's step select it, in each run's supply and demand."""
+    subjects = DIAGRAMS["supply-demand"].sides_of(subject)
+    for each, (chart, rect) in zip(subjects, canvas.charts, strict=False):
+        side = int(each.run is runs.compared)
+        add_step_regions(canvas, chart, rect, trader_steps(each, view.reveal), side)
 
 
 def _draw_contents(
@@ -86,7 +99,11 @@ def _draw_charts(
     column: Column, diagram: Diagram, subject: Subject, view: ViewState, reserve: int
 ) -> None:
     """Draw a diagram's charts, or why it has none, leaving `reserve` pixels free below."""
-    drawing, *others = draw_diagram(diagram, subject, view.reveal)
+    drawings = draw_diagram(diagram, subject, view.reveal)
+    is_clip_of_fork = subject.fork_comparison is not None and not view.controls
+    if view.staging.hides_later_steps if view.staging else is_clip_of_fork:
+        drawings = [d if isinstance(d, str) else without_later_steps(d) for d in drawings]
+    drawing, *others = drawings
     if others and subject.comparison:
         draw_for_each_run(column, subject.comparison, [drawing, *others], reserve)
     elif isinstance(drawing, str):

@@ -17,7 +17,7 @@ from vmt_viewer.paint.widgets import Column, draw_text_button
 FORK = "fork"
 """The name of the action of the form's main button."""
 _FORM_ROW_HEIGHT, _CONTROL_WIDTH, _NOW_WIDTH = 31, 200, 190
-_FORM_HINT = "↑ ↓ choose a row. Type a value, or press ← →. Enter plays both futures."
+_FORM_HINT = "↑ ↓ choose a row. Type a value, or press ← →. Then press Enter."
 _GIFT_HINT = "To make a gift, select an agent first."
 _MAX_PROBLEMS = 5
 _MAX_PROMPT_CHARACTERS_SHOWN = 200
@@ -92,6 +92,21 @@ def draw_problems(canvas: Canvas, problems: str) -> None:
         column.paragraph(line, max_lines=1)
     last_line = f"{more}Until that is mended, this is the lesson as it was."
     column.paragraph(last_line, bold=True, max_lines=1)
+
+
+def draw_header_hint(canvas: Canvas, header: Box, *hints: str) -> None:
+    """Draw as many of the hints as fit in the widest space that the header's text leaves free."""
+    taken = sorted(
+        (at.left, at.right) for _, at in canvas.labels if header.contains_point(at.center)
+    )
+    edges = [header.left, *(x for span in taken for x in span), header.right]
+    left, right = max(zip(edges[::2], edges[1::2], strict=True), key=lambda gap: gap[1] - gap[0])
+    for count in range(len(hints), 0, -1):
+        text = "  ·  ".join(hints[:count])
+        if canvas.text_width(text) <= right - left - 5 * canvas.unit:
+            at = right - 3 * canvas.unit, header.center[1]
+            canvas.text(text, at, BODY, canvas.theme.accent, anchor="midright")
+            return
 
 
 def draw_help(canvas: Canvas) -> None:
@@ -171,7 +186,8 @@ def draw_what_if_form(canvas: Canvas, question: WhatIfForm) -> None:
     go = rect_at((canvas.px(150), canvas.px(34)), midright=foot.midright)
     hovered = canvas.region(go, Press(FORK))
     canvas.box(go, mix_colors(theme.accent, theme.text, 0.2 if hovered else 0))
-    canvas.text("Play both futures", go.center, BODY, theme.panel, bold=True, anchor="center")
+    words = "Ask the class" if question.in_lesson else "Play both futures"
+    canvas.text(words, go.center, BODY, theme.panel, bold=True, anchor="center")
     cancel = Rect(go.left - canvas.px(88), go.top, canvas.px(80), go.height)
     draw_text_button(canvas, cancel, "Cancel", Press("deselect"))
     width = cancel.left - foot.left - canvas.unit

@@ -6,16 +6,18 @@ import pygame
 
 from vmt_lessons.lesson import Lesson, LessonLoader
 from vmt_lessons.scenes import Scene
-from vmt_recorder.accounts import account_from_frame
+from vmt_view.agent_caption import MARKING_PANELS, explain_selected_agent
+from vmt_view.markets.trader_steps import ShowTrader
 from vmt_view.reveal import Reveal
 from vmt_view.screen import SMALL
+from vmt_view.state.actions import GROUPS
 from vmt_view.state.clock import Clock
 from vmt_view.state.commands import Command, Press, Show
 from vmt_view.state.staging import Staging
 from vmt_viewer.lessons.shots import Shot, shot_at
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.window.player import Player
-from vmt_viewer.window.popups import draw_problems
+from vmt_viewer.window.popups import draw_header_hint, draw_problems
 from vmt_viewer.window.screen import Shell
 
 HINT = "Space goes on, ← goes back, a click on an agent explains it, and ? lists the keys."
@@ -24,6 +26,7 @@ _POLL_SECONDS = 0.2
 _PAGE_KEYS = {"PgDn": 1, "PgUp": -1}
 _SCENE_KEYS = _PAGE_KEYS | {"Space": 1, "Enter": 1, "→": 1, "↓": 1, "←": -1, "↑": -1}
 _BLANKING_KEYS = "B", "."
+_TIME_ACTIONS = {action.name for action in GROUPS["Play"]}
 _TEXT_SIZE_COMMANDS = Press("larger_text"), Press("smaller_text")
 
 
@@ -61,10 +64,7 @@ class Presenter(Player):
             canvas, self.picture = self.still.draw(surface, pointer)
             self._mouse.add_tooltip(pointer)
         if not self.view.controls:
-            count = f"{self._scene.number} / {self.lesson.scenes[-1].number}"
-            at = canvas.rect.right - canvas.unit, canvas.rect.bottom - canvas.px(13)
-            corner = "Enter returns" if self.exploring else count
-            canvas.text(corner, at, SMALL, canvas.theme.muted, anchor="midright")
+            self._draw_hints(canvas)
         if self.problem:
             draw_problems(canvas, self.problem)
         return canvas
@@ -85,18 +85,25 @@ class Presenter(Player):
         elif not self.exploring and name in ("Home", "End"):
             self._go_to_scene(0 if name == "Home" else len(self.lesson.scenes) - 1)
         elif not self.view.controls and name == "Esc":
-            self._start_exploring()
-            self.view = self.view.without_lesson()
-            self.shell.say("Exploring. Enter returns to the lesson.")
+            self.explore()
         else:
             super().key(name)
+
+    def explore(self) -> None:
+        """Interrupt the lesson, and show its run with the full controls."""
+        self._start_exploring()
+        self.view = self.view.without_lesson()
+        self.shell.say("Exploring. Enter returns to the lesson.")
 
     def do(self, command: Command) -> None:
         """Carry out a command from a key or a click. Most of them interrupt the lesson."""
         match command:
-            case Show(step=None, selection=(_,) as selection, panel=None):
-                self.select(selection)
+            case Show(step=None, selection=(int(agent),), panel=None) if not self.view.controls:
+                side = command.side if isinstance(command, ShowTrader) else self.view.side
+                self._explain_in_diagram(agent, side)
                 return
+            case Press(action) if action in _TIME_ACTIONS and self._is_marking_agent:
+                pass
             case _ if command not in _TEXT_SIZE_COMMANDS:
                 self._start_exploring()
                 # The layers of one diagram would mean nothing in the next.
@@ -149,9 +156,27 @@ class Presenter(Player):
         view = replace(scene.view, theme=self.view.theme, text_size=self.view.text_size)
         return replace(scene, view=view)
 
+    @property
+    def _is_marking_agent(self) -> bool:
+        """Whether an agent is being explained on the scene's own diagram."""
+        return self.exploring and self.view.agent is not None and self.view.panel in MARKING_PANELS
+
+    def _draw_hints(self, canvas: Canvas) -> None:
+        """Draw the scene's number or, while the lesson is interrupted, how to return to it."""
+        if self.exploring and self.picture:
+            draw_header_hint(canvas, self.picture.layout.header, "Enter returns")
+        else:
+            count = f"{self._scene.number} / {self.lesson.scenes[-1].number}"
+            at = canvas.rect.right - canvas.unit, canvas.rect.bottom - canvas.px(13)
+            canvas.text(count, at, SMALL, canvas.theme.muted, anchor="midright")
+
+    def _describe_end(self, *, is_first: bool) -> str:
+        """Return the message for a key that would turn past the first or the last scene."""
+        return f"This is the {'first' if is_first else 'last'} scene."
+
     def _go_to_scene(self, index: int) -> None:
         if not 0 <= index < len(self.lesson.scenes):
-            self.shell.say(f"This is the {'first' if index < 0 else 'last'} scene.")
+            self.shell.say(self._describe_end(is_first=index < 0))
             return
         self._previous_shot = replace(self.still, previous=None, previous_opacity=0)
         self.index, self._seconds, self.exploring = index, 0.0, False
@@ -170,25 +195,27 @@ class Presenter(Player):
         self.exploring, staging = True, self.view.staging or Staging()
         reveal = Reveal(staging.reveal.shown)
         # The caption may not be true of what comes next; its band stays, so that nothing jumps.
-        staging = Staging(staging.diagram_alone, reveal, equation=staging.equation)
+        staging = replace(staging, reveal=reveal, highlighted_groups=frozenset(), asks=False)
         clock = Clock(self.view.clock.frame)
         self.change(clock=clock, caption=self.view.caption and "", staging=staging)
 
+    def _explain_in_diagram(self, agent: int, side: int) -> None:
+        """Explain an agent that was clicked in the diagram, and mark it there."""
+        if self.view.panel not in MARKING_PANELS:
+            self.select((agent,))
+            return
+        self._start_exploring()
+        staging, shown = self.view.staging or Staging(), self.view.reveal.shown
+        staging = replace(staging, reveal=Reveal(None if shown is None else shown | {"selection"}))
+        self.change(selection=(agent,), side=side, staging=staging, caption="")
+        self._caption_selected_agent()
+
     def _caption_selected_agent(self) -> bool:
         """Put what the selected agent did, and why, in the caption. Return True if it changed."""
-        view, words = self.view, ""
-        side = self.runs.views(view)[self.runs.focused_side(view)]
-        run, frame = side.run, side.frame
-        agent = None if view.agent is None or frame is None else frame.agents.state_of(view.agent)
-        if frame and agent and view.panel == "inspector":
-            account = run.accounts.get(frame.step, agent.id)
-            account = account or account_from_frame(run, frame, agent)
-            sentences = " ".join(filter(None, (account.what, account.why)))
-            if sentences:
-                # A recording's own words are never maths.
-                words = f"{run.names.title(agent.id)}: {sentences}".replace("\\(", "\\ (")
+        view = self.view
         if view.caption is not None:
-            self.change(caption=words)
+            side = self.runs.views(view)[self.runs.focused_side(view)]
+            self.change(caption=explain_selected_agent(side))
         return self.view != view
 
     def _poll_file(self, seconds: float) -> bool:

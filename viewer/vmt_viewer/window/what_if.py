@@ -1,6 +1,8 @@
 """Forking a run from the window: recording it again with a change, to compare the two."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -20,13 +22,15 @@ from vmt_view.playback.run_set import RunSet
 from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.state.clock import Clock
 from vmt_view.state.commands import Press
+from vmt_view.state.fork_step import propose_fork_step
 from vmt_view.state.question import WhatIfForm
 from vmt_view.state.view import FIRST_TAB, ViewState
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import draw_task_badge
 from vmt_viewer.window.player import Player
 from vmt_viewer.window.presenter import Presenter
-from vmt_viewer.window.screen import Screen, Shell
+from vmt_viewer.window.screen import FirstView, Screen, Shell
+from vmt_viewer.window.what_if_presenter import Backdrop, WhatIfPresenter
 
 REPEATS = 10
 _NO_FORK = "That is for a run beside its fork. W makes one."
@@ -39,16 +43,31 @@ class ForkingWindow(Shell, Protocol):
     lesson: Presenter | None
 
     def return_to_lesson(self) -> None: ...
+    def open(
+        self,
+        files: RunFiles,
+        view: FirstView,
+        other: RunFiles | None = ...,
+        /,
+        *,
+        make_player: Callable[[Shell, RunSet, ViewState], Player] = ...,
+    ) -> None:
+        """Play a run's files on the screen that `make_player` builds."""
 
 
 @dataclass(frozen=True, slots=True)
 class _Task:
-    """A subprocess that records a fork of `parent` or, without one, repeats both runs."""
+    """A subprocess that records a fork of `parent` or, without one, repeats both runs.
+
+    With a `backdrop`, the fork is shown on that picture of a lesson.
+    """
 
     process: ChildProcess
     player: Player
     plan: ForkPlan
     parent: ViewedRun | None = None
+    answer: tuple[str, str] | None = None
+    backdrop: Backdrop | None = None
 
 
 class WhatIf:
@@ -60,7 +79,8 @@ class WhatIf:
     def __init__(self, window: ForkingWindow) -> None:
         self.question: WhatIfForm | None = None
         self._window = window
-        self._answer: tuple[str, str] | None = None
+        self._answers: dict[Path, tuple[str, str] | None] = {}
+        """The answer that made each fork, which the form offers again while that fork is shown."""
         self._task: _Task | None = None
         self._spare_process: ChildProcess | None = None
         self._unfinished: list[ChildProcess] = []
@@ -109,22 +129,25 @@ class WhatIf:
 
     def _open_form(self, player: Player) -> None:
         self._cancel()
-        runs, view, comparison = player.runs, player.view, player.runs.fork_comparison
-        if comparison is not None:
-            choices = [*zip(comparison.names, comparison.runs, strict=True)]
-            at = comparison.fork_step or 0
+        runs, backdrop = _runs_to_fork(player), _backdrop(player)
+        step = backdrop.step if backdrop else player.run.step_at(player.view.clock.frame)
+        if (comparison := runs.fork_comparison) is not None:
+            # A scene is about its own run, which may be the fork.
+            choices = [
+                (comparison.name_of(run), run) for run in (runs if backdrop else comparison.runs)
+            ]
+            at, answer = comparison.fork_step or 0, self._answers.get(comparison.runs[1].path)
         else:
-            shown = runs[runs.focused_side(view)]
-            choices, at = [(UNCHANGED_NAME, shown)], runs.main.step_at(view.clock.frame)
-            # Nothing comes after the last step.
-            at = at if at < shown.last_step else shown.step_at(shown.last_position // 2)
-        answer = self._answer if comparison else None
+            shown = runs[0 if backdrop else runs.focused_side(player.view)]
+            choices, answer = [(runs.titles[shown] or UNCHANGED_NAME, shown)], None
+            at = propose_fork_step(shown, step, in_lesson=backdrop is not None)
         self.question = WhatIfForm(
             choices,
             at,
-            view.agent,
+            player.view.agent,
             answer,
-            lambda run: _viewed_run(player, run).code_reports.code_or_offer,
+            lambda run: _viewed_run(runs, run).code_reports.code_or_offer,
+            in_lesson=backdrop is not None,
         )
         self._spare_process = self._spare_process or start_fork_process()
 
@@ -132,19 +155,22 @@ class WhatIf:
         """Start recording a fork of the run, with the change that the form describes."""
         if (question := self.question) is None or (plan := question.plan()) is None:
             return
-        self.question, self._answer = None, question.answer
-        parent = _viewed_run(player, question.run)
+        self.question, runs = None, _runs_to_fork(player)
+        parent = _viewed_run(runs, question.run)
         # The form has named any script that it runs, so this answer allows that.
-        player.runs.accept_offered_code(parent)
+        runs.accept_offered_code(parent)
         parent.require_in_place("It cannot be forked.")
         lesson, folder = self._window.lesson, plan.parent.parent
         if lesson and parent.path in lesson.lesson.file.recordings.temporary:
             folder = RecordingSettings.from_environment().playback_folder.absolute()
         player.change(clock=player.view.clock.paused())
-        self._task = _Task(self._start_process(ForkRequest(plan, folder)), player, plan, parent)
+        process = self._start_process(ForkRequest(plan, folder))
+        self._task = _Task(process, player, plan, parent, question.answer, _backdrop(player))
 
     def _repeat(self, player: Player) -> None:
         """Start running a fork and its parent many times, to see if they differ by chance."""
+        if isinstance(player, WhatIfPresenter):
+            player.explore()
         comparison = player.runs.fork_comparison
         if comparison is None or not comparison.is_direct:
             raise RecordingError(_NO_FORK)
@@ -154,7 +180,7 @@ class WhatIf:
             each.require_in_place("It cannot be repeated.")
         self._cancel()
         plan = rebuild_fork_plan(
-            *comparison.runs, _viewed_run(player, comparison.runs[0]).code_reports.code
+            *comparison.runs, _viewed_run(player.runs, comparison.runs[0]).code_reports.code
         )
         request = RepeatsRequest(plan, comparison.runs[1].path, REPEATS)
         self._task = _Task(self._start_process(request), player, plan)
@@ -164,12 +190,14 @@ class WhatIf:
         lesson = self._window.lesson
         if lesson is not None and lesson is not player:
             self._window.return_to_lesson()
-            self._window.say("Back in the lesson.")
+            self._window.say("")
         else:
             self._play_alone(player, 0)
 
     def _keep(self, player: Player) -> None:
         """Leave the comparison, and go on playing the fork by itself."""
+        if isinstance(player, WhatIfPresenter):
+            player.explore()
         path = self._play_alone(player, 1)
         back = "" if self._window.lesson is None else " Z goes back to the lesson."
         self._window.say(f"The fork is a run of its own: {path}. W forks it again.{back}")
@@ -187,7 +215,7 @@ class WhatIf:
             clock = Clock(runs.main.index_of(step), speed=view.clock.speed)
             return replace(view, clock=clock, panel=panel, side=0, scroll=0)
 
-        self._window.open(_reopen(_viewed_run(player, comparison.runs[side])), first_view)
+        self._window.open(_reopen(_viewed_run(player.runs, comparison.runs[side])), first_view)
         return comparison.runs[side].path
 
     def _start_process(self, request: ForkRequest | RepeatsRequest) -> ChildProcess:
@@ -206,10 +234,12 @@ class WhatIf:
     def _poll_task(self, task: _Task) -> None:
         """Show the subprocess's fork or repeats once they are ready, and note when it is done."""
         finished, reports = task.process.finished, task.process.reports
+        # A lesson's scenes need the outcome, and so the whole fork.
+        is_ready = finished or task.backdrop is None
         try:
             if task.parent is None and finished:
                 task.player.runs.reload_comparison()
-            elif task.parent is not None and reports.get("done", 0) > task.plan.at:
+            elif task.parent is not None and is_ready and reports.get("done", 0) > task.plan.at:
                 finished = self._show_fork(task, task.parent) or finished
         except RecordingError as error:
             self._window.say(str(error))
@@ -219,7 +249,7 @@ class WhatIf:
             self._unfinished.append(task.process)
 
     def _show_fork(self, task: _Task, parent: ViewedRun) -> bool:
-        """Play the parent beside its fork once that has passed the change. Return True if so."""
+        """Show the fork if it has passed the change. Return True if so."""
         reports, view = task.process.reports, task.player.view
         fork = RunFiles.open(reports["path"])
         try:
@@ -231,32 +261,56 @@ class WhatIf:
             fork.close()
             raise
 
+        code = _runs_to_fork(task.player).code_source
+
         def first_view(runs: RunSet) -> ViewState:
-            runs.use_code(task.player.runs.code_source)
-            speed = 1 if task.player is self._window.lesson else view.clock.speed
+            runs.use_code(code)
+            speed = 1 if isinstance(task.player, Presenter) else view.clock.speed
             clock = Clock(runs.main.index_of(task.plan.at), playing=True, speed=speed)
             panel = view.panel or FIRST_TAB
             return replace(view.without_lesson(), clock=clock, panel=panel, side=1)
 
-        self._window.open(files, first_view, fork)
+        self._answers[Path(reports["path"])] = task.answer
+        if task.backdrop is None:
+            self._window.open(files, first_view, fork)
+            if self._window.lesson is not None:
+                self._window.say("Z goes back to the lesson.")
+        else:
+            make_player = partial(WhatIfPresenter, backdrop=task.backdrop)
+            self._window.open(files, first_view, fork, make_player=make_player)
+            self._window.say("")
         if "elsewhere" in reports:
             where = f"The fork is in a temporary folder: {reports['path']}"
             self._window.say(f"{reports['elsewhere']} {where}")
-        elif self._window.lesson is not None:
-            self._window.say("Z goes back to the lesson.")
         return True
 
     def _progress_text(self, task: _Task) -> str:
         done, plan = task.process.reports.get("done", 0), task.plan
         if task.parent is None:
             return f"Repeating both futures: {done} of {2 * REPEATS}  ·  Esc cancels"
+        if task.backdrop is not None:
+            return f"Working it out: {100 * done // plan.last_step}%  ·  Esc cancels"
         percent = min(100 * done // (plan.at + 1), 100)
         return f"On the way to step {plan.at:,}: {percent}%  ·  Esc cancels"
 
 
-def _viewed_run(player: Player, run: RunReader) -> ViewedRun:
-    """Return `run` itself, found among the player's runs so that its type is `ViewedRun`."""
-    return next(each for each in player.runs if each is run)
+def _backdrop(player: Player) -> Backdrop | None:
+    """Return the picture on which to show a fork, if a lesson is being presented."""
+    if isinstance(player, Presenter) and not player.view.controls:
+        return Backdrop.behind(player)
+    return None
+
+
+def _runs_to_fork(player: Player) -> RunSet:
+    """Return the runs that a "what if?" on this screen is about."""
+    if isinstance(player, WhatIfPresenter):
+        return player.both
+    return backdrop.scene.runs if (backdrop := _backdrop(player)) else player.runs
+
+
+def _viewed_run(runs: RunSet, run: RunReader) -> ViewedRun:
+    """Return `run` itself, found among `runs` so that its type is `ViewedRun`."""
+    return next(each for each in runs if each is run)
 
 
 def _reopen(run: ViewedRun) -> RunFiles:

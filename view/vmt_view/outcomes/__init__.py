@@ -1,0 +1,1 @@
+"""What matters about a fork in each kind of economy, as an `OutcomeTable`."""
