@@ -114,10 +114,8 @@ def test_a_shuffled_stream_is_chance_and_a_tax_of_40_is_not(tmp_path, here, seed
 def test_a_change_that_changes_nothing_is_said_to(tmp_path, here):
     parent = auction(tmp_path / "parent", 1)
     same = fork(parent, tmp_path / "same", at=30, set={"tax": 0}, repeats=2, executor=here)
-    assert same.summary == (
-        "Tax 0: at step 40, none of 40 is better off or worse off. "
-        "In 2 repeats, no measure ever differs."
-    )
+    assert same.summary.startswith("Tax 0: it makes no difference; ")
+    assert same.summary.endswith(" In 2 repeats, no measure ever differs.")
 
 
 def test_a_transfer_that_sums_to_nothing_is_no_chance(tmp_path, here):

@@ -17,7 +17,7 @@ from vmt_recorder.replay.drift import ReplayDriftError
 from vmt_recorder.run.lineage import common_ancestry
 from vmt_recorder.run.reader import open_reader
 from vmt_sim import load_scenario
-from vmt_sim.engine.what_if import list_fork_settings
+from vmt_sim.engine.what_if import fork_scenario, list_fork_settings
 
 STEPS = 24
 SMALL = {
@@ -112,12 +112,33 @@ def test_a_fork_of_a_fork_replays_and_knows_its_ancestry(question, again):
         )
 
 
-def test_every_setting_that_applies_is_on_offer_with_what_the_scenario_does_later():
-    for name in ("tax", "market", "second-welfare-theorem"):
-        scenario = load_scenario(name)
-        assert {each.key for each in list_fork_settings(scenario, 0)} == set(
-            scenario.changeable_keys
-        )
+def offered(name, at=0, **settings):
+    return [each.key for each in list_fork_settings(load_scenario(name, settings), at)]
+
+
+def test_only_what_can_have_an_effect_is_on_offer_and_the_scenarios_subject_leads():
+    assert offered("tax")[:3] == ["tax", "tax_on", "demand_slope"]
+    assert not {"tariff", "world_price"} & set(offered("tax"))
+    assert offered("minimum-wage")[0] == "price_floor"
+    assert not {"tariff", "tax_on"} & set(offered("minimum-wage"))
+    assert offered("tariff")[:2] == ["tariff", "world_price"]
+    assert not {"tax", "monopoly", "price_ceiling", "external_cost"} & set(offered("tariff"))
+    assert offered("commons", effort=0.05)[:2] == ["quota", "catch_tax"]
+    assert not {"tax", "price_floor", "trade", "catch_tax"} & set(offered("commons"))
+    assert not {"quota", "regrowth"} & set(offered("edgeworth"))
+    assert offered("comparative-advantage") == ["trade"]
+
+
+@pytest.mark.parametrize("name", ["tax", "tariff", "monopoly", "externality", "price-ceiling"])
+def test_an_auction_accepts_every_setting_that_it_offers(name):
+    scenario = load_scenario(name)
+    for offer in list_fork_settings(scenario, 100):
+        value = {"tax_on": "buyers", "monopoly": True, "trade": False}.get(offer.key, 2)
+        changed, _ = fork_scenario(scenario, 100, scenario.steps, {offer.key: value}, ())
+        assert changed.changes[-1].set == {offer.key: value}
+
+
+def test_a_setting_is_offered_with_what_the_scenario_does_later():
     tax = {at: list_fork_settings(load_scenario("tax"), at)[0] for at in (159, 160)}
     assert (tax[159].value, tax[159].next_change, tax[160].value, tax[160].next_change) == (
         *(0, (161, 40)),

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pygame
 import pytest
 
@@ -14,6 +15,7 @@ from vmt_lessons.course import shipped_lessons
 from vmt_recorder import record
 from vmt_recorder.run.files import RunFiles
 from vmt_view.state.view import ViewState
+from vmt_viewer.paint.charts import pixels_in
 
 SCENES = (
     'title = "Week one"',
@@ -98,13 +100,31 @@ def test_a_click_on_an_agent_explains_it_and_enter_goes_back(window):
     assert (talk.step, talk.view.caption, talk.view.panel) == (156, "Together", None)
 
 
-def test_a_click_on_a_traders_step_explains_it_too(window):
+@pytest.mark.parametrize(
+    ("quantity", "price", "agent", "words"),
+    [
+        (0.1, 180, 0, "Its value is 180, so it gains"),
+        (10.9, 99, 10, "Did not buy"),
+        (10.9, 103, 30, "Its cost is 102"),
+        (4.05, 54, 24, "Its cost is 54, so it gains"),
+    ],
+)
+def test_a_click_anywhere_on_a_traders_step_explains_it_and_the_diagram_stays(
+    window, quantity, price, agent, words
+):
     record_scenario("tax", "tax", steps=170)
-    scene = 'caption = "a"\nat = 20\npanel = "supply-demand"\nlayout = "diagram"'
-    talk = present(window, scene, top='recording = "tax"')
-    spot = next(r for r in talk.app.canvas.regions if getattr(r.command, "selection", 0) == (19,))
-    talk.click(spot.rect.center)
-    assert (talk.view.caption[:10], talk.view.panel) == ("Agent 19: ", "inspector")
+    scene = 'at = 160\npanel = "supply-demand"\nlayout = "diagram"\nshow = ["demand", "supply"]'
+    talk = present(window, f'caption = "Two curves"\n{scene}', top='recording = "tax"')
+    talk.wait(60)
+    [(chart, rect)] = talk.app.canvas.charts
+    talk.click(pixels_in(chart, rect, np.array([(quantity, price)]))[0])
+    assert (talk.view.selection, words in talk.view.caption) == ((agent,), True)
+    talk.press("←")
+    [(marked, same_rect)] = talk.app.canvas.charts
+    assert {mark.layer for mark in marked.marks} == {"demand", "supply", "selection"}
+    assert same_rect == rect
+    talk.press("Enter")
+    assert (talk.view.selection, talk.view.caption) == ((), "Two curves")
 
 
 @pytest.mark.parametrize("key", ["B", "."])

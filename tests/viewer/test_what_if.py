@@ -2,6 +2,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tests.runs import advance, copy_pair, playback_of, record_scenario, simulation
@@ -11,6 +12,7 @@ from vmt_playback import fork
 from vmt_recorder import record
 from vmt_recorder.run.files import RunFiles
 from vmt_recorder.run.reader import open_reader
+from vmt_view.marks import Line
 from vmt_view.playback.run_set import RunSet
 from vmt_view.state.view import ViewState
 from vmt_viewer.paint.canvas import new_surface
@@ -53,7 +55,15 @@ def children(monkeypatch):
 
 
 def until_recorded(window, name):
-    window.until(lambda: f"{name}: at step" in window.text and "Still recording" not in window.text)
+    """Wait for the fork with this name, and go to its last step."""
+
+    def is_shown():
+        runs = window.app.screen.runs
+        return runs.fork_comparison and runs.fork_comparison.names[1] == name and not runs.growing
+
+    window.until(is_shown)
+    window.press("End")
+    assert f"{name}: " in window.text
     return window.app.screen.runs
 
 
@@ -148,11 +158,32 @@ def test_going_back_and_keeping_play_one_run_alone_at_the_same_step(futures, ope
 
 
 def test_futures_are_named_and_marked_and_have_rings_only_as_an_overlay(futures):
-    for words in ("As it was", "Fork: Trade closed", "23 of 24 are worse off"):
+    for words in ("As it was", "Fork: Trade closed", "Trade closed, from step 101."):
         assert words in futures.text
     assert "agents differ" not in futures.text
     futures.press("9")
     assert "24 agents differ" in futures.text
+
+
+def test_the_outcome_is_told_only_at_the_last_step(futures):
+    futures.press("G", *"199", "Enter")
+    assert "worse off" not in futures.text
+    futures.press("→")
+    assert "23 of 24 are worse off" in futures.text
+
+
+def test_a_clip_shows_its_ending_only_when_it_gets_there(recorded_pair, closed):
+    def shown(ends, fraction):
+        clip = Clip.from_range(runs, ViewState(panel="economy"), ends)
+        canvas = clip.still(fraction * clip.seconds).paint(new_surface((1280, 720))).canvas
+        lines = [m for chart, _ in canvas.charts for m in chart.marks if isinstance(m, Line)]
+        steps = np.concatenate([line.points[:, 0] for line in lines])
+        return "worse off" in " ".join(text for text, _ in canvas.labels), np.nanmax(steps)
+
+    with RunSet.open(recorded_pair, compare=closed) as runs:
+        assert shown((100, 200), 0.5) == (False, 150)
+        assert shown((100, 180), 1) == (False, 180)
+        assert shown((100, 200), 1) == (True, 200)
 
 
 def test_a_click_on_a_bar_selects_its_agent_and_x_shows_its_other_life(futures):
@@ -173,7 +204,7 @@ def test_every_panel_shows_both_futures_and_video_keeps_the_summary(recorded_pai
         for panel in ("economy", "series", "price", "utility", "lorenz", "supply-demand", "curves"):
             view = ViewState(panel=panel, selection=(3,))
             picture = draw(
-                new_surface(size), runs, Clip.from_range(runs, view, (0, 200)).still(49).view
+                new_surface(size), runs, Clip.from_range(runs, view, (0, 200)).still(50).view
             )
             labels, rect = picture.canvas.labels, picture.layout.panel
             inside = " ".join(text for text, at in labels if at.colliderect(rect))
@@ -186,7 +217,7 @@ def test_every_panel_shows_both_futures_and_video_keeps_the_summary(recorded_pai
 def test_repeats_are_run_from_the_window(open_window, tmp_path):
     record_scenario("commons", tmp_path / "sea", steps=30)
     window = open_window(tmp_path / "sea")
-    window.press("W", *["↓"] * 7, "1", "Enter")
+    window.press("W", "1", "Enter")
     until_recorded(window, "Quota 1")
     window.click(window.find("Is it chance?"))
     assert "Repeating both futures" in window.text
@@ -213,7 +244,7 @@ def test_a_lesson_waits_while_its_run_is_forked(window, tmp_path):
         window.press("W", "1")
         window.wait(0.25)
         window.press("Enter")
-        assert until_recorded(window, "Tax 1").fork_comparison.fork_step == 21
+        window.until(lambda: "From step 22, there is a tax of 1 on each unit." in window.text)
         assert "Alone" not in window.text
         window.press("Z")
         assert window.app.screen is presenter
@@ -233,10 +264,10 @@ def test_a_folder_that_cannot_be_written_gives_way_to_a_temporary_one(
     with opened(write_lesson("at = 10", top='scenario = "edgeworth"')) as lesson:
         window.app.present_lesson(lesson)
         window.press("W", "1", "Enter")
-        window.until(lambda: window.app.screen.runs.fork_comparison)
+        window.until(lambda: window.app.screen is not window.app.lesson)
         assert "Cannot write to" in window.app.message
         assert "The fork is in a temporary folder" in window.app.message
-        assert window.app.screen.runs.compared.path.is_relative_to(tmp_path / "temporary")
+        assert window.app.screen.both.compared.path.is_relative_to(tmp_path / "temporary")
         window.app.close()
 
 
