@@ -9,11 +9,12 @@ from vmt_view.marks import Area, Chart, Drawing, Line, Mark, Points, Rule, join_
 
 def without_later_steps(drawing: Drawing) -> Drawing:
     """Return a drawing whose small charts over time stop at the present step."""
-    charts = [_until_now(chart) if chart.shape == "small" else chart for chart in drawing.charts]
+    charts = [until_now(chart) if chart.shape == "small" else chart for chart in drawing.charts]
     return replace(drawing, charts=charts)
 
 
-def _until_now(chart: Chart) -> Chart:
+def until_now(chart: Chart) -> Chart:
+    """Return a chart over time without the data after the present step."""
     if (now := chart.now) is None:
         return chart
     marks: list[Mark] = []
