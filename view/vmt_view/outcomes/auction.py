@@ -9,6 +9,7 @@ from vmt_recorder.wording import capitalize_first
 from vmt_view.comparison import RunComparison
 from vmt_view.outcome_table import (
     NOT_APPLICABLE,
+    UNKNOWN,
     OutcomeRow,
     OutcomeTable,
     format_rounded,
@@ -46,7 +47,7 @@ def auction_outcome(comparison: RunComparison) -> OutcomeTable | None:
         headline,
         tuple(row.clause for row in details if row.direction),
         basis,
-        report.notes(),
+        report.notes(others),
     )
 
 
@@ -120,7 +121,7 @@ class _AuctionReport:
             return f"just as before, {join_clauses(main)}"
         return f"{lead or 'it makes no difference'}; either way, {join_clauses(main)}"
 
-    def notes(self) -> tuple[str, ...]:
+    def notes(self, others: list[OutcomeRow]) -> tuple[str, ...]:
         """Return sentences on the differences that are not effects of the change."""
         notes = []
         if self.common_range and len(prices := [*dict.fromkeys(map(self._round, self.prices))]) > 1:
@@ -130,12 +131,18 @@ class _AuctionReport:
                 f"with the change. Theory allows {allowed}, so that gap is no effect of the change."
             )
         for side in () if self.has_tax else ("buyers", "sellers"):
-            ranges = (each.values.get(f"{side}_surplus") or [0] for each in self.recorded)
-            widest = max(ranges, key=lambda values: max(values) - min(values))
+            surpluses = [each.values.get(f"{side}_surplus") or [0] for each in self.recorded]
+            widest = max(surpluses, key=lambda values: max(values) - min(values))
             if max(widest) - min(widest) > _NOTABLE_SPREAD * abs(fmean(widest)):
                 low, high = map(self._round, (min(widest), max(widest)))
-                who, unit = capitalize_first(self.market.word(side)), self.market.period_name
-                notes.append(f"{who} gain from {low} to {high}, depending on the {unit}.")
+                run = "As it was" if widest is surpluses[0] else "With the change"
+                notes.append(
+                    f"{run}, {self.market.word(side)} gain {low} to {high}, "
+                    f"depending on the {self.market.period_name}."
+                )
+        texts = ({row.before, row.after} for row in others if not row.direction)
+        if any(len(pair - {NOT_APPLICABLE, UNKNOWN}) > 1 for pair in texts):
+            notes.append("A gap with no arrow may be luck.")
         return tuple(notes)
 
     def _is_one_price(self) -> bool:

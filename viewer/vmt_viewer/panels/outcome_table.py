@@ -28,7 +28,7 @@ def draw_outcome_table(canvas: Canvas, rect: Rect, table: OutcomeTable) -> None:
     canvas.fill(rect, theme.background)
     canvas.stripe(rect, rect.left, 1, theme.line)
     canvas.region(rect, None)
-    area = rect.inflate(-2 * canvas.px(_MARGIN), -canvas.px(BUTTONS_HEIGHT + 8))
+    area = rect.inflate(-2 * canvas.px(_MARGIN), -canvas.px(BUTTONS_HEIGHT + 18))
     area.top = rect.top + canvas.px(8)
     notes = " ".join((f"{capitalize_first(table.basis)}.", *table.notes))
     lines = canvas.metrics.wrap(notes, area.width, 15, 5)
