@@ -25,6 +25,12 @@ def with_expression(sprite: str, expression: str) -> str:
     return f"{sprite}:{expression}" if has_face else sprite
 
 
+def split_sprite_name(name: str) -> tuple[str, str]:
+    """Return the stored sprite that a name refers to, and any other expression that it has."""
+    stem, _, expression = name.partition(":")
+    return stem, expression
+
+
 def sprite_svg(name: str, *, size: int = 64, tint: str = "#ffffff", hollow: bool = False) -> str:
     """Return the SVG of a square sprite of `size` pixels, with its greys as shades of `tint`.
 
@@ -54,7 +60,7 @@ def _outline_svg(name: str) -> str:
 
 @cache
 def _read_svg(name: str) -> str:
-    stem, _, expression = name.partition(":")
+    stem, expression = split_sprite_name(name)
     svg = (_SVG_FOLDER / f"{stem}.svg").read_text(encoding="utf-8")
     if not (smile := expression and _SMILE_PATTERN.search(svg)):
         return svg

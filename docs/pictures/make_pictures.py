@@ -89,7 +89,7 @@ def a_quota_in_time(folder: Path) -> pygame.Surface:
     record_scenario(loaded, scenario_destination(loaded, folder / "commons"))
     fork(folder / "commons", folder / "quota", at=30, set={"quota": 2}, repeats=10)
     with RunSet.open(folder / "commons", compare=folder / "quota") as runs:
-        draw(surface, runs, ViewState().at(230))
+        draw(surface, runs, ViewState().at(250))
     return surface
 
 

@@ -37,7 +37,7 @@ def _scene_passages(scene: Scene) -> list[_Passage]:
             split_sentences(sound.words), scene.start + sound.start, sound.seconds
         )
     ]
-    spoken = spoken or [(scene.words, scene.start, scene.end)]
+    spoken = spoken or [(scene.words, scene.start + scene.words_start, scene.end)]
     ends = [*(start for _, start, _ in spoken[1:]), scene.end]
     return [_Passage(*timed, end) for timed, end in zip(spoken, ends, strict=True)]
 

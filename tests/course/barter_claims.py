@@ -46,7 +46,7 @@ def gains_from_trade(says):
         assert trade.agent1_utility_after > trade.agent1_utility_before
         assert trade.agent2_utility_after > trade.agent2_utility_before
     now = says("the same world", lambda n: [*bundle(n.agents()[0]), *bundle(n.other.agents()[0])])
-    without, trading = now.agents(), now.other.agents()
+    trading, without = now.agents(), now.other.agents()
     assert all(min(bundle(trading[n])) > 3 * min(bundle(without[n])) for n in without)
     says("takes time away from work", 24)
     assert sum(map(bundle, trading.values())).sum() < sum(map(bundle, without.values())).sum()

@@ -195,7 +195,7 @@ def test_a_scenario_is_recorded_again_only_when_it_has_changed(window):
     assert talk.view.caption == "Two"
     assert talk.app.lesson.lesson.file.recordings.paths == paths
     edit(talk, "tiny.toml", "agents = 3", "agents = 4")
-    talk.until(lambda: "4 agents" in talk.text)
+    talk.until(lambda: len(talk.app.lesson.run.frame(0).agents) == 4)
     assert talk.app._scenarios.recorded == 2
     talk.press("Ctrl+O")
     assert not any(path.parent.exists() for path in paths.values())
@@ -208,7 +208,7 @@ def test_a_recording_that_is_made_anew_is_taken_up_when_it_is_long_enough(talk):
         advance(observed, 40)
         talk.until(lambda: "no step 156" in talk.text)
         advance(observed, 120)
-    talk.until(lambda: "seed 5" in talk.text and "no step" not in talk.text)
+    talk.until(lambda: talk.app.lesson.run.metadata["seed"] == 5 and "no step" not in talk.text)
     talk.wait(1)
     assert not talk.app.turn(1)
 
@@ -264,16 +264,16 @@ def test_a_view_that_would_spoil_the_file_is_not_added(talk):
 @pytest.mark.system
 def test_the_start_screen_leads_with_the_course_in_pictures(window):
     titles = [text for text, _ in window.app.canvas.labels if text[0].isdigit() and "  " in text]
-    assert [title[0] for title in titles] == list("12345678")
+    assert [int(title.split()[0]) for title in titles] == list(range(1, 15))
     cards = [r.rect for r in window.app.canvas.regions if getattr(r.command, "column", 1) == 0]
     for theme in "TT":
         window.press(theme)
         covers = [pixels(window.app.canvas.surface.subsurface(card))[9:-30] for card in cards]
-        assert len({cover.tobytes() for cover in covers}) == 8
+        assert len({cover.tobytes() for cover in covers}) == 14
         assert all(cover.std(axis=(0, 1)).max() > 8 for cover in covers)
     window.press("→", "Enter")
     window.until(lambda: "1 / " in window.text)
-    assert window.app.lesson.lesson.path == shipped_lessons()["edgeworth"]
+    assert window.app.lesson.lesson.path == shipped_lessons()["gains-from-trade"]
     window.press("Shift+S")
     assert "vmt copy edgeworth" in window.app.message
 

@@ -242,10 +242,10 @@ def test_the_frontier_shows_what_each_group_makes_and_consumes(tmp_path):
 @pytest.mark.parametrize(
     ("name", "at", "settings", "words"),
     [
-        ("tariff", 160, {"tariff": 0}, "the treasury loses 1,280 coins"),
-        ("externality", 160, {"tax": 0}, "bystanders lose 1,152 coins"),
-        ("monopoly", 160, {"monopoly": False}, "the agents together gain"),
-        ("tax", 200, {"tax": 0, "world_price": 49}, "the agents together gain"),
+        ("tariff", 160, {"tariff": 0}, "tariff revenue is 0 instead of 160"),
+        ("externality", 160, {"tax": 0}, "harm to bystanders is 480 instead of 336"),
+        ("monopoly", 160, {"monopoly": False}, "the price is 101 instead of 132"),
+        ("tax", 200, {"tax": 0, "world_price": 49}, "Imports are 13 instead of 0"),
         ("commons", 30, {"effort": 0.1, "catch_tax": 0.8}, "the treasury gains"),
     ],
 )

@@ -53,22 +53,13 @@ def closed(tmp_path_factory, recorded_pair):
     return recorded_pair, stem, fork(recorded_pair, stem, at=100, set={"trade": False})
 
 
-def test_the_summary_of_an_auction_counts_the_losers_their_surplus_and_the_revenue(taxed):
-    gaps = [
-        b.utility - a.utility for a, b in zip(*(agents_of(s, 200) for s in taxed[:2]), strict=True)
-    ]
+def test_the_summary_of_an_auction_gives_the_last_days_revenue(taxed):
     revenue = []
     for stem in taxed[:2]:
         with open_reader(stem) as run:
-            paid = (t for frame in run.frames(0, 200) for t in frame.transfers if t.kind == "tax")
+            paid = (t for frame in run.frames(181, 200) for t in frame.transfers if t.kind == "tax")
             revenue.append(sum(t.quantity for t in paid))
-    worse, better = sum(gap < -1e-6 for gap in gaps), sum(gap > 1e-6 for gap in gaps)
-    assert taxed[2].summary == (
-        f"Tax 80: at step 200, {worse} of 40 are worse off"
-        + f" and {better} better off" * bool(better)
-        + f"; the agents together lose {-sum(gaps):,.0f} coins of surplus, and the treasury gains "
-        f"{revenue[1] - revenue[0]:,.0f} coins."
-    )
+    assert f"Tax revenue is {revenue[1]:,.0f} instead of {revenue[0]:,.0f}" in taxed[2].summary
 
 
 def test_closing_trade_leaves_nobody_better_off_whichever_run_is_named_first(closed):

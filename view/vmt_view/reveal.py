@@ -12,6 +12,7 @@ from vmt_assets.themes import Theme
 from vmt_recorder.model import Floats
 from vmt_recorder.wording import capitalize_first
 from vmt_view.axes import Axis
+from vmt_view.later_steps import until_now
 from vmt_view.marks import (
     NO_POINTS,
     Area,
@@ -126,8 +127,7 @@ def _zoom_axis(axis: Axis, values: Floats) -> Axis:
     if axis.log or axis.clock or axis.names is not None:
         return axis
     margin = max(np.ptp(values) * _ZOOM_MARGIN, (axis.end - axis.start) * _MIN_ZOOM_MARGIN)
-    around = Axis.covering(values.min() - margin, values.max() + margin, whole=axis.whole)
-    start, end = max(around.start, axis.start), min(around.end, axis.end)
+    start, end = max(values.min() - margin, axis.start), min(values.max() + margin, axis.end)
     return replace(axis, start=start, end=end) if start < end else axis
 
 
@@ -233,14 +233,9 @@ def _trace_line(chart: Chart, points: Floats, fraction: float) -> Floats:
 
 def _enlarge(chart: Chart) -> Chart:
     """Return a small chart at full size, without the data after the current step."""
-    marks, now = list[Mark](), np.inf if chart.now is None else chart.now
-    for mark in chart.marks:
-        if isinstance(mark, Line | Points):
-            so_far = np.where(mark.points[:, :1] <= now, mark.points, np.nan)
-            mark = replace(mark, points=so_far, static=False)
-        elif isinstance(mark, Area):
-            outlines = (each[each[:, 0] <= now + 0.5] for each in split_pieces(mark.points))
-            mark = replace(mark, points=join_pieces(list(outlines)), static=False)
-        marks.append(replace(mark, width=mark.width * 1.8) if isinstance(mark, Line) else mark)
+    marks = [
+        replace(mark, width=mark.width * 1.8) if isinstance(mark, Line) else mark
+        for mark in until_now(chart).marks
+    ]
     y = replace(chart.y, title=capitalize_first(chart.y.title))
     return replace(chart, y=y, marks=marks, title=capitalize_first(chart.title), shape="wide")

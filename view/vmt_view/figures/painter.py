@@ -13,6 +13,7 @@ from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 
 from vmt_assets.palette import mix_colors
+from vmt_assets.sprites import split_sprite_name
 from vmt_assets.themes import Theme
 from vmt_view.axes import Axis
 from vmt_view.figures.text import printable, truncate_text
@@ -207,10 +208,11 @@ class Painter:
     def _point_style(self, mark: Points) -> dict[str, Any]:
         """Return matplotlib's style for points. Sprites become plain markers, which print well."""
         spare = _OTHER_MARKERS[(len(self._markers) - len(_MARKERS)) % len(_OTHER_MARKERS)]
+        shape = mark.sprite and split_sprite_name(mark.sprite)[0]
         edge = mark.size / 6 if mark.hollow else min(mark.size / 12, 1) if mark.rim else 0
         return {
             "linestyle": "none",
-            "marker": self._markers.setdefault(mark.sprite, spare),
+            "marker": self._markers.setdefault(shape, spare),
             "markersize": mark.size * self._pixel,
             "markerfacecolor": "none" if mark.hollow else mark.color,
             "markeredgecolor": mark.color if mark.hollow else mark.rim or "none",

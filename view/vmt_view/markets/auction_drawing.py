@@ -1,5 +1,6 @@
 """The supply and demand diagram of an auction: step curves, the book, and the recent trades."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -7,10 +8,11 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from vmt_assets.palette import mix_colors
+from vmt_assets.sprites import split_sprite_name
 from vmt_assets.themes import Theme
 from vmt_recorder.economics import Market, Policy
 from vmt_recorder.errors import RecordingError
-from vmt_recorder.model import Floats
+from vmt_recorder.model import Floats, Ints
 from vmt_recorder.run import RunReader
 from vmt_recorder.wording import capitalize_first, format_number
 from vmt_view.axes import Axis
@@ -40,7 +42,7 @@ from vmt_view.marks import (
 
 MAX_CLICKABLE_TRADERS = 200
 """With more traders than this on a side, their steps cannot be told apart or clicked."""
-_MAX_FACES = 40
+_MAX_FACES, _SAD_FADING = 40, 0.5
 _MAX_CHANGES = 20
 _MAX_LATEST_TRADES = 1500
 _CROWDED = Footnote("So many bars run together, and look larger than they are.", is_omission=True)
@@ -161,7 +163,11 @@ class _AuctionChart:
         is_closed = self.policy.world_price is None
         if len(lost := theory.deadweight_loss_outline() if is_closed else tariff_triangles(theory)):
             label = "Theory: the deadweight loss"
-            marks.append(Line("triangle", lost, theme.text, 1.2, is_dashed=True, label=label))
+            outline = Line("triangle", lost, theme.text, 1.2, is_dashed=True, label=label)
+            # Without the day's own loss to outline, a lesson shades theory's.
+            is_shaded = "triangle" in named and "loss" not in named
+            shaded = Area("triangle", lost, theme.warning, 0.7, label="Deadweight loss")
+            marks = [shaded, *marks] if is_shaded else [*marks, outline]
         return [*marks, *self._label_marks(shown), *theory.equilibrium_marks()]
 
     def _smoothed(self, theory: SupplyAndDemand) -> SupplyAndDemand | None:
@@ -305,11 +311,8 @@ def _trader_marks(
     if 0 < len(ids) <= MAX_CLICKABLE_TRADERS:
         clicks = [Show(selection=(agent,)) for agent in ids]
         dots = Points(layer, places, color, 6, clicks=clicks)
-        if layer in subject.named_layers and len(ids) <= _MAX_FACES:
-            agents = subject.frame.agents
-            style = subject.looks.styles(agents.take(agents.id == ids[0]))[0]
-            dots = replace(dots, color=style.color, sprite=style.sprite, size=18)
-        marks.append(dots)
+        has_faces = layer in subject.named_layers and len(ids) <= _MAX_FACES
+        marks += _as_faces(subject, dots, side.ids) if has_faces else [dots]
         if has_fills:
             filled = places[side.is_filled]
             marks.append(Points(layer, filled, theme.muted, 7, rim=color, label="A filled order"))
@@ -320,3 +323,15 @@ def _trader_marks(
         words = f"{names.title(agent)}: {format_number(side.prices[rows[0]])}"
         marks.append(Text("selection", places[rows[0]], theme.text, words, 34))
     return marks
+
+
+def _as_faces(subject: Subject, dots: Points, ids: Ints) -> Iterator[Points]:
+    """Yield the traders' dots as their faces. Those who went without are fainter."""
+    agents = subject.frame.agents
+    styles = subject.looks.faces(agents.take(agents.rows_of(ids).clip(0)))
+    for code in np.unique(styles.codes).tolist():
+        rows, (color, sprite, *_) = np.flatnonzero(styles.codes == code), styles.names[code]
+        if sprite and split_sprite_name(sprite)[1] == "sad":
+            color = mix_colors(color, subject.theme.line, _SAD_FADING)
+        clicks = [dots.clicks[row] for row in rows.tolist()]
+        yield Points(dots.layer, dots.points[rows], color, 19, sprite=sprite, clicks=clicks)

@@ -76,6 +76,10 @@ class Presenter(Player):
             # A key that only modifies others has no name.
             self.blank ^= bool(name.rpartition("+")[2])
             self.shell.say("")
+        elif keys.get(name) == 1 and not self.exploring and self._seconds < self._scene.words_start:
+            # Going on now would skip an answer that has not been shown.
+            self._seconds = self._scene.words_start
+            self._sync_view()
         elif name in keys:
             self._go_to_scene(self.index + keys[name])
         elif self.exploring and name == "Enter":
