@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vmt_cli.lesson_options import AllowOutsideFilesOption
+from vmt_cli.lesson_options import AllowOutsideFilesOption, VoiceOption
 from vmt_cli.terminal import (
     BadInputError,
     BesideOption,
@@ -67,6 +67,7 @@ def playback(
     scene: Annotated[
         int | None, typer.Option(metavar="N", help="Open a lesson at this scene.")
     ] = None,
+    voice: VoiceOption = False,
     allow_outside_files: AllowOutsideFilesOption = False,
 ) -> None:
     """Play a recorded run, and see why each agent did what it did. Press ? for the keys."""
@@ -83,6 +84,8 @@ def playback(
     lesson = None if run is None else find_lesson(run)
     if scene is not None and not lesson:
         raise BadInputError("--scene needs a lesson: vmt-playback LESSON --scene …")
+    if voice and run is not None and not lesson:
+        raise BadInputError("--voice needs a lesson: vmt-playback LESSON --voice")
     if run is None or lesson:
         given: dict[str, object] = {"--debug": debug, "--step": step, "--agent": agent}
         given |= {"--compare": compare, "--screenshot": screenshot, "--panel": panel}
@@ -93,10 +96,10 @@ def playback(
         pixels = pixels and check_size(pixels)
         if lesson:
             number = 1 if scene is None else scene
-            _present_lesson(lesson, pixels, colors, number, allow_outside_files)
+            _present_lesson(lesson, pixels, colors, number, allow_outside_files, voice=voice)
         else:
             require_display()
-            _show_start_screen(_new_viewer_app(allow_outside_files), pixels, colors)
+            _show_start_screen(_new_viewer_app(allow_outside_files, voice=voice), pixels, colors)
         return
     if more_tables or is_importable(resolve_run_path(run)):
         files = [run, *(more_tables or ())]
@@ -207,16 +210,29 @@ def play_beside_fork(parent: Path, fork: Path, step: int, script: str | None) ->
     viewer._run_in(_new_viewer_app(), playing=True)
 
 
-def _new_viewer_app(allow_outside_files: bool = False) -> "App":
+def _new_viewer_app(allow_outside_files: bool = False, *, voice: bool = False) -> "App":
     from vmt_cli.importing import ImportProcess
     from vmt_cli.live import BundledScenarios
+    from vmt_sim.scenario.loading import find_shipped_file
     from vmt_viewer.window.app import App
 
-    return App(BundledScenarios(), ImportProcess, allow_outside_files=allow_outside_files)
+    return App(
+        BundledScenarios(),
+        ImportProcess,
+        allow_outside_files=allow_outside_files,
+        voice=voice,
+        find_scenario=find_shipped_file,
+    )
 
 
 def _present_lesson(
-    path: Path, size: tuple[int, int] | None, theme: "Theme | None", scene: int, allow_outside: bool
+    path: Path,
+    size: tuple[int, int] | None,
+    theme: "Theme | None",
+    scene: int,
+    allow_outside: bool,
+    *,
+    voice: bool,
 ) -> None:
     """Open the lesson at `path` in a window, starting at scene number `scene`."""
     from vmt_cli.live import BundledScenarios
@@ -231,7 +247,7 @@ def _present_lesson(
         )
         for notice in lesson.notices():
             print_message(notice)
-        with closing(_new_viewer_app()) as app:
+        with closing(_new_viewer_app(voice=voice)) as app:
             app.present_lesson(lesson, scene)
             app.run(size)
 

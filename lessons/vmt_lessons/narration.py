@@ -1,6 +1,7 @@
 """Narrating a lesson with a synthetic voice, and listing its sounds."""
 
 import wave
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,25 +18,35 @@ _BETWEEN_SENTENCES_SECONDS = 0.25
 
 
 def narrate(lesson: Lesson, voice: Voice, folder: Path, cache: Cache, progress: Progress) -> Lesson:
-    """Return the lesson with `voice` speaking in each scene that has no sound of its own.
+    """Return the lesson with `voice` speaking in each scene that has no sound of its own."""
+    texts = ["" if scene.sounds else scene.speech for scene in lesson.scenes]
+    speeches = zip(lesson.scenes, speak_texts(texts, voice, folder, cache, progress), strict=True)
+    scenes = (replace(scene, sounds=scene.sounds or sounds) for scene, sounds in speeches)
+    return replace(lesson, scenes=schedule_scenes(scenes))
+
+
+def speak_texts(
+    texts: Sequence[str], voice: Voice, folder: Path, cache: Cache, progress: Progress
+) -> list[tuple[Sound, ...]]:
+    """Return the sounds of each text, spoken by `voice` and timed from the start of its scene.
 
     Each sentence gets its own file in `folder`, so that its subtitle can start with it.
     """
-    texts = [[] if scene.sounds else split_sentences(scene.speech) for scene in lesson.scenes]
+    split = [split_sentences(text) for text in texts]
     to_speech = to_spoken_english if voice.is_english else to_plain_text
-    lines = {sentence: to_speech(sentence) for sentences in texts for sentence in sentences}
+    lines = {sentence: to_speech(sentence) for sentences in split for sentence in sentences}
     lines = {sentence: line for sentence, line in lines.items() if any(map(str.isalnum, line))}
     files = _speak([*dict.fromkeys(lines.values())], voice, folder, cache, progress)
-    scenes = []
-    for scene, sentences in zip(lesson.scenes, texts, strict=True):
-        sounds, start = [*scene.sounds], _LEAD_IN_SECONDS
+    speeches = []
+    for sentences in split:
+        sounds, start = [], _LEAD_IN_SECONDS
         for sentence in sentences:
             if sentence in lines:
                 file = files[lines[sentence]]
                 sounds.append(Sound(file, _wav_seconds(file), sentence, start))
                 start = sounds[-1].end + _BETWEEN_SENTENCES_SECONDS
-        scenes.append(replace(scene, sounds=tuple(sounds)))
-    return replace(lesson, scenes=schedule_scenes(scenes))
+        speeches.append(tuple(sounds))
+    return speeches
 
 
 def _speak(

@@ -17,6 +17,7 @@ _SOUND_FORMATS = "wav,mp3,mov,aac,ogg,flac,aiff,matroska,asf"
 _SAMPLES_PER_SECOND = 48_000
 _BYTES_PER_SAMPLE = 4
 _PIPE_BYTES = 2**20
+_MP3_OPTIONS = "-ac 1 -ar 24000 -c:a libmp3lame -b:a 40k -map_metadata -1 -f mp3"
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +63,11 @@ def write_track(sounds: Iterable[Sound], seconds: float, path: Path) -> Path:
                 track.writeframesraw(chunk)
         write_silence_until(seconds)
     return path
+
+
+def encode_mp3(path: Path) -> bytes:
+    """Return a sound file as an MP3 of speech quality, which every browser plays."""
+    return b"".join(_decode(path, _MP3_OPTIONS))
 
 
 def start_ffmpeg(options: Sequence[str], **streams: Any) -> subprocess.Popen[bytes]:

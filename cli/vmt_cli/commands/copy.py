@@ -1,6 +1,5 @@
 """The `vmt copy` command."""
 
-import json
 import re
 from pathlib import Path
 from typing import Annotated
@@ -68,20 +67,16 @@ def _copy_class_tables(name: str, output: Path | None, force: bool) -> None:
 
 
 def _copy_scenario(name: str, output: Path | None, force: bool) -> None:
-    from vmt_lessons.course import shipped_lessons
+    from vmt_lessons.copying import copy_paths, copy_texts
     from vmt_recorder.wording import format_command
     from vmt_sim.scenario.loading import find_shipped_file
 
     source = find_shipped_file(name)
     stem = Path(re.sub(r"(?i)\.toml$", "", str(output or source.stem)))
-    scenario, lesson = Path(f"{stem}.toml"), Path(f"{stem}-lesson.toml")
-    texts = {scenario: ("Scenario", source.read_text(encoding="utf-8"))}
-    if shipped := shipped_lessons().get(source.stem):
-        copy_line = f"scenario = {json.dumps(scenario.name, ensure_ascii=False)}"
-        text = shipped.read_text(encoding="utf-8")
-        texts[lesson] = "Lesson", text.replace(f'scenario = "{source.stem}"', copy_line)
-    _write_files(texts, force)
-    if shipped:
+    (scenario, lesson), texts = copy_paths(stem), copy_texts(source, stem)
+    words = {scenario: "Scenario", lesson: "Lesson"}
+    _write_files({path: (words[path], text) for path, text in texts.items()}, force)
+    if lesson in texts:
         print_message(f"See each change as you save it: {format_command('vmt-playback', lesson)}")
     else:
         print_message(

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from vmt_cli.explorer import open_pager
-from vmt_cli.lesson_options import AllowOutsideFilesOption
+from vmt_cli.lesson_options import AllowOutsideFilesOption, VoiceOption
 from vmt_cli.terminal import (
     BadInputError,
     BesideOption,
@@ -45,6 +45,7 @@ def share(
     names: Annotated[
         bool, typer.Option("--names", help="Show the students’ names in a class’s market.")
     ] = False,
+    voice: VoiceOption = False,
 ) -> None:
     """Write one web page that plays a run, or presents a lesson, offline."""
     from vmt_lessons.course import find_lesson
@@ -58,6 +59,8 @@ def share(
     if output.exists() and not force:
         raise BadInputError(f"{output} exists already. Choose another name, or add --force.")
     if (lesson := find_lesson(run)) is None:
+        if voice:
+            raise BadInputError("--voice is for a lesson. Leave it out to share a run.")
         page, contents = _build_run_page(
             [*filter(None, (run, compare))], start, end, x, y, step, agent, names
         )
@@ -70,7 +73,7 @@ def share(
             "A lesson’s scenes choose what it shows. Leave out --step, --agent and --compare."
         )
     else:
-        page, contents = _build_lesson_page(lesson, allow_outside_files, names)
+        page, contents = _build_lesson_page(lesson, allow_outside_files, names, voice)
     with file_errors(output, "write"), draft_folder(output.parent, "share") as folder:
         (folder / output.name).write_bytes(page)
         move_into_place({output: folder / output.name})
@@ -78,10 +81,14 @@ def share(
     print_result(f"Page saved: {output} ({format_file_size(len(page))})")
 
 
-def _build_lesson_page(path: Path, allow_outside_files: bool, names: bool) -> tuple[bytes, str]:
+def _build_lesson_page(
+    path: Path, allow_outside_files: bool, names: bool, voice: bool
+) -> tuple[bytes, str]:
     """Return the HTML page for a lesson, and a description of its contents."""
     from vmt_cli.live import BundledScenarios
     from vmt_explorer.sharing.lesson_page import build_lesson_page
+    from vmt_explorer.sharing.lesson_sound import SceneSounds, compress_scene_sounds
+    from vmt_lessons.cache import open_cache
     from vmt_lessons.lesson import open_lesson
 
     opening = open_lesson(
@@ -90,8 +97,12 @@ def _build_lesson_page(path: Path, allow_outside_files: bool, names: bool) -> tu
     with opening as lesson:
         for notice in (*lesson.outside_run_notices(), *lesson.notices()):
             print_message(notice)
+        sounds: SceneSounds = [None] * len(lesson.scenes)
+        if voice:
+            with open_cache() as cache, progress_bar("Speaking") as report:
+                sounds = compress_scene_sounds(lesson, cache, report)
         with progress_bar(path.stem) as report:
-            return build_lesson_page(lesson, report)
+            return build_lesson_page(lesson, sounds, report)
 
 
 def _build_run_page(

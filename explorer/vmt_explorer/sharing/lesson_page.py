@@ -1,5 +1,6 @@
 """Building the one-file web page of a lesson: its scenes, and a player for each of its runs."""
 
+import base64
 import hashlib
 from collections.abc import Mapping, Sequence
 
@@ -8,12 +9,14 @@ from vmt_explorer.content.pager import FramePager
 from vmt_explorer.sharing import frame_pages
 from vmt_explorer.sharing.contents import describe_contents
 from vmt_explorer.sharing.lesson_scenes import PageRuns, prerender_scene_diagrams, scene_to_json
+from vmt_explorer.sharing.lesson_sound import SceneSounds
 from vmt_explorer.sharing.lesson_text import lesson_to_html
 from vmt_explorer.sharing.packing import gzip_base64
 from vmt_explorer.sharing.page import SharedFile, pack_run
 from vmt_explorer.sharing.prerendering import prerender_diagrams
 from vmt_lessons.images import SlideImage
 from vmt_lessons.lesson import Lesson
+from vmt_lessons.narration import lesson_sounds
 from vmt_lessons.scenes import Scene
 from vmt_lessons.speech import to_plain_text
 from vmt_recorder.errors import RecordingError, print_to_stderr
@@ -25,11 +28,11 @@ from vmt_view.comparison import RunComparison
 _ABOUT = "This is a lesson, shown here as pictures and captions."
 
 
-def build_lesson_page(lesson: Lesson, progress: Progress) -> tuple[bytes, str]:
+def build_lesson_page(lesson: Lesson, sounds: SceneSounds, progress: Progress) -> tuple[bytes, str]:
     """Return a lesson's HTML page and a description of its contents. Raises `RecordingError`."""
     scenes, runs = lesson.scenes, PageRuns(lesson)
     title = to_plain_text(scenes[0].card.title) if scenes[0].card else lesson.runs.main.title
-    file = SharedFile(title, "lesson.js", _ABOUT, lesson_to_html(scenes))
+    file = SharedFile(title, "lesson.js", _ABOUT, lesson_to_html(scenes), has_sound=any(sounds))
     pagers = list(runs.pagers.values())
     images = [*dict.fromkeys(scene.image for scene in scenes if scene.image)]
     scenes_json: list[Json] = [
@@ -38,10 +41,9 @@ def build_lesson_page(lesson: Lesson, progress: Progress) -> tuple[bytes, str]:
     ]
     for notice in dict.fromkeys(each["notice"] for each in scenes_json if each["notice"]):
         print_to_stderr(notice)
-    outline = {"title": title, "runs": list(runs.names.values()), "scenes": scenes_json}
-    key = hashlib.sha256(to_json(outline)).hexdigest()[:16]
-    file.add({"lesson": gzip_base64(to_json(outline | {"key": key}))})
-    _check_size(file, "images")
+    _add_outline(
+        file, {"title": title, "runs": [*runs.names.values()], "scenes": scenes_json}, sounds
+    )
     # A run's own player shows the first comparison that the lesson makes of it.
     comparisons = filter(None, map(runs.comparison, reversed(scenes)))
     pairs = {run: comparison for comparison in comparisons for run in comparison.runs}
@@ -63,7 +65,18 @@ def build_lesson_page(lesson: Lesson, progress: Progress) -> tuple[bytes, str]:
             pager, steps[pager.run], room, next(stages), comparison=comparison
         )
         file.add(blocks, f"{index}-")
-    return file.render(), _describe_page(lesson, images, steps)
+    return file.render(), _describe_page(lesson, images, sounds, steps)
+
+
+def _add_outline(file: SharedFile, outline: Json, sounds: SceneSounds) -> None:
+    """Add the lesson's outline and its sounds. A sound that several scenes have is added once."""
+    numbers = {sound: number for number, sound in enumerate(dict.fromkeys(filter(None, sounds)))}
+    key = hashlib.sha256(to_json(outline)).hexdigest()[:16]
+    tracks = [numbers[sound] if sound else None for sound in sounds]
+    file.add({"lesson": gzip_base64(to_json(outline | {"key": key, "tracks": tracks}))})
+    _check_size(file, "images")
+    file.add({f"sound-{n}": base64.b64encode(sound).decode() for sound, n in numbers.items()})
+    _check_size(file, "sounds")
 
 
 def _pack_steps_that_fit(
@@ -104,10 +117,16 @@ def _check_size(file: SharedFile, what: str) -> None:
 
 
 def _describe_page(
-    lesson: Lesson, images: list[SlideImage], steps: Mapping[RunReader, Sequence[int]]
+    lesson: Lesson,
+    images: list[SlideImage],
+    sounds: SceneSounds,
+    steps: Mapping[RunReader, Sequence[int]],
 ) -> str:
-    """Return a phrase that lists the scenes, pictures and runs in a lesson's web page."""
+    """Return a phrase that lists the scenes, sound, pictures and runs in a lesson's web page."""
     parts = [format_count(lesson.scenes[-1].number, "scene")]
+    if heard := {scene.number for scene, sound in zip(lesson.scenes, sounds, strict=True) if sound}:
+        paths = ", ".join(dict.fromkeys(str(sound.path) for sound in lesson_sounds(lesson)))
+        parts.append(f"sound for {format_count(len(heard), 'scene')}{paths and f' ({paths})'}")
     if images:
         paths = ", ".join(str(image.path) for image in images)
         parts.append(f"{format_count(len(images), 'picture')} ({paths})")

@@ -38,7 +38,10 @@ class SharedFile:
     cannot run, the page shows `about`, a sentence on what it is, and then the markup `contents`.
     """
 
-    def __init__(self, title: str, entry: str, about: str, contents: str = "") -> None:
+    def __init__(
+        self, title: str, entry: str, about: str, contents: str = "", *, has_sound: bool = False
+    ) -> None:
+        self._media_policy = "; media-src data:" if has_sound else ""
         self._title, self._script, self._blocks = title, build_script(entry), list[str]()
         self._without_scripts = (
             f'<article id="without-scripts" data-theme="light"><h1>{escape(title)}</h1>'
@@ -60,6 +63,7 @@ class SharedFile:
         policy = (
             f"default-src 'none'; script-src {csp_hash(self._script)}; "
             "style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
+            f"{self._media_policy}"
         )
         scripts = "".join((*self._blocks, f'<script type="module">{self._script}</script>'))
         head = (

@@ -36,6 +36,7 @@ const LESSON_KEYS = [
   [["P"], () => presenter.playOrPause()],
   [["E", "Esc"], () => presenter.explore()],
   [["K"], () => presenter.copyLink()],
+  [["U"], () => presenter.sound.toggle()],
   [["T"], () => switchTheme(presenter.store)],
 ];
 /** @type {typeof LESSON_KEYS} */

@@ -28,7 +28,7 @@ from vmt_view.world.map_diagram import WORLD, world_diagram
 
 _MIN_SIDE, _MAX_SIDE = 240, 7680
 _MAX_AGENT_PANES = 4
-_COLUMNS = 5000
+COLUMNS = 5000
 """More columns than a series has points, so that no points are merged."""
 
 
@@ -80,7 +80,7 @@ def make_figure(
         runs[0], looks, colors, frames[0], comparison=comparison, other_frame=frames[-1]
     )
     layers = _parse_layers(diagram, show)
-    subject = replace(subject, columns=_COLUMNS, has_readings=False, named_layers=layers)
+    subject = replace(subject, columns=COLUMNS, has_readings=False, named_layers=layers)
     ids = dict.fromkeys(find_agent(runs, agent, step) for agent in agents)
     panes = _draw_panes(diagram, subject, _agents_per_pane(diagram, tuple(ids)))
     for footnote in omission_footnotes(pane.drawing for pane in panes):

@@ -54,10 +54,18 @@ class SetEncoding:
 
 @dataclass(frozen=True, slots=True)
 class EditRow:
-    """A command to focus a row of the "what if?" form and, with a `direction`, adjust it."""
+    """A command to focus a row of a form and, with a `direction`, adjust it."""
 
     key: str
     direction: Literal[-1, 0, 1] = 0
+
+
+@dataclass(frozen=True, slots=True)
+class SetRow:
+    """A command to focus a row of a form and give it a value."""
+
+    key: str
+    value: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,4 +75,4 @@ class OpenSection:
     key: str
 
 
-Command = Press | Show | Scrub | Choose | SetEncoding | EditRow | OpenSection
+Command = Press | Show | Scrub | Choose | SetEncoding | EditRow | SetRow | OpenSection

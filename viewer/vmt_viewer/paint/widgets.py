@@ -1,5 +1,7 @@
 """Buttons, badges, message boxes, tooltips, and a column layout."""
 
+from collections.abc import Mapping
+
 from pygame import Rect
 
 from vmt_assets.palette import mix_colors
@@ -35,6 +37,40 @@ def draw_text_button(
     hovered = canvas.region(rect, command, tip)
     canvas.box(rect, mix_colors(theme.raised, theme.accent, 0.25) if hovered else theme.raised)
     canvas.text(text, rect, SMALL, bold=True, anchor="center")
+
+
+def draw_main_button(canvas: Canvas, rect: Rect, text: str, command: Command) -> None:
+    """Draw the button that submits a form."""
+    theme, hovered = canvas.theme, canvas.region(rect, command)
+    canvas.box(rect, mix_colors(theme.accent, theme.text, 0.2 if hovered else 0))
+    canvas.text(text, rect, BODY, theme.panel, bold=True, anchor="center")
+
+
+def draw_choice_buttons(
+    canvas: Canvas, rect: Rect, commands: Mapping[str, Command], chosen: str
+) -> None:
+    """Fill `rect` with a button for each text in `commands`, and highlight the `chosen` one."""
+    theme, gap = canvas.theme, canvas.px(4)
+    pitch = (rect.width + gap) / len(commands)
+    for index, (text, command) in enumerate(commands.items()):
+        button = Rect(rect.left + round(index * pitch), rect.top, round(pitch) - gap, rect.height)
+        if text == chosen:
+            canvas.region(button, command)
+            canvas.box(button, theme.accent)
+            canvas.text(text, button, SMALL, theme.panel, bold=True, anchor="center")
+        else:
+            draw_text_button(canvas, button, text, command)
+
+
+def draw_tick_box(canvas: Canvas, midleft: Point, *, is_ticked: bool) -> Rect:
+    """Draw a check box, and return its rectangle."""
+    theme, rect = canvas.theme, rect_at((canvas.px(16), canvas.px(16)), midleft=midleft)
+    if is_ticked:
+        canvas.box(rect, theme.accent, 3)
+        canvas.icon("icon-tick", rect.center, 14, theme.panel)
+    else:
+        canvas.box(rect, theme.panel, 3, edge=theme.muted)
+    return rect
 
 
 def pill_rect(canvas: Canvas, text: str, at: Point, anchor: Anchor = "center") -> Rect:

@@ -189,7 +189,7 @@ def _draw_step_counter(canvas: Canvas, area: Rect, run: ViewedRun, view: ViewSta
 def _draw_tool_buttons(canvas: Canvas, row: Rect, view: ViewState) -> int:
     """Draw the buttons at the right of the timeline, and return their left edge."""
     slot = rect_at((canvas.px(31), row.height), topright=(row.right + canvas.px(4), row.top))
-    tools = ("help", "help"), ("runs", "runs"), ("video", "video"), ("camera", "screenshot")
+    tools = ("help", "help"), ("runs", "runs"), ("save", "video"), ("camera", "screenshot")
     looks = ("theme", "theme"), ("fit", "fit"), ("layers", "overlays"), ("palette", "looks")
     for icon, action in (*tools, *looks):
         draw_icon_button(canvas, slot, icon, action, on=action == "fit" and view.camera.zoom > 1)

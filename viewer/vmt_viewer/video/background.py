@@ -21,6 +21,8 @@ class _ExportRequest:
     playback: Path
     debug: str | None
     compared: Path | None
+    titles: tuple[str | None, ...]
+    """The names that a lesson gives the runs."""
     view: ViewState
     pace: tuple[int, int, float]
     """The clip's first and last clock position, and its length in seconds."""
@@ -41,8 +43,9 @@ class BackgroundExport(ChildProcess):
         compared = None if runs.compared is None else runs.compared.path
         pace, files = (clip.first, clip.last, clip.seconds), _file_identities(runs)
         super().__init__(__name__, f"The export of {self.path.name}")
+        titles = tuple(runs.titles.values())
         self.send_request(
-            _ExportRequest(main.path, debug, compared, clip.view, pace, output, files)
+            _ExportRequest(main.path, debug, compared, titles, clip.view, pace, output, files)
         )
 
     @property
@@ -61,7 +64,9 @@ def serve() -> None:
         report_to_parent(fraction=done / total)
 
     try:
-        with RunSet.open(request.playback, debug=request.debug, compare=request.compared) as runs:
+        with RunSet.open(
+            request.playback, debug=request.debug, compare=request.compared, titles=request.titles
+        ) as runs:
             now = _file_identities(runs)
             for path, stat in request.files.items():
                 if path not in now or not samestat(stat, now[path]):

@@ -60,6 +60,12 @@ def count_frames(seconds: float, fps: int) -> int:
     return max(nearest_frame(seconds, fps), 1)
 
 
+def playing_seconds(frames: int, speed: float | None) -> float:
+    """Return how long a run's frames take at `speed`, or else at 1× but at most a minute."""
+    seconds = max(frames, 1) / STEPS_PER_SECOND
+    return seconds / speed if speed else min(seconds, _MAX_DEFAULT_SECONDS)
+
+
 @dataclass(frozen=True, slots=True)
 class RunStill:
     """One picture of a run, or of two side by side, that can be painted on any surface."""
@@ -95,8 +101,7 @@ class Clip:
         if speed is not None and not 0 < speed < float("inf"):
             raise RecordingError(f"A speed must be above 0, not {speed:g}. The usual pace is 1.")
         if seconds is None:
-            seconds = max(abs(ends[1] - ends[0]), 1) / STEPS_PER_SECOND
-            seconds = seconds / speed if speed else min(seconds, _MAX_DEFAULT_SECONDS)
+            seconds = playing_seconds(abs(ends[1] - ends[0]), speed)
         if not 0 < seconds <= MAX_VIDEO_SECONDS:
             raise RecordingError(
                 f"A video of {seconds:,g} seconds is out of range. Choose the steps and the pace "

@@ -16,19 +16,22 @@ from vmt_recorder.run import RunFiles, RunReader
 from vmt_view.playback.run_set import RunSet
 from vmt_view.playback.viewed_run import is_being_written
 from vmt_view.state.clock import Clock
-from vmt_view.state.commands import Command, EditRow, Press, Scrub
+from vmt_view.state.commands import Command, EditRow, Press, Scrub, SetRow
 from vmt_view.state.view import ViewState
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import draw_tooltip, message_box
 from vmt_viewer.window import popups
+from vmt_viewer.window.adding_scenes import ScenarioFinder, SceneAdder
 from vmt_viewer.window.display import Display
 from vmt_viewer.window.importing import Importer, Imports, is_importable
 from vmt_viewer.window.keyboard import HeldKey, action_for, key_name
 from vmt_viewer.window.looks_menu import MENU_KEYS, LooksMenu
+from vmt_viewer.window.narrator import Narrator
 from vmt_viewer.window.opening import PendingOpens
 from vmt_viewer.window.player import Player
 from vmt_viewer.window.popups import Prompt
 from vmt_viewer.window.presenter import HINT, Presenter
+from vmt_viewer.window.save_dialog import SAVE
 from vmt_viewer.window.saving import Saver
 from vmt_viewer.window.screen import FirstView, Screen, Shell
 from vmt_viewer.window.start import StartScreen
@@ -44,6 +47,7 @@ class App:
 
     `run` opens the window with `show`, and then calls `turn` repeatedly until the user quits.
     `allow_outside_files` applies to each lesson that the user opens from inside the window.
+    With `voice`, lessons are narrated. `find_scenario` lets the window copy a shipped lesson.
     """
 
     def __init__(
@@ -52,6 +56,8 @@ class App:
         importer: Importer | None = None,
         *,
         allow_outside_files: bool = False,
+        voice: bool = False,
+        find_scenario: ScenarioFinder | None = None,
     ) -> None:
         self.theme = DARK
         self.screen: Screen | None = None
@@ -70,7 +76,9 @@ class App:
         self._pointer: tuple[int, int] | None = None
         self._held_key = HeldKey()
         self._menu = LooksMenu()
-        self._saver = Saver(self)
+        self.saver = Saver(self)
+        self._scene_adder = SceneAdder(self, self._pending, find_scenario)
+        self._narrator = Narrator(self, voice=voice)
         self._message_seconds = 0.0
         self._key_text = ""
 
@@ -100,8 +108,10 @@ class App:
         if repeated := self._held_key.repeat():
             self._handle_key(repeated)
         changed = bool(events or repeated) | self._pending.poll() | self._expire_message(seconds)
-        changed |= self._saver.poll() | self.what_if.poll() | self._imports.poll()
-        seconds = 0 if self.what_if.question else seconds
+        changed |= self.saver.poll() | self.what_if.poll() | self._imports.poll()
+        is_covered = self._is_modal or self.screen is not self.lesson
+        changed |= self._narrator.follow(self.lesson, is_covered=is_covered)
+        seconds = 0 if self.what_if.question or self.saver.form else seconds
         if self.screen is not None and (self.screen.tick(seconds) or changed):
             self._paint()
             return True
@@ -110,7 +120,8 @@ class App:
     def close(self) -> None:
         if self._display is not None:
             pygame.display.quit()
-        self._saver.close()
+        self._narrator.close()
+        self.saver.close()
         self.what_if.close()
         for screen in filter(None, {self.screen, self.lesson}):
             screen.close()
@@ -215,6 +226,7 @@ class App:
         if self.screen is not None and self.screen not in (screen, self.lesson):
             self.screen.close()
         self.screen, self.popup, self.canvas, self.what_if.question = screen, None, None, None
+        self.saver.close_form()
         title = f"{screen.runs.main.path.name} – " if isinstance(screen, Player) else ""
         title = f"{screen.lesson.path.name} – " if isinstance(screen, Presenter) else title
         if self._display is not None:
@@ -224,11 +236,12 @@ class App:
         if event.type == pygame.QUIT:
             self.running = False
         elif event.type == pygame.KEYDOWN:
-            self._held_key.press(event, typing=self.prompt is not None)
+            self._held_key.press(event, typing=bool(self.prompt or self.saver.form))
             self._handle_key(event)
         elif event.type == pygame.TEXTINPUT:
             # The key that opened a prompt also arrives as text, and is not part of the answer.
-            if (asking := self.prompt or self.what_if.question) and event.text != self._key_text:
+            asking = self.prompt or self.what_if.question or self.saver.form
+            if asking and event.text != self._key_text:
                 asking.type(event.text)
         elif event.type == pygame.WINDOWLEAVE:
             self._pointer = None
@@ -238,12 +251,16 @@ class App:
 
     def _handle_key(self, event: pygame.event.Event) -> None:
         name, prompt, question = key_name(event), self.prompt, self.what_if.question
-        action = action_for(name)
-        self._key_text = "" if prompt or question else getattr(event, "unicode", "")
+        action, form = action_for(name), self.saver.form
+        self._key_text = "" if prompt or question or form else getattr(event, "unicode", "")
         if isinstance(self.screen, Presenter) and self.screen.blank and name != "Ctrl+Q":
             self.screen.key(name)
         elif prompt is not None and name != "Ctrl+Q":
             self.prompt = None if prompt.press(name) else prompt
+        elif form is not None and name == "Enter":
+            self.saver.submit_form()
+        elif form is not None and name not in ("Esc", "Ctrl+Q"):
+            form.press(name)
         elif question is not None and name == "Enter":
             self.what_if.do(popups.FORK)
         elif question is not None and name not in ("Esc", "Ctrl+Q"):
@@ -259,7 +276,9 @@ class App:
         pressed = event.type == pygame.MOUSEBUTTONDOWN
         if self.screen is None:
             return
-        if pressed and isinstance(command, EditRow) and self.what_if.question:
+        if pressed and isinstance(command, EditRow | SetRow) and self.saver.form:
+            self.saver.form.edit(command)
+        elif pressed and isinstance(command, EditRow) and self.what_if.question:
             self.what_if.question.edit(command)
         elif pressed and command is not None and not isinstance(command, Scrub):
             if not (isinstance(command, Press) and self._do_window_action(command.action)):
@@ -275,13 +294,14 @@ class App:
 
     @property
     def _is_modal(self) -> bool:
-        """True while a prompt, the "what if?" form or the help blocks the screen under it."""
-        return bool(self.prompt or self.what_if.question or self.popup == "help")
+        """True while a prompt, a form or the help blocks the screen under it."""
+        return bool(self.prompt or self.what_if.question or self.saver.form or self.popup == "help")
 
     def _do_window_action(self, action: str) -> bool:
         """Perform an action if it is the window's and not the screen's. Return True if so."""
-        if action == "deselect" and (self.popup or self.prompt):
+        if action == "deselect" and (self.popup or self.prompt or self.saver.form):
             self.popup = self.prompt = None
+            self.saver.close_form()
         elif self.what_if.do(action):
             self.popup = None
         elif action in ("help", "overlays", "looks"):
@@ -290,8 +310,10 @@ class App:
             self.theme = LIGHT if self.theme is DARK else DARK
             if isinstance(self.screen, Player):
                 self.screen.change(theme=self.theme)
-        elif action in ("screenshot", "video", "add_scene"):
+        elif action in ("screenshot", "video", SAVE, "add_scene"):
             self._save(action)
+        elif action == "sound":
+            self._narrator.toggle(self.lesson)
         elif action == "full_screen" and self._display is not None:
             self._display.toggle_full_screen()
         elif action == "runs" and not isinstance(self.screen, StartScreen):
@@ -303,17 +325,20 @@ class App:
         return True
 
     def _save(self, action: str) -> None:
-        """Save a screenshot or a video, or add a lesson's scene, as the named action asks."""
+        """Perform the named action, which saves a file or adds a lesson's scene."""
+        if action == "video" and self.saver.cancel_export():
+            return
         if not isinstance(self.screen, Player) or self._display is None:
             return
-        runs, view, size = self.screen.runs, self.screen.view, self._display.surface.get_size()
         if action == "video":
-            self._saver.save_video(runs, view.without_lesson(), size)
+            self.popup = None
+            self.saver.open_form(self.screen, self._display.surface.get_size())
+        elif action == SAVE:
+            self.saver.submit_form()
         elif action == "add_scene":
-            self._saver.save_scene(runs, view, self.lesson.lesson.file if self.lesson else None)
+            self._scene_adder.ask(self.screen, self.lesson)
         else:
-            stem = f"{runs.main.path.stem}-step-{runs.main.step_at(view.clock.frame)}"
-            self._saver.save_screenshot(self.screen.still, stem, size)
+            self.saver.save_screenshot(self.screen, self._display.surface.get_size())
 
     def _paint(self) -> None:
         if self.screen is None or self._display is None:
@@ -324,7 +349,8 @@ class App:
         if isinstance(self.screen, Player):
             picture, self.theme = self.screen.picture, self.screen.view.theme
         area = (picture.layout.world or picture.layout.panel) if picture else canvas.metrics.bounds
-        self._saver.paint(canvas, area)
+        self.saver.paint_progress(canvas, area)
+        self._narrator.paint(canvas, area)
         self.what_if.paint(canvas, area)
         if self.popup == "overlays" and picture and isinstance(self.screen, Player):
             popups.draw_overlay_menu(canvas, picture.layout.timeline, self.screen.view.overlays)
@@ -332,11 +358,7 @@ class App:
             self._menu.draw(canvas, picture.layout.timeline, self.screen)
         elif self.popup == "help":
             popups.draw_help(canvas.shrunk_to_fit(940, 680))
-        if self.prompt is not None:
-            popups.draw_prompt(canvas, self.prompt)
-        if self.what_if.question is not None:
-            canvas.pointer = self._pointer
-            popups.draw_what_if_form(canvas.shrunk_to_fit(900, 680), self.what_if.question)
+        self._paint_forms(canvas)
         message = self._imports.waiting_for or self._pending.waiting_for or self.message
         if message and not modal:
             message_area = Rect(area.inflate(0, -canvas.px(56)))
@@ -344,3 +366,13 @@ class App:
         if self._pointer and (region := canvas.region_at(self._pointer)) and region.tip:
             draw_tooltip(canvas, region.tip, self._pointer)
         pygame.display.flip()
+
+    def _paint_forms(self, canvas: Canvas) -> None:
+        if self.prompt is not None:
+            popups.draw_prompt(canvas, self.prompt)
+        if self.what_if.question is not None:
+            canvas.pointer = self._pointer
+            popups.draw_what_if_form(canvas.shrunk_to_fit(900, 680), self.what_if.question)
+        if self.saver.form is not None:
+            canvas.pointer = self._pointer
+            self.saver.paint_form(canvas)

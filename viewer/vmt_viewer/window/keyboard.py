@@ -38,6 +38,7 @@ _US_SIGNS = {
 }
 # From Greek to Georgian and Khmer. Latin letters, with any accent, lie before and after.
 _OTHER_SCRIPTS = range(0x370, 0x1E00)
+_EDITING_KEYS = pygame.K_BACKSPACE, pygame.K_LEFT, pygame.K_RIGHT, pygame.K_UP, pygame.K_DOWN
 _DELAY_SECONDS, _INTERVAL_SECONDS = 0.35, 0.05
 
 
@@ -87,10 +88,10 @@ class HeldKey:
     def press(self, event: pygame.event.Event, *, typing: bool) -> None:
         """Note a key press, to repeat if its action repeats.
 
-        While `typing`, only Backspace does.
+        While `typing`, only Backspace and the arrows do.
         """
         action = action_for(key_name(event))
-        repeats = event.key == pygame.K_BACKSPACE if typing else action and action.repeats
+        repeats = event.key in _EDITING_KEYS if typing else action and action.repeats
         self._event = event if repeats else None
         self._due = time.monotonic() + _DELAY_SECONDS
 

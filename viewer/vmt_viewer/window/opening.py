@@ -19,7 +19,7 @@ _NO_SOURCE = "Lessons and scenarios open in the program vmt-playback."
 class OpeningWindow(Shell, Protocol):
     """The part of the window that `PendingOpens` uses to show what has become ready."""
 
-    def present_lesson(self, lesson: Lesson) -> None: ...
+    def present_lesson(self, lesson: Lesson, scene: int) -> None: ...
 
 
 class PendingOpens:
@@ -34,6 +34,7 @@ class PendingOpens:
         self._recording_opened = False
         self._awaited: tuple[RunFiles, FirstView] | None = None
         self._loading: LessonLoader | None = None
+        self._first_scene, self._greeting = 1, ""
 
     @property
     def waiting_for(self) -> str | None:
@@ -54,7 +55,12 @@ class PendingOpens:
             if is_scenario(read_toml(path, "lesson")):
                 self.record(str(path.absolute()), None)
                 return
+        self.open_lesson(path)
+
+    def open_lesson(self, path: Path, scene: int = 1, greeting: str = "") -> None:
+        """Load a lesson, then present it at this scene and show any `greeting` as a message."""
         self.stop_waiting()
+        self._first_scene, self._greeting = scene, greeting
         if self._scenarios is None:
             self._window.say(_NO_SOURCE)
         else:
@@ -129,6 +135,10 @@ class PendingOpens:
         if loaded.lesson is None:
             loaded.file.close()
             self._window.say(loaded.problem or "")
-        else:
-            self._window.present_lesson(loaded.lesson)
+            return True
+        # The file may have lost scenes while it was loading.
+        scene = min(self._first_scene, loaded.lesson.scenes[-1].number)
+        self._window.present_lesson(loaded.lesson, scene)
+        if self._greeting:
+            self._window.say(self._greeting)
         return True

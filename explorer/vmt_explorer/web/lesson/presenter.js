@@ -3,6 +3,7 @@
 /** @import { RunStart } from "../panels/run_switcher.js" */
 /** @import { Lesson, LessonScene } from "./types.js" */
 import { StepIndex } from "../data/steps.js";
+import { describeTime } from "../diagrams/clock.js";
 import { button, element, noticeParagraph, setChildren, showText } from "../dom.js";
 import { formatInteger } from "../format.js";
 import { copyAddress } from "../panels/copying.js";
@@ -11,6 +12,7 @@ import { Store, initialState } from "../state/store.js";
 import { switchTheme } from "../state/theme.js";
 import { ScenePicture } from "./picture.js";
 import { savePlace } from "./places.js";
+import { SceneSound } from "./sound.js";
 import { absorbTaps, ignoreSecondTap } from "./taps.js";
 import { renderText } from "./text.js";
 
@@ -57,6 +59,8 @@ export class Presenter {
   constructor(lesson, sources, images, explore) {
     this.lesson = lesson;
     this.steps = sources.map(({ run }) => new StepIndex(run));
+    this.clocks = sources.map(({ run }) => run.clock);
+    this.sound = new SceneSound(lesson.tracks.some((track) => track !== null));
     this.explore = (side = 0, /** @type {string | null} */ agent = null) =>
       explore(this.#pauseForExploring(side, agent));
     this.picture = new ScenePicture(sources, images, (side, agent) => {
@@ -94,6 +98,7 @@ export class Presenter {
     this.#playing = play && this.#isAnimated;
     this.#progress = this.#playing ? 0 : 1;
     this.#startTime = play ? performance.now() : -Infinity;
+    this.sound.start(this.lesson.tracks[index]);
     this.resume();
   }
 
@@ -110,7 +115,14 @@ export class Presenter {
   playOrPause() {
     if (!this.#isAnimated) return;
     this.#playing = !this.#playing;
-    if (this.#playing && this.#progress === 1) this.#progress = 0;
+    if (!this.#playing) {
+      this.sound.pause();
+    } else if (this.#progress < 1) {
+      this.sound.resume();
+    } else {
+      this.#progress = 0;
+      this.sound.start(this.lesson.tracks[this.sceneIndex]);
+    }
     this.#show();
   }
 
@@ -160,10 +172,9 @@ export class Presenter {
     // A world, and each of two diagram panes, is already labelled with its run's name.
     const isNamed = scene.shows_world && scene.sides.length === 1;
     const run = scene.panes.length === 1 && !isNamed && scene.sides[0].name;
-    showText(
-      this.#stepLabel,
-      scene.is_slide ? null : `${run ? `${run}, step` : "Step"} ${formatInteger(step)}`,
-    );
+    const moment = describeMoment(this.clocks[scene.sides[0].run], step);
+    const label = run ? `${run}, ${moment[0].toLowerCase()}${moment.slice(1)}` : moment;
+    showText(this.#stepLabel, scene.is_slide ? null : label);
     this.#calloutList.style.visibility = isFinished ? "" : "hidden";
     if (!this.#isAnimated && document.activeElement === this.#playButton) this.#nextButton.focus();
     this.#playButton.hidden = !this.#isAnimated;
@@ -191,6 +202,7 @@ export class Presenter {
     const { step, theme } = this.#instant;
     [this.#playing, this.#startTime] = [false, -Infinity];
     this.#showCount++;
+    this.sound.pause();
     const view = scene.shows_world || !scene.diagram || agent ? "world" : "diagrams";
     const shown = { ...scene.state, camera: { ...scene.state.camera }, diagram: scene.diagram };
     const state = { ...shown, view, theme, ...(agent && { agent }) };
@@ -209,7 +221,7 @@ export class Presenter {
     const explore = ignoreSecondTap(
       button({ class: "text", title: "Explore (E)" }, () => this.explore(), "Explore"),
     );
-    const buttons = element("div", { class: "buttons" }, link, theme);
+    const buttons = element("div", { class: "buttons" }, this.sound.button, link, theme);
     const heading = [element("h1", {}, this.lesson.title), this.#stepLabel, buttons];
     this.#stage.append(this.picture.element);
     const controls = [explore, this.#sceneCounter, this.#playButton];
@@ -219,9 +231,17 @@ export class Presenter {
       element("div", { class: "top" }, ...heading),
       this.#stage,
       this.#captions,
+      this.sound.element,
       element("nav", { "aria-label": "Scenes" }, this.#backButton, ...controls, this.#nextButton),
     );
   }
+}
+
+/** Return a step's time, such as "Day 16", or its number if the run keeps no other time.
+ * @param {import("../diagrams/types.js").ModelClock | null} clock @param {number} step */
+function describeMoment(clock, step) {
+  const isStepCounter = clock?.counts_steps && clock.title === "Time";
+  return (!isStepCounter && describeTime(clock, step)) || `Step ${formatInteger(step)}`;
 }
 
 /** @param {LessonScene} scene */

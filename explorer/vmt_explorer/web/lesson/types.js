@@ -39,7 +39,13 @@
  * @property {string | null} notice A sentence on what the page cannot draw of the scene.
  */
 
-/** `key` tells this lesson from others in the browser's storage.
- * @typedef {{key: string, title: string, runs: string[], scenes: LessonScene[]}} Lesson */
+/**
+ * @typedef {object} Lesson
+ * @property {string} key Tells this lesson from others in the browser's storage.
+ * @property {string} title
+ * @property {string[]} runs
+ * @property {LessonScene[]} scenes
+ * @property {(number | null)[]} tracks The number of each scene's sound, if it has one.
+ */
 
 export {};
