@@ -39,6 +39,14 @@ def test_the_window_says_that_the_disk_is_full_and_goes_on(window, fill_the_disk
     assert [marker.name for marker in window.app.screen.run.bookmarks.markers] == ["a"]
 
 
+def test_the_save_form_stays_open_and_says_that_the_disk_is_full(window, fill_the_disk):
+    before = files()
+    fill_the_disk()
+    window.press("V", "Enter")
+    assert (FULL in window.text, "Save PNG" in window.text) == (True, True)
+    assert files() == before
+
+
 def test_a_screenshot_that_fails_leaves_the_earlier_one(demo, fill_the_disk):
     picture = demo.with_suffix(".png")
     picture.write_bytes(b"the earlier picture")

@@ -18,8 +18,7 @@ from vmt_view.state.view import ViewState
 
 _ALWAYS_DRAWN = "gaps", "zero"
 _TITLES = {
-    "bars": "Bars",
-    "before": "As it was before",
+    "allocation": "The present allocation",
     "book": "Bids and asks",
     "buyers": "Each buyer",
     "elasticity": "Elasticities",
@@ -31,6 +30,7 @@ _TITLES = {
     "smooth": "Smooth curves",
     "tangents": "Both tangents",
     "trades": "Trades",
+    "world": "The world price",
 }
 """Titles for the layers whose entries in the legend would not explain them."""
 
@@ -67,11 +67,14 @@ def layer_choices(runs: RunSet, view: ViewState) -> list[LayerChoice]:
             named = _marks_by_layer(_draw_naming(diagram, subject, frozenset({name})))
             marks[name] = named.get(name, [])
     names = dict.fromkeys([*diagram.layers, *marks])
-    return [
+    choices = [
         LayerChoice(name, _title_of(name, marks[name]), name in shown)
         for name in names
         if marks[name] and name not in _ALWAYS_DRAWN
     ]
+    # One thing may go by two names, as a monopolist's profit is also the sellers' surplus.
+    taken = {choice.title for choice in choices if choice.is_on_screen}
+    return [choice for choice in choices if choice.is_on_screen or choice.title not in taken]
 
 
 def layers_to_draw(

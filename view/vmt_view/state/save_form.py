@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from vmt_assets.themes import THEMES, Theme
@@ -110,18 +110,32 @@ class SaveForm:
     def rows(self) -> list[SaveRow]:
         """The rows that apply to the chosen kind."""
         kind, theme = self._choice_row(KIND, "What"), self._choice_row(THEME, "Colours")
-        file_format, size = self._choice_row(FORMAT, "Format"), self._choice_row(SIZE, "Size")
+        file_format = self._choice_row(FORMAT, "Format")
+        size = [self._choice_row(SIZE, "Size")] if len(self._sizes) > 1 else []
         if self.obstacle:
             return [kind]
         if self.kind == DIAGRAM:
             return [kind, file_format, theme, *map(self._layer_row, self.offer.layers)]
         if self.kind == CLIP:
-            return [kind, *self._clip_rows(), size, theme]
-        return [kind, file_format, size, theme]
+            return [kind, *self._clip_rows(), *size, theme]
+        return [kind, file_format, *size, theme]
 
     @property
     def focused_row(self) -> SaveRow:
         return next(row for row in self.rows if row.key == self.focus)
+
+    def update_layers(self, offer: SaveOffer) -> None:
+        """Take the layers of a later offer, made when more of the run had been read."""
+        known = {layer.name for layer in self.offer.layers}
+        self.offer = replace(self.offer, layers=offer.layers, obstacles=offer.obstacles)
+        self.layers = frozenset(
+            layer.name
+            for layer in offer.layers
+            if (layer.name in self.layers if layer.name in known else layer.is_on_screen)
+        )
+        self.problem = None
+        if self.focus not in (row.key for row in self.rows):
+            self.focus = KIND
 
     def press(self, key: str) -> None:
         """Handle a key that moves the focus or changes the focused row."""

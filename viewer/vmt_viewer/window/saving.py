@@ -24,7 +24,7 @@ from vmt_viewer.window.snapshot import Snapshot
 
 _PREVIEW_SOURCE = Rect(0, 0, 1280, 720)
 """A preview is drawn within this and then reduced, so that its layout is that of the file."""
-_DIAGRAM_PREVIEW_SIZE = 760, 520
+_DIAGRAM_PREVIEW_SIZE = 640, 440
 
 
 class Saver:
@@ -37,6 +37,7 @@ class Saver:
         self._preview: tuple[object, pygame.Surface] | None = None
         self._export: BackgroundExport | None = None
         self._percent = 0
+        self._is_loading = False
 
     @property
     def form(self) -> SaveForm | None:
@@ -62,7 +63,7 @@ class Saver:
 
     def open_form(self, player: Player, size: tuple[int, int]) -> None:
         """Open the form on what the player shows, in a window of this size."""
-        snapshot, loop = Snapshot(player.runs, player.view, player.still), player.view.clock.loop
+        snapshot, loop = Snapshot.from_player(player), player.view.clock.loop
         try:
             for run in player.runs:
                 run.require_in_place("Only S can save the run that is shown.")
@@ -96,15 +97,8 @@ class Saver:
         self.close_form()
 
     def poll(self) -> bool:
-        """Check the export's progress. Return True if the window should redraw."""
-        export, before = self._export, self._percent
-        if export is None:
-            return False
-        if export.finished:
-            self._shell.say(export.error or f"Saved {export.path}")
-            self._export = None
-        self._percent = int(export.fraction_done * 100)
-        return self._export is None or self._percent != before
+        """Follow the reading of the run and the export. Return True if the window should redraw."""
+        return self._poll_loading() | self._poll_export()
 
     def paint_progress(self, canvas: Canvas, area: Box) -> None:
         """Draw the progress of the video export, if one is under way."""
@@ -119,6 +113,27 @@ class Saver:
     def close(self) -> None:
         if self._export is not None:
             self._export.stop()
+
+    def _poll_loading(self) -> bool:
+        """Update the open form once its run has been read. Return True if so."""
+        was_loading = self._is_loading
+        self._is_loading = self._open is not None and self._open[1].is_loading
+        if self._open is None or self._is_loading or not was_loading:
+            return False
+        form, snapshot = self._open
+        form.update_layers(snapshot.offer(form.offer.window_size))
+        self._preview = None
+        return True
+
+    def _poll_export(self) -> bool:
+        export, before = self._export, self._percent
+        if export is None:
+            return False
+        if export.finished:
+            self._shell.say(export.error or f"Saved {export.path}")
+            self._export = None
+        self._percent = int(export.fraction_done * 100)
+        return self._export is None or self._percent != before
 
     def _fitted_preview(self, room: tuple[int, int]) -> pygame.Surface:
         """Return the open form's preview, which is drawn again only when the form has changed."""

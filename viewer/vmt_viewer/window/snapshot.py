@@ -3,26 +3,32 @@
 import io
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Self
 
 import pygame
 
 from vmt_lessons.scenes import MAX_VIDEO_SECONDS, Scene
+from vmt_recorder.errors import RecordingError
 from vmt_recorder.run import read_forks
 from vmt_view.box import Box
 from vmt_view.catalogue import DIAGRAMS
 from vmt_view.figures.layers import layer_choices, layers_to_draw, panel_charts, with_layers
 from vmt_view.playback.run_set import RunSet
-from vmt_view.side_panel import resolve_view
+from vmt_view.side_panel import panel_drawings, resolve_view
 from vmt_view.state.clip_range import ClipRange, ClipSpan, FieldError
 from vmt_view.state.save_form import CLIP, DIAGRAM, PICTURE, SaveForm, SaveOffer
-from vmt_view.state.staging import Staging
 from vmt_view.state.view import NOTICES, ViewState
 from vmt_viewer.lessons.shots import Shot
 from vmt_viewer.paint.canvas import Canvas, new_surface
+from vmt_viewer.paint.widgets import Column
+from vmt_viewer.panels.drawings import draw_drawing, draw_for_each_run
 from vmt_viewer.picture import Picture, draw
 from vmt_viewer.video.film import Clip, RunStill, Still, playing_seconds
+from vmt_viewer.window.player import Player
+from vmt_viewer.window.presenter import Presenter
 
 _MAX_SIZE = 3840, 2160
+_MAX_SUGGESTED_SCENE_SECONDS = 20
 _NO_DIAGRAM = "No diagram is on the screen. Close this box, show one, and press V again."
 _ONLY_PICTURE = "This scene shows no run, so it can be saved only as a picture."
 _ONE_STEP = "This run has only one step, so there is nothing to play."
@@ -35,6 +41,25 @@ class Snapshot:
     runs: RunSet
     view: ViewState
     still: Still
+    scene: Scene | None
+    """The scene that is being presented, unless the lesson is interrupted."""
+
+    @classmethod
+    def from_player(cls, player: Player) -> Self:
+        if not isinstance(player, Presenter) or player.exploring:
+            return cls(player.runs, player.view, player.still, None)
+        # A slide must not catch a dissolve, a layer or a note as it comes in.
+        scene, frame = player.still.scene, player.view.clock.frame
+        view = replace(
+            scene.view, staging=replace(scene.staging, reveal=scene.view.reveal.completed())
+        )
+        shot = Shot.last_frame(scene) if frame == scene.last else Shot(scene, view.at(frame))
+        return cls(player.runs, view.at(frame), shot, scene)
+
+    @property
+    def is_loading(self) -> bool:
+        """Whether a run is still being read, so that its charts may lack some of their data."""
+        return any(run.loader.busy for run in self.runs)
 
     def offer(self, window_size: tuple[int, int]) -> SaveOffer:
         """Return what the form can save of this screen."""
@@ -43,7 +68,7 @@ class Snapshot:
             obstacles[DIAGRAM] = _NO_DIAGRAM
         if runs.main.last_position == 0:
             obstacles[CLIP] = _ONE_STEP
-        if self._scene and self._scene.is_slide:
+        if self.scene and self.scene.is_slide:
             obstacles = dict.fromkeys((DIAGRAM, CLIP), _ONLY_PICTURE)
         clip = ClipRange(runs.main, self._suggested_span(), MAX_VIDEO_SECONDS)
         layers = [] if DIAGRAM in obstacles else layer_choices(runs, view)
@@ -67,6 +92,8 @@ class Snapshot:
 
     def encode(self, form: SaveForm) -> bytes:
         """Return the file of a valid form's picture or diagram. Raises `RecordingError`."""
+        if form.kind == DIAGRAM and self.is_loading:
+            raise RecordingError("The run is still being read. Save again in a moment.")
         if form.kind == PICTURE and form.file_format == "png":
             self._picture(form).paint(surface := new_surface(form.size))
             pygame.image.save(surface, file := io.BytesIO(), "png")
@@ -90,9 +117,8 @@ class Snapshot:
         """Return a picture of what the form would save. That of a clip is its last."""
         surface = new_surface(size)
         if form.kind == DIAGRAM:
-            picture = draw(surface, self.runs, self._diagram_view(form))
-            return surface.subsurface(picture.layout.panel)
-        if form.kind == CLIP:
+            self._draw_charts(Canvas(surface, form.theme), form)
+        elif form.kind == CLIP:
             caption, step = None, self._suggested_span().last_step
             with suppress(FieldError):
                 caption = form.checked_caption()
@@ -105,16 +131,22 @@ class Snapshot:
             self._picture(form).paint(surface)
         return surface
 
-    @property
-    def _scene(self) -> Scene | None:
-        """The lesson's scene that the screen shows, unless it has the viewer's controls."""
-        if isinstance(self.still, Shot) and not self.view.controls:
-            return self.still.scene
-        return None
+    def _draw_charts(self, canvas: Canvas, form: SaveForm) -> None:
+        """Draw the diagram's charts as the window does, which is far quicker than a figure."""
+        canvas.fill(canvas.rect, form.theme.panel)
+        column = Column(canvas, canvas.rect.inflate(-3 * canvas.unit, -canvas.unit))
+        drawings = [
+            each if isinstance(each, str) else replace(each, texts=())
+            for each in panel_drawings(self.runs, self._diagram_view(form))
+        ]
+        if drawings[1:] and self.runs.comparison:
+            draw_for_each_run(column, self.runs.comparison, drawings, 0)
+        elif drawings and not isinstance(drawings[0], str):
+            draw_drawing(column, drawings[0], controls=False)
 
     def _suggested_span(self) -> ClipSpan:
         """Return the loop, or what the scene plays, or what follows a fork, or the run so far."""
-        run, clock, scene = self.runs.main, self.view.clock, self._scene
+        run, clock, scene = self.runs.main, self.view.clock, self.scene
         first, last, fork_step = 0, run.last_position, self._fork_step()
         if clock.loop and clock.loop.last is not None:
             first, last = clock.loop.first, clock.loop.last
@@ -125,9 +157,9 @@ class Snapshot:
         elif scene and scene.last:
             # The clip ends on the picture that the scene's caption is about.
             last = scene.last
-        # A lesson's clock has the speed of its scene, which is 0 if that stands still.
-        speed = None if scene or clock.speed == 1 else clock.speed
-        return ClipSpan(run.step_at(first), run.step_at(last), playing_seconds(last - first, speed))
+        seconds = playing_seconds(last - first, None if clock.speed == 1 else clock.speed)
+        seconds = min(seconds, _MAX_SUGGESTED_SCENE_SECONDS) if scene else seconds
+        return ClipSpan(run.step_at(first), run.step_at(last), seconds)
 
     def _fork_step(self) -> int | None:
         if comparison := self.runs.fork_comparison:
@@ -147,22 +179,18 @@ class Snapshot:
     def _picture(self, form: SaveForm) -> Still:
         still = self.still
         if isinstance(still, Shot):
-            return replace(still, view=self._for_audience(still.view, form), previous=None)
+            return replace(still, view=self._for_audience(still.view, form))
         return RunStill(self.runs, self._for_audience(self.view, form))
 
     def _clip_view(self, form: SaveForm, caption: str | None) -> ViewState:
         view = replace(self._for_audience(self.view, form), caption=caption)
         # Each frame finds its own partner for a single selected agent.
         view = replace(view, selection=self.view.selection)
-        if view.staging is None:
-            return view
-        staging = replace(view.staging, reveal=view.reveal.completed(), asks=False, time_left=0)
-        return replace(view, staging=staging)
+        return replace(view, staging=view.staging and replace(view.staging, asks=False))
 
     def _diagram_view(self, form: SaveForm) -> ViewState:
         layers = layers_to_draw(self.view, form.offer.layers, form.layers)
-        view = replace(self._for_audience(self.view, form), caption=None)
-        return with_layers(replace(view, staging=Staging(diagram_alone=True)), layers)
+        return with_layers(replace(self.view, theme=form.theme), layers)
 
 
 def _scaled(size: tuple[int, int], factor: float) -> tuple[int, int]:
