@@ -60,8 +60,11 @@ def slide_figure(pixels: NDArray[np.uint8], texts: Iterable[tuple[str, Box]]) ->
         axes.set_axis_off()
         axes.imshow(pixels, interpolation="none", aspect="auto")
         for text, box in texts:
-            size = box.height * inches_per_pixel * _POINTS_PER_INCH * _FONT_SIZE_PER_LINE_HEIGHT
-            x, y = box.center
-            axes.text(x, y, text, fontsize=size, ha="center", va="center", alpha=0)
+            # Only the title of a vertical axis has words in a box that is taller than it is wide.
+            is_turned = len(text) > 3 and box.height > box.width
+            line_inches = (box.width if is_turned else box.height) * inches_per_pixel
+            size = line_inches * _POINTS_PER_INCH * _FONT_SIZE_PER_LINE_HEIGHT
+            place = {"ha": "center", "va": "center", "rotation": 90 if is_turned else 0}
+            axes.text(*box.center, text, place, fontsize=size, alpha=0)
         prepare_text(figure)
     return figure
