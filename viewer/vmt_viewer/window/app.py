@@ -135,6 +135,7 @@ class App:
     def ask(self, prompt: Prompt) -> None:
         """Show a prompt for the user to type an answer into."""
         self.prompt = prompt
+        self.saver.close_form()
 
     def open(
         self,

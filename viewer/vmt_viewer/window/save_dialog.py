@@ -30,7 +30,7 @@ _TITLE_HEIGHT, _FOOT_HEIGHT, _MARGINS_HEIGHT = 40, 56, 26
 _MIN_BODY_HEIGHT = 7 * _ROW_HEIGHT + 30
 _ABOUT = {
     PICTURE: "The whole picture, without the controls.",
-    DIAGRAM: "These layers, redrawn for print with a title and a legend.",
+    DIAGRAM: "These layers, redrawn for print.",
     CLIP: "A video for slides. This is its last picture.",
 }
 _HINTS = {

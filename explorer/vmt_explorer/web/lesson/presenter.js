@@ -173,7 +173,8 @@ export class Presenter {
     const isNamed = scene.shows_world && scene.sides.length === 1;
     const run = scene.panes.length === 1 && !isNamed && scene.sides[0].name;
     const moment = describeMoment(this.clocks[scene.sides[0].run], step);
-    const label = run ? `${run}, ${moment[0].toLowerCase()}${moment.slice(1)}` : moment;
+    const label = run ? `${run}, ${moment.toLowerCase().replace(" ", "\u00a0")}` : moment;
+    this.#stepLabel.classList.toggle("named", Boolean(run));
     showText(this.#stepLabel, scene.is_slide ? null : label);
     this.#calloutList.style.visibility = isFinished ? "" : "hidden";
     if (!this.#isAnimated && document.activeElement === this.#playButton) this.#nextButton.focus();
