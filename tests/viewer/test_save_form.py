@@ -173,13 +173,18 @@ def test_a_range_must_run_forwards(window):
 
 
 @pytest.mark.parametrize(
-    ("scene", "wanted"),
-    [("from = 30\nto = 50\nseconds = 4", ClipSpan(30, 50, 4)), ("at = 40", ClipSpan(0, 40, 10))],
+    ("steps", "wanted", "caption"),
+    [
+        ("from = 30\nto = 50\nseconds = 4", ClipSpan(30, 50, 4), "Look"),
+        ("at = 40", ClipSpan(0, 40, 10), ""),
+    ],
 )
-def test_a_scenes_clip_is_what_it_plays_or_else_leads_up_to_it(present, scene, wanted):
-    window = present(scene)
+def test_a_scenes_clip_is_what_it_plays_or_else_leads_up_to_it_without_its_caption(
+    present, steps, wanted, caption
+):
+    window = present(f'{steps}\ncaption = "Look"')
     window.press("V")
-    assert span(window) == wanted
+    assert (span(window), window.app.saver.form.caption) == (wanted, caption)
 
 
 @pytest.mark.system

@@ -72,8 +72,9 @@ class Snapshot:
             obstacles = dict.fromkeys((DIAGRAM, CLIP), _ONLY_PICTURE)
         clip = ClipRange(runs.main, self._suggested_span(), MAX_VIDEO_SECONDS)
         layers = [] if DIAGRAM in obstacles else layer_choices(runs, view)
-        size = _scaled(window_size, 1)
-        return SaveOffer(size, view.theme, clip, view.caption or "", layers, obstacles)
+        # The caption of a scene that stands still would give away the end of a clip up to it.
+        caption = self.scene.words if self.scene and self.scene.first != self.scene.last else ""
+        return SaveOffer(_scaled(window_size, 1), view.theme, clip, caption, layers, obstacles)
 
     def file_stem(self, form: SaveForm) -> str:
         """Return the name, without a suffix, of the file that a valid form saves."""
@@ -155,7 +156,6 @@ class Snapshot:
         elif fork_step is not None and fork_step < run.last_step:
             first = run.index_of(fork_step)
         elif scene and scene.last:
-            # The clip ends on the picture that the scene's caption is about.
             last = scene.last
         seconds = playing_seconds(last - first, None if clock.speed == 1 else clock.speed)
         seconds = min(seconds, _MAX_SUGGESTED_SCENE_SECONDS) if scene else seconds

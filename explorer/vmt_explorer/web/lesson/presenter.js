@@ -3,13 +3,12 @@
 /** @import { RunStart } from "../panels/run_switcher.js" */
 /** @import { Lesson, LessonScene } from "./types.js" */
 import { StepIndex } from "../data/steps.js";
-import { describeTime } from "../diagrams/clock.js";
-import { button, element, noticeParagraph, setChildren, showText } from "../dom.js";
-import { formatInteger } from "../format.js";
+import { button, element, noticeParagraph, setChildren } from "../dom.js";
 import { copyAddress } from "../panels/copying.js";
 import { waitOver } from "../panels/waiting.js";
 import { Store, initialState } from "../state/store.js";
 import { switchTheme } from "../state/theme.js";
+import { showMoment } from "./moment.js";
 import { ScenePicture } from "./picture.js";
 import { savePlace } from "./places.js";
 import { SceneSound } from "./sound.js";
@@ -169,13 +168,7 @@ export class Presenter {
   /** @param {{step: number, isFinished: boolean}} instant */
   #showCaptions({ step, isFinished }) {
     const { scene, sceneIndex: index, lesson } = this;
-    // A world, and each of two diagram panes, is already labelled with its run's name.
-    const isNamed = scene.shows_world && scene.sides.length === 1;
-    const run = scene.panes.length === 1 && !isNamed && scene.sides[0].name;
-    const moment = describeMoment(this.clocks[scene.sides[0].run], step);
-    const label = run ? `${run}, ${moment.toLowerCase().replace(" ", "\u00a0")}` : moment;
-    this.#stepLabel.classList.toggle("named", Boolean(run));
-    showText(this.#stepLabel, scene.is_slide ? null : label);
+    showMoment(this.#stepLabel, scene, this.clocks[scene.sides[0].run], step);
     this.#calloutList.style.visibility = isFinished ? "" : "hidden";
     if (!this.#isAnimated && document.activeElement === this.#playButton) this.#nextButton.focus();
     this.#playButton.hidden = !this.#isAnimated;
@@ -236,13 +229,6 @@ export class Presenter {
       element("nav", { "aria-label": "Scenes" }, this.#backButton, ...controls, this.#nextButton),
     );
   }
-}
-
-/** Return a step's time, such as "Day 16", or its number if the run keeps no other time.
- * @param {import("../diagrams/types.js").ModelClock | null} clock @param {number} step */
-function describeMoment(clock, step) {
-  const isStepCounter = clock?.counts_steps && clock.title === "Time";
-  return (!isStepCounter && describeTime(clock, step)) || `Step ${formatInteger(step)}`;
 }
 
 /** @param {LessonScene} scene */
