@@ -9,6 +9,7 @@ from vmt_lessons.scenarios import ScenarioChoice
 from vmt_recorder.child_process import ChildProcess, receive_request, report_to_parent
 from vmt_recorder.errors import RecordingError
 from vmt_sim import Scenario, ScenarioError, load_scenario, scenario_names
+from vmt_sim.scenario.loading import find_shipped_file
 
 
 class BundledScenarios:
@@ -17,6 +18,9 @@ class BundledScenarios:
     def scenarios(self) -> list[ScenarioChoice]:
         loaded = {name: load_scenario(name) for name in scenario_names()}
         return [ScenarioChoice(name, s.title, s.description, s.seed) for name, s in loaded.items()]
+
+    def scenario_file(self, name: str) -> Path:
+        return find_shipped_file(name)
 
     def record(
         self, name: str, settings: Mapping[str, object], stem: Path | None = None

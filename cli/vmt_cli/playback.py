@@ -213,7 +213,6 @@ def play_beside_fork(parent: Path, fork: Path, step: int, script: str | None) ->
 def _new_viewer_app(allow_outside_files: bool = False, *, voice: bool = False) -> "App":
     from vmt_cli.importing import ImportProcess
     from vmt_cli.live import BundledScenarios
-    from vmt_sim.scenario.loading import find_shipped_file
     from vmt_viewer.window.app import App
 
     return App(
@@ -221,7 +220,6 @@ def _new_viewer_app(allow_outside_files: bool = False, *, voice: bool = False) -
         ImportProcess,
         allow_outside_files=allow_outside_files,
         voice=voice,
-        find_scenario=find_shipped_file,
     )
 
 

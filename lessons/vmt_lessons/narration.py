@@ -8,7 +8,7 @@ from pathlib import Path
 from vmt_lessons.cache import Cache
 from vmt_lessons.lesson import Lesson
 from vmt_lessons.scenes import schedule_scenes
-from vmt_lessons.sound import Sound
+from vmt_lessons.sound import Sound, delay_sounds
 from vmt_lessons.speech import split_sentences, to_plain_text, to_spoken_english
 from vmt_lessons.voices import Voice
 from vmt_recorder.progress import Progress
@@ -21,7 +21,10 @@ def narrate(lesson: Lesson, voice: Voice, folder: Path, cache: Cache, progress: 
     """Return the lesson with `voice` speaking in each scene that has no sound of its own."""
     texts = ["" if scene.sounds else scene.speech for scene in lesson.scenes]
     speeches = zip(lesson.scenes, speak_texts(texts, voice, folder, cache, progress), strict=True)
-    scenes = (replace(scene, sounds=scene.sounds or sounds) for scene, sounds in speeches)
+    scenes = (
+        replace(scene, sounds=scene.sounds or delay_sounds(sounds, scene.words_start))
+        for scene, sounds in speeches
+    )
     return replace(lesson, scenes=schedule_scenes(scenes))
 
 
@@ -77,8 +80,4 @@ def lesson_sounds(lesson: Lesson) -> list[Sound]:
     """Return all of a lesson's sounds in order, timed from the start of the lesson."""
     if lesson.narration:
         return [lesson.narration]
-    return [
-        replace(sound, start=scene.start + sound.start)
-        for scene in lesson.scenes
-        for sound in scene.sounds
-    ]
+    return [sound for scene in lesson.scenes for sound in delay_sounds(scene.sounds, scene.start)]

@@ -39,6 +39,9 @@ class ScenarioSource(Protocol):
 
     def scenarios(self) -> Sequence[ScenarioChoice]: ...
 
+    def scenario_file(self, name: str) -> Path:
+        """Return the file of a shipped scenario."""
+
     def record(
         self, name: str, settings: Mapping[str, object], stem: Path | None = None
     ) -> LiveRecording:

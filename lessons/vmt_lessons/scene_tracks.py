@@ -11,7 +11,7 @@ from vmt_lessons.cache import Cache
 from vmt_lessons.lesson import Lesson
 from vmt_lessons.narration import speak_texts
 from vmt_lessons.scenes import Scene
-from vmt_lessons.sound import Sound, write_track
+from vmt_lessons.sound import Sound, delay_sounds, write_track
 from vmt_lessons.voices import Voice
 from vmt_recorder.progress import Progress
 
@@ -20,7 +20,7 @@ from vmt_recorder.progress import Progress
 class SceneScript:
     """What is heard in a scene: the author's own `sounds`, or `speech` in a synthetic `voice`.
 
-    Equal scripts sound the same.
+    A script starts when the scene's words appear. Equal scripts sound the same.
     """
 
     sounds: tuple[Sound, ...] = ()
@@ -71,7 +71,7 @@ def write_scene_tracks(
 def _own_sounds(lesson: Lesson, scene: Scene) -> tuple[Sound, ...]:
     """Return a scene's own sounds, or the part of the lesson's narration that a video gives it."""
     if lesson.narration is None:
-        return scene.sounds
+        return delay_sounds(scene.sounds, -scene.words_start)
     seconds = math.inf if scene is lesson.scenes[-1] else scene.seconds
     part = lesson.narration.excerpt(scene.start, seconds)
     return (part,) if part else ()

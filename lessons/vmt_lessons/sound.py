@@ -47,6 +47,11 @@ class Sound:
         return replace(self, skipped_seconds=skipped_seconds, seconds=left) if left > 0 else None
 
 
+def delay_sounds(sounds: Iterable[Sound], seconds: float) -> tuple[Sound, ...]:
+    """Return the sounds starting this much later, or earlier if `seconds` is negative."""
+    return tuple(replace(sound, start=sound.start + seconds) for sound in sounds)
+
+
 def write_track(sounds: Iterable[Sound], seconds: float, path: Path) -> Path:
     """Write sounds, which must be in order, to a WAV file of this length with silence between."""
     with file_errors(path, "write"), path.open("wb") as file, wave.open(file, "wb") as track:

@@ -275,7 +275,7 @@ def test_the_start_screen_leads_with_the_course_in_pictures(window):
     window.until(lambda: "1 / " in window.text)
     assert window.app.lesson.lesson.path == shipped_lessons()["gains-from-trade"]
     window.press("Shift+S")
-    assert "vmt copy edgeworth" in window.app.message
+    assert "gains-from-trade-lesson.toml" in window.text
 
 
 @pytest.mark.system

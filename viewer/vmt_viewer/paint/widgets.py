@@ -8,7 +8,7 @@ from vmt_assets.palette import mix_colors
 from vmt_view.box import Point
 from vmt_view.screen import BODY, SMALL
 from vmt_view.state.actions import ACTIONS
-from vmt_view.state.commands import Command, Press
+from vmt_view.state.commands import Command, EditRow, Press
 from vmt_view.text import wrap
 from vmt_view.world.shapes import Anchor
 from vmt_viewer.paint.canvas import Canvas, rect_at
@@ -60,6 +60,22 @@ def draw_choice_buttons(
             canvas.text(text, button, SMALL, theme.panel, bold=True, anchor="center")
         else:
             draw_text_button(canvas, button, text, command)
+
+
+def draw_number_field(canvas: Canvas, rect: Rect, key: str, text: str, *, focused: bool) -> None:
+    """Draw the text field of the form's row `key`, between its minus and plus buttons."""
+    theme, less = canvas.theme, Rect(rect.topleft, (canvas.px(32), rect.height))
+    draw_text_button(canvas, less, "", EditRow(key, -1))
+    draw_text_button(canvas, more := less.move(rect.width - less.width, 0), "", EditRow(key, 1))
+    for button, icon in ((less, "icon-minus"), (more, "icon-plus")):
+        canvas.icon(icon, button.center, 15, theme.text)
+    field = rect.inflate(-2 * less.width - canvas.unit, 0)
+    canvas.box(field, theme.background, edge=theme.accent if focused else theme.line)
+    typed = canvas.text(text, field, bold=True, anchor="center")
+    if focused:
+        height = field.height - canvas.px(8)
+        caret = Rect(typed.right + 1, field.top + canvas.px(4), canvas.px(2), height)
+        canvas.fill(caret, theme.accent)
 
 
 def draw_tick_box(canvas: Canvas, midleft: Point, *, is_ticked: bool) -> Rect:
@@ -172,3 +188,14 @@ class Column:
         """Draw a button in the next row, as wide as the column."""
         self.row(6)
         draw_text_button(self.canvas, self.row(28), text, command)
+
+
+def draw_dialog(canvas: Canvas, width: int, height: int) -> Column:
+    """Draw a box over the dimmed picture, and return its column. A click outside acts as Esc."""
+    canvas.tint(canvas.rect, canvas.theme.background, 170)
+    canvas.region(canvas.rect, Press("deselect"))
+    size = min(canvas.px(width), canvas.rect.width - canvas.unit), canvas.px(height)
+    rect = rect_at(size, center=canvas.rect.center)
+    canvas.box(rect, canvas.theme.panel, 10, edge=canvas.theme.line)
+    canvas.region(rect, None)
+    return Column(canvas, rect.inflate(-5 * canvas.unit, -3 * canvas.unit))

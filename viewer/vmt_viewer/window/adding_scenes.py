@@ -6,6 +6,7 @@ from pathlib import Path
 from vmt_lessons import capturing
 from vmt_lessons.copying import copy_paths, new_copy, unused_copy_stem
 from vmt_lessons.course import shipped_lessons
+from vmt_lessons.scenarios import ScenarioSource
 from vmt_recorder.errors import RecordingError
 from vmt_viewer.window.opening import PendingOpens
 from vmt_viewer.window.player import Player
@@ -13,17 +14,14 @@ from vmt_viewer.window.popups import Prompt
 from vmt_viewer.window.presenter import Presenter
 from vmt_viewer.window.screen import Shell
 
-ScenarioFinder = Callable[[str], Path]
-"""A function that returns the file of a shipped scenario, given its name."""
-
 
 class SceneAdder:
-    """Asks for captions and adds scenes. Without `find_scenario`, it cannot copy a lesson."""
+    """Asks for captions and adds scenes."""
 
     def __init__(
-        self, shell: Shell, pending: PendingOpens, find_scenario: ScenarioFinder | None
+        self, shell: Shell, pending: PendingOpens, scenarios: ScenarioSource | None
     ) -> None:
-        self._shell, self._pending, self._find_scenario = shell, pending, find_scenario
+        self._shell, self._pending, self._scenarios = shell, pending, scenarios
 
     def ask(self, player: Player, presenter: Presenter | None) -> None:
         """Ask for a caption, and add the view to the open lesson or else to one for its run."""
@@ -39,10 +37,8 @@ class SceneAdder:
 
         if presenter is None or path not in shipped_lessons().values():
             self._ask_for_caption(path, add)
-        elif self._find_scenario is None:
-            self._shell.say(f"This lesson is built in. `vmt copy {path.stem}` gives you your own.")
-        elif not self._pending.waiting_for:
-            self._ask_with_copy(self._find_scenario(path.stem), add_to, player, presenter)
+        elif self._scenarios and not self._pending.waiting_for:
+            self._ask_with_copy(self._scenarios.scenario_file(path.stem), add_to, player, presenter)
 
     def _ask_with_copy(
         self,

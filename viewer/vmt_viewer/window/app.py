@@ -21,7 +21,7 @@ from vmt_view.state.view import ViewState
 from vmt_viewer.paint.canvas import Canvas
 from vmt_viewer.paint.widgets import draw_tooltip, message_box
 from vmt_viewer.window import popups
-from vmt_viewer.window.adding_scenes import ScenarioFinder, SceneAdder
+from vmt_viewer.window.adding_scenes import SceneAdder
 from vmt_viewer.window.display import Display
 from vmt_viewer.window.importing import Importer, Imports, is_importable
 from vmt_viewer.window.keyboard import HeldKey, action_for, key_name
@@ -47,7 +47,7 @@ class App:
 
     `run` opens the window with `show`, and then calls `turn` repeatedly until the user quits.
     `allow_outside_files` applies to each lesson that the user opens from inside the window.
-    With `voice`, lessons are narrated. `find_scenario` lets the window copy a shipped lesson.
+    With `voice`, lessons are narrated.
     """
 
     def __init__(
@@ -57,7 +57,6 @@ class App:
         *,
         allow_outside_files: bool = False,
         voice: bool = False,
-        find_scenario: ScenarioFinder | None = None,
     ) -> None:
         self.theme = DARK
         self.screen: Screen | None = None
@@ -77,7 +76,7 @@ class App:
         self._held_key = HeldKey()
         self._menu = LooksMenu()
         self.saver = Saver(self)
-        self._scene_adder = SceneAdder(self, self._pending, find_scenario)
+        self._scene_adder = SceneAdder(self, self._pending, scenarios)
         self._narrator = Narrator(self, voice=voice)
         self._message_seconds = 0.0
         self._key_text = ""

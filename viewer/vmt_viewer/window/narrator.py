@@ -116,7 +116,7 @@ class Narrator:
         if presenter and (is_covered or presenter.blank or presenter.exploring):
             self._stop()
         is_writing = self._writer is not None and self._writer.is_alive()
-        if self._due in self._tracks:
+        if self._due in self._tracks and not (presenter and presenter.awaits_words):
             self._play(self._tracks[self._due])
         self._is_waiting = self._due is not None and is_writing
         if presenter and self._writer and self._writer.problem:

@@ -12,7 +12,15 @@ from vmt_view.state.actions import ACTIONS, GESTURES, GROUPS, LESSON_KEYS
 from vmt_view.state.commands import EditRow, Press
 from vmt_view.state.question import STEP, FormRow, WhatIfForm
 from vmt_viewer.paint.canvas import Canvas, rect_at
-from vmt_viewer.paint.widgets import Column, draw_text_button
+from vmt_viewer.paint.widgets import (
+    Column,
+    draw_choice_buttons,
+    draw_dialog,
+    draw_main_button,
+    draw_number_field,
+    draw_text_button,
+    draw_tick_box,
+)
 
 FORK = "fork"
 """The name of the action of the form's main button."""
@@ -60,7 +68,7 @@ def draw_prompt(canvas: Canvas, prompt: Prompt) -> None:
     width = 440 if prompt.max_length <= 80 else 700
     room = min(canvas.px(width), canvas.rect.width) - 8 * canvas.unit
     context = canvas.metrics.wrap(prompt.context, room, BODY, 8) if prompt.context else []
-    column = _draw_dialog(canvas, width, 140 + 22 * len(context))
+    column = draw_dialog(canvas, width, 140 + 22 * len(context))
     for line in context:
         canvas.text(line, column.row(22))
     canvas.text(prompt.question, column.row(26), bold=True)
@@ -115,7 +123,7 @@ def draw_help(canvas: Canvas) -> None:
         title: tuple(("  ".join(action.keys), action.title) for action in actions)
         for title, actions in GROUPS.items()
     }
-    page = _draw_dialog(canvas, 930, 670)
+    page = draw_dialog(canvas, 930, 670)
     title = page.row(30)
     canvas.text("Keys and mouse", title.midleft, TITLE, bold=True)
     canvas.text("Esc closes", title.midright, SMALL, theme.muted, anchor="midright")
@@ -140,12 +148,7 @@ def draw_overlay_menu(canvas: Canvas, above: Box, overlays: frozenset[str]) -> N
         if canvas.region(row, Press(action.name)):
             canvas.box(row, theme.raised)
         is_on = overlays & ({"visits", "trade-map"} if action is ACTIONS["heat"] else {action.name})
-        tick = Rect(row.left + canvas.unit, row.centery - canvas.px(8), *(canvas.px(16),) * 2)
-        if is_on:
-            canvas.box(tick, theme.accent, 3)
-            canvas.icon("icon-tick", tick.center, 14, theme.panel)
-        else:
-            canvas.box(tick, theme.panel, 3, edge=theme.muted)
+        tick = draw_tick_box(canvas, (row.left + canvas.unit, row.centery), is_ticked=bool(is_on))
         canvas.text(action.title, (tick.right + canvas.unit, row.centery), BODY)
         at = row.right - canvas.unit, row.centery
         canvas.text(action.keys[0], at, SMALL, theme.muted, anchor="midright")
@@ -159,20 +162,9 @@ def draw_menu_box(canvas: Canvas, above: Box, size: tuple[int, int]) -> Rect:
     return rect
 
 
-def _draw_dialog(canvas: Canvas, width: int, height: int) -> Column:
-    """Draw a box over the dimmed picture, and return its column. A click outside acts as Esc."""
-    canvas.tint(canvas.rect, canvas.theme.background, 170)
-    canvas.region(canvas.rect, Press("deselect"))
-    size = min(canvas.px(width), canvas.rect.width - canvas.unit), canvas.px(height)
-    rect = rect_at(size, center=canvas.rect.center)
-    canvas.box(rect, canvas.theme.panel, 10, edge=canvas.theme.line)
-    canvas.region(rect, None)
-    return Column(canvas, rect.inflate(-5 * canvas.unit, -3 * canvas.unit))
-
-
 def draw_what_if_form(canvas: Canvas, question: WhatIfForm) -> None:
     theme, rows = canvas.theme, question.visible_rows
-    column = _draw_dialog(canvas, 800, len(rows) * _FORM_ROW_HEIGHT + 153)
+    column = draw_dialog(canvas, 800, len(rows) * _FORM_ROW_HEIGHT + 153)
     title = column.row(38)
     canvas.text("What if…?", title.midleft, TITLE, bold=True)
     hint = _GIFT_HINT if question.takes_gifts and question.agent is None else question.scroll_hint
@@ -184,10 +176,8 @@ def draw_what_if_form(canvas: Canvas, question: WhatIfForm) -> None:
     column.row(10)
     foot = column.row(52)
     go = rect_at((canvas.px(150), canvas.px(34)), midright=foot.midright)
-    hovered = canvas.region(go, Press(FORK))
-    canvas.box(go, mix_colors(theme.accent, theme.text, 0.2 if hovered else 0))
     words = "Ask the class" if question.in_lesson else "Play both futures"
-    canvas.text(words, go.center, BODY, theme.panel, bold=True, anchor="center")
+    draw_main_button(canvas, go, words, Press(FORK))
     cancel = Rect(go.left - canvas.px(88), go.top, canvas.px(80), go.height)
     draw_text_button(canvas, cancel, "Cancel", Press("deselect"))
     width = cancel.left - foot.left - canvas.unit
@@ -216,33 +206,7 @@ def _draw_form_row(canvas: Canvas, rect: Rect, row: FormRow, *, focused: bool) -
     now = canvas.text(row.now, at, SMALL, theme.muted, anchor="midright", width=width)
     canvas.text(row.title, rect.midleft, bold=focused, width=now.left - rect.left - canvas.unit)
     if row.choices:
-        _draw_choices(canvas, control, row)
+        commands = zip(row.choices, (EditRow(row.key, -1), EditRow(row.key, 1)), strict=True)
+        draw_choice_buttons(canvas, control, dict(commands), row.text)
     else:
-        _draw_field(canvas, control, row, focused=focused)
-
-
-def _draw_choices(canvas: Canvas, rect: Rect, row: FormRow) -> None:
-    """Draw a form row's two choices as buttons, with the current one highlighted."""
-    theme, half = canvas.theme, Rect(rect.topleft, (rect.width // 2 - canvas.px(2), rect.height))
-    for index, choice in enumerate(row.choices):
-        draw_text_button(canvas, half, choice, EditRow(row.key, 1 if index else -1))
-        if choice == row.text:
-            canvas.box(half, theme.accent)
-            canvas.text(choice, half, SMALL, theme.panel, bold=True, anchor="center")
-        half.right = rect.right
-
-
-def _draw_field(canvas: Canvas, rect: Rect, row: FormRow, *, focused: bool) -> None:
-    """Draw a form row's text field between its minus and plus buttons."""
-    theme, less = canvas.theme, Rect(rect.topleft, (canvas.px(32), rect.height))
-    draw_text_button(canvas, less, "", EditRow(row.key, -1))
-    draw_text_button(canvas, more := less.move(rect.width - less.width, 0), "", EditRow(row.key, 1))
-    for button, icon in ((less, "icon-minus"), (more, "icon-plus")):
-        canvas.icon(icon, button.center, 15, theme.text)
-    field = rect.inflate(-2 * less.width - canvas.unit, 0)
-    canvas.box(field, theme.background, edge=theme.accent if focused else theme.line)
-    typed = canvas.text(row.text, field, bold=True, anchor="center")
-    if focused:
-        height = field.height - canvas.px(8)
-        caret = Rect(typed.right + 1, field.top + canvas.px(4), canvas.px(2), height)
-        canvas.fill(caret, theme.accent)
+        draw_number_field(canvas, control, row.key, row.text, focused=focused)

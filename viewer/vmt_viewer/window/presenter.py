@@ -53,6 +53,11 @@ class Presenter(Player):
             return Shot(replace(self._scene, runs=self.runs, card=None, image=None), self.view)
         return shot_at(self._scene, self._seconds, self._previous_shot, live=True)
 
+    @property
+    def awaits_words(self) -> bool:
+        """Whether an answer's picture is still being drawn, so that its words have yet to come."""
+        return not self.exploring and self._seconds < self._scene.words_start
+
     def paint(self, surface: pygame.Surface, pointer: tuple[int, int] | None) -> Canvas:
         if self.blank:
             surface.fill("#000000")
@@ -76,7 +81,7 @@ class Presenter(Player):
             # A key that only modifies others has no name.
             self.blank ^= bool(name.rpartition("+")[2])
             self.shell.say("")
-        elif keys.get(name) == 1 and not self.exploring and self._seconds < self._scene.words_start:
+        elif keys.get(name) == 1 and self.awaits_words:
             # Going on now would skip an answer that has not been shown.
             self._seconds = self._scene.words_start
             self._sync_view()

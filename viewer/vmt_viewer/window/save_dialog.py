@@ -10,17 +10,17 @@ from pygame import Rect
 from vmt_assets.palette import mix_colors
 from vmt_view.screen import BODY, SMALL, TITLE
 from vmt_view.state.commands import EditRow, Press, SetRow
-from vmt_view.state.question import FormRow
 from vmt_view.state.save_form import CLIP, DIAGRAM, LAYER_COLUMNS, PICTURE, SaveForm, SaveRow
 from vmt_viewer.paint.canvas import Canvas, rect_at
 from vmt_viewer.paint.widgets import (
     Column,
     draw_choice_buttons,
+    draw_dialog,
     draw_main_button,
+    draw_number_field,
     draw_text_button,
     draw_tick_box,
 )
-from vmt_viewer.window.popups import _draw_dialog, _draw_field
 
 SAVE = "save"
 """The name of the action of the form's main button."""
@@ -50,7 +50,7 @@ def draw_save_form(canvas: Canvas, form: SaveForm, preview: Preview) -> None:
     body_height = max(3 * _ROW_HEIGHT + _HEADING_HEIGHT + layers_height, _MIN_BODY_HEIGHT)
     height = _TITLE_HEIGHT + body_height + _FOOT_HEIGHT + _MARGINS_HEIGHT
     canvas = canvas.shrunk_to_fit(_WIDTH + 20, height + 20)
-    page = _draw_dialog(canvas, _WIDTH, height)
+    page = draw_dialog(canvas, _WIDTH, height)
     canvas.text("Save", page.row(_TITLE_HEIGHT).midleft, TITLE, bold=True)
     body = page.row(body_height)
     rows = Column(canvas, Rect(body.topleft, (canvas.px(_ROWS_WIDTH), body.height)))
@@ -95,7 +95,7 @@ def _draw_row(canvas: Canvas, rect: Rect, row: SaveRow, form: SaveForm) -> None:
         draw_choice_buttons(canvas, control, commands, row.text)
     elif row.control == "number":
         control.width = canvas.px(_NUMBER_WIDTH)
-        _draw_field(canvas, control, FormRow(row.key, row.title, text=row.text), focused=focused)
+        draw_number_field(canvas, control, row.key, row.text, focused=focused)
         canvas.text(
             row.note, (control.right + canvas.unit, rect.centery), SMALL, canvas.theme.muted
         )

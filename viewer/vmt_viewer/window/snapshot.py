@@ -72,8 +72,9 @@ class Snapshot:
             obstacles = dict.fromkeys((DIAGRAM, CLIP), _ONLY_PICTURE)
         clip = ClipRange(runs.main, self._suggested_span(), MAX_VIDEO_SECONDS)
         layers = [] if DIAGRAM in obstacles else layer_choices(runs, view)
-        # The caption of a scene that stands still would give away the end of a clip up to it.
-        caption = self.scene.words if self.scene and self.scene.first != self.scene.last else ""
+        # An answer, or the caption of a scene that stands still, would give away the clip's end.
+        scene = self.scene
+        caption = scene.question or scene.words if scene and scene.first != scene.last else ""
         return SaveOffer(_scaled(window_size, 1), view.theme, clip, caption, layers, obstacles)
 
     def file_stem(self, form: SaveForm) -> str:

@@ -3,17 +3,17 @@
 /** @import { RunStart } from "../panels/run_switcher.js" */
 /** @import { Lesson, LessonScene } from "./types.js" */
 import { StepIndex } from "../data/steps.js";
-import { button, element, noticeParagraph, setChildren } from "../dom.js";
+import { button, element, setChildren } from "../dom.js";
 import { copyAddress } from "../panels/copying.js";
 import { waitOver } from "../panels/waiting.js";
 import { Store, initialState } from "../state/store.js";
 import { switchTheme } from "../state/theme.js";
+import { calloutElements, captionElements } from "./captions.js";
 import { showMoment } from "./moment.js";
 import { ScenePicture } from "./picture.js";
 import { savePlace } from "./places.js";
 import { SceneSound } from "./sound.js";
 import { absorbTaps, ignoreSecondTap } from "./taps.js";
-import { renderText } from "./text.js";
 
 const MAX_TICK_SECONDS = 0.25;
 const nextFrame = () => new Promise(requestAnimationFrame);
@@ -31,6 +31,7 @@ export class Presenter {
   #showCount = 0;
   /** @type {LessonScene | null} */
   #captionedScene = null;
+  #showsQuestion = false;
   #calloutList = element("ol", { id: "callout-texts" });
   #captions = element("div", { id: "captions", "aria-live": "polite" });
   #stepLabel = element("span", { id: "scene-step", class: "muted" });
@@ -84,8 +85,10 @@ export class Presenter {
     return this.sceneIndex === this.lesson.scenes.length - 1;
   }
 
-  /** Go to the next scene and play it, unless the user prefers reduced motion. */
+  /** Go to the next scene and play it, unless the user prefers reduced motion.
+   * An answer that is still playing is shown first, and not skipped. */
   advance() {
+    if (this.#awaitsWords) return this.goToScene(this.sceneIndex);
     this.goToScene(this.sceneIndex + 1, !matchMedia("(prefers-reduced-motion: reduce)").matches);
   }
 
@@ -97,7 +100,7 @@ export class Presenter {
     this.#playing = play && this.#isAnimated;
     this.#progress = this.#playing ? 0 : 1;
     this.#startTime = play ? performance.now() : -Infinity;
-    this.sound.start(this.lesson.tracks[index]);
+    this.#startSound();
     this.resume();
   }
 
@@ -120,9 +123,18 @@ export class Presenter {
       this.sound.resume();
     } else {
       this.#progress = 0;
-      this.sound.start(this.lesson.tracks[this.sceneIndex]);
+      this.#startSound();
     }
     this.#show();
+  }
+
+  /** Whether the scene is an answer whose steps are still to play, under its question. */
+  get #awaitsWords() {
+    return this.scene.question.length > 0 && this.#progress < 1;
+  }
+
+  #startSound() {
+    this.sound.start(this.#awaitsWords ? null : this.lesson.tracks[this.sceneIndex]);
   }
 
   get #isAnimated() {
@@ -162,6 +174,7 @@ export class Presenter {
       const seconds = Math.min(Math.max(now - previous, 0) / 1000, MAX_TICK_SECONDS);
       this.#progress = Math.min(this.#progress + seconds / this.scene.seconds, 1);
       [previous, this.#playing] = [now, this.#progress < 1];
+      if (!this.#playing && this.scene.question.length > 0) this.#startSound();
     }
   }
 
@@ -174,14 +187,13 @@ export class Presenter {
     this.#playButton.hidden = !this.#isAnimated;
     this.#playButton.dataset.icon = this.#playing ? "pause" : isFinished ? "loop" : "play";
     this.#playButton.ariaLabel = this.#playing ? "Pause" : isFinished ? "Play again" : "Play";
-    if (scene === this.#captionedScene) return;
-    this.#captionedScene = scene;
+    const awaitsWords = this.#awaitsWords;
+    if (scene === this.#captionedScene && awaitsWords === this.#showsQuestion) return;
+    [this.#captionedScene, this.#showsQuestion] = [scene, awaitsWords];
     this.#stage.scrollTop = this.#captions.scrollTop = 0;
-    setChildren(
-      this.#calloutList,
-      ...scene.callouts.map(({ text }) => element("li", {}, element("p", {}, ...renderText(text)))),
-    );
-    setChildren(this.#captions, this.#calloutList, ...captionElements(scene));
+    setChildren(this.#calloutList, ...calloutElements(scene));
+    const worded = awaitsWords ? { ...scene, caption: scene.question, asks: true } : scene;
+    setChildren(this.#captions, this.#calloutList, ...captionElements(worded));
     const following = lesson.scenes[index + 1];
     this.#sceneCounter.textContent = `${scene.number} / ${lesson.scenes.at(-1)?.number}`;
     const onward = following?.number === scene.number ? "Show answer" : "Next";
@@ -229,14 +241,4 @@ export class Presenter {
       element("nav", { "aria-label": "Scenes" }, this.#backButton, ...controls, this.#nextButton),
     );
   }
-}
-
-/** @param {LessonScene} scene */
-function captionElements({ equation, caption, asks, notice }) {
-  return [
-    notice && noticeParagraph(notice),
-    equation.length > 0 && element("p", { id: "equation" }, ...renderText(equation)),
-    caption.length > 0 &&
-      element("p", { id: "caption", class: asks ? "question" : "" }, ...renderText(caption)),
-  ];
 }

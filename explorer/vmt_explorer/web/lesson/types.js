@@ -20,10 +20,11 @@
  * @property {{run: number, name: string}[]} sides
  * @property {number} first_step
  * @property {number} last_step
- * @property {number} seconds
+ * @property {number} seconds How long the steps take to play.
  * @property {RichText} title
  * @property {RichText} subtitle
  * @property {RichText} caption
+ * @property {RichText} question What stands in for an answer's caption while its steps play.
  * @property {RichText} equation
  * @property {number | null} image The image's index among the file's images.
  * @property {boolean} is_slide Whether the scene is a title card or an image.
