@@ -15,9 +15,9 @@ from vmt_viewer.picture import draw
 # The scene that gives each lesson its picture.
 SCENES = {
     "comparative-advantage": 3,
-    "gains-from-trade": 4,
+    "gains-from-trade": 5,
     "supply-and-demand": 5,
-    "elasticity": 6,
+    "elasticity": 4,
     "tax": 8,
     "price-ceiling": 7,
     "minimum-wage": 4,
@@ -27,7 +27,7 @@ SCENES = {
     "monopoly": 6,
     "edgeworth": 6,
     "market": 8,
-    "second-welfare-theorem": 9,
+    "second-welfare-theorem": 7,
 }
 SIZE = (1000, 560)
 

@@ -144,15 +144,21 @@ class LessonNumbers:
             case ast.Call(ast.Name(word), [inner], []) if word in _OVER_THE_SCENE:
                 first, last = sorted((at.first_step, at.step))
                 combine, node, steps = _OVER_THE_SCENE[word], inner, (min(first + 1, last), last)
-        node = deepcopy(node)
-        functions = [each.func for each in ast.walk(node) if isinstance(each, ast.Call)]
-        for each in ast.walk(node):
-            if isinstance(each, ast.Name) and each not in functions:
-                if (spelling := self._spelling(each.id, at)) is None:
-                    raise self._unknown_name_error(each.id, at, is_inside_function=True)
-                each.id = spelling
+        node = self._resolve_names(deepcopy(node), at)
         values = self._numbers_of(at.run).evaluate(node, *steps, at.agents)
         return float(combine(values)) if len(values) else math.nan
+
+    def _resolve_names(self, node: ast.expr, at: Viewpoint) -> ast.expr:
+        """Give recorded values their own spelling, and put numbers in place of all other names."""
+        if isinstance(node, ast.Name):
+            name = self._spelling(node.id, at)
+            return ast.Name(name) if name else ast.Constant(self._look_up(node.id, at, exact=True))
+        for field, child in ast.iter_fields(node):
+            if isinstance(child, ast.expr) and field != "func":
+                setattr(node, field, self._resolve_names(child, at))
+            elif isinstance(child, list) and all(isinstance(each, ast.expr) for each in child):
+                child[:] = [self._resolve_names(each, at) for each in child]
+        return node
 
     def _spelling(self, name: str, at: Viewpoint) -> str | None:
         """Return a recorded value's name as the run spells it, or None if it has no such value."""
@@ -181,12 +187,10 @@ class LessonNumbers:
             return replace(at, agents=tuple(agents.id[agents.kind.equals(kind)].tolist()))
         return None
 
-    def _unknown_name_error(
-        self, name: str, at: Viewpoint, *, is_inside_function: bool = False
-    ) -> ValueError:
-        others = [] if is_inside_function else [*self._definitions, *self._derived(at)]
+    def _unknown_name_error(self, name: str, at: Viewpoint) -> ValueError:
+        others = [*self._definitions, *self._derived(at)]
         known = sorted({*self._numbers_of(at.run).names.listed(), *others}, key=str.casefold)
-        if "." in name and not is_inside_function:
+        if "." in name:
             words = ", ".join((*_MOMENTS, *SELECTED_AGENTS, *self._recordings.paths))
             hint = f" Before a dot, write {words}, or the name of an agent or a group."
         else:

@@ -16,15 +16,15 @@ def comparative_advantage(says):
     assert [now.agents()[note.agent].kind for note in now.notes] == ["lowlanders", "islanders"]
     alone = [bundle(now.agents()[n]) for n in (0, 11)]
     assert not says("Will they want to trade?").trades()
-    now = says("They do", lambda now: [near(1 / now.prices()[0])])
-    fish_price, traders = 1 / now.prices()[0], now.agents().values()
+    now = says("They do", lambda now: [near(now.prices()[0])])
+    price, traders = now.prices()[0], now.agents().values()
     made = {(a.kind, a.attributes["made.apples"], a.attributes["made.fish"]) for a in traders}
     assert made == {("lowlanders", 16, 0), ("islanders", 0, 7)}
     says("production possibility frontier")
     says("opportunity cost")
-    says("An islander", near(2 / 7), 2, 16, 8, 2)
-    says("both specialise", near(fish_price))
-    assert 2 / 7 < fish_price < 16 / 8
+    says("A lowlander.", 7, 2, 3.5, 8, 16, 0.5)
+    says("does best to specialise", near(price))
+    assert 0.5 < price < 3.5
     says("make alone?")
     low, island = (bundle(now.agents()[n]) for n in (0, 11))
     says("beyond its own frontier", near((low - alone[0])[1]), near((island - alone[1])[0]))
@@ -33,7 +33,7 @@ def comparative_advantage(says):
 
 
 def gains_from_trade(says):
-    assert not says("no trade yet").trades()
+    assert not says("like a mix", 3, 3).trades()
     now = says("piles up", lambda now: [*bundle(now.agents()[0]), *bundle(now.agents()[23])[::-1]])
     for agent in now.agents().values():
         assert (bundle(agent) > 3).tolist() == [agent.kind == "growers", agent.kind == "fishers"]
@@ -48,7 +48,7 @@ def gains_from_trade(says):
     now = says("the same world", lambda n: [*bundle(n.agents()[0]), *bundle(n.other.agents()[0])])
     trading, without = now.agents(), now.other.agents()
     assert all(min(bundle(trading[n])) > 3 * min(bundle(without[n])) for n in without)
-    says("takes time away from work", 24)
+    says("fewer goods in all", 24)
     assert sum(map(bundle, trading.values())).sum() < sum(map(bundle, without.values())).sum()
     says("All of them")
     assert all(trading[n].utility > without[n].utility for n in without)
@@ -114,11 +114,11 @@ def market(says):
     says("so scattered?")
     now = says("prices draw together")
     assert np.log(now.prices()[-20:]).std() < early.std() / 3
-    says("Could we have predicted")
-    says("clear the market?")
+    says("the textbook predict?")
+    says("equal those offered?")
     price = _competitive_price(agents)
     says("competitive equilibrium", near(price))
-    now = says("Barter ends close", near(price), near(now.prices(now.last).mean()))
+    now = says("barter ends near", near(price), near(now.prices(now.last).mean()))
     assert now.prices()[-1] == pytest.approx(price, rel=0.1)
     assert now.prices().max() > 4 * now.prices().min()
 
@@ -132,7 +132,6 @@ def market(says):
 def second_welfare_theorem(says):
     now = says("Ann has most of the bread")
     assert [tuple(bundle(each)) for each in now.selected(0)] == [(95, 45), (5, 55)]
-    says("Pareto efficient", 95, 45)
 
     def picks(now):
         price = now.selected()[0].attributes["called price"]
@@ -140,20 +139,19 @@ def second_welfare_theorem(says):
             wanted = alpha(agent) * (bundle(agent) @ (price, 1)) / price
             yield about(abs(wanted - bundle(agent)[0]))
 
-    first_call = says("the picks differ", picks).selected()[0].attributes["called price"]
+    first_call = says("budget line", picks).selected()[0].attributes["called price"]
     says("Bread gets cheaper")
     now = says("first welfare theorem")
     ann, bob = now.selected()
+    assert [rate(ann), rate(bob)] == [near(now.prices()[0])] * 2
     assert now.prices()[0] < first_call
-    assert rate(ann) == near(rate(bob))
     target = says("need not be fair", *map(about, bundle(ann))).points[1]
     assert all(bundle(ann) > bundle(bob))
+    assert abs(np.subtract(target, 50)).sum() < abs(bundle(ann) - 50).sum()
     says("without fixing any price?")
-    now = says("lump-sum transfer", 40)
-    assert bundle(now.selected()[0]) == pytest.approx(bundle(ann) - (40, 0))
-    now = says("to the target", lambda now: map(about, np.ravel([*map(bundle, now.selected())])))
-    ann_now, bob_now = now.selected()
-    assert bundle(ann_now) == pytest.approx(target)
-    assert abs(bundle(ann_now) - 50).sum() < abs(bundle(ann) - 50).sum()
-    says("the second theorem")
-    assert rate(ann_now) == near(rate(bob_now))
+    now = says("Before any trade", 35)
+    assert (tuple(bundle(now.selected()[0])), now.trades()) == ((60, 45), [])
+    now = says("through the target", lambda n: map(about, np.ravel([*map(bundle, n.selected())])))
+    ann, bob = now.selected()
+    assert bundle(ann) == pytest.approx(target)
+    assert rate(ann) == near(rate(bob))

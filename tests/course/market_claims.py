@@ -58,10 +58,10 @@ def supply_and_demand(says):
     assert says("the supply curve", COSTS[0]).points == [(0.5, COSTS[0])]
     says("At what price")
     says("the equilibrium", UNITS, PRICE)
-    first = Day(says("all over the place"), 1)
-    assert np.ptp(first.prices) > 15
+    first = Day(says("most of them miss"), 1)
+    assert (abs(first.prices - PRICE) > 3).mean() > 0.5
     says("by themselves?")
-    settled = _settled_day(says("has settled", lambda now: (8, about(Day(now, 8).paid))))
+    settled = _settled_day(says("every price is close", 8, PRICE))
     assert abs(settled.prices - PRICE).max() <= 3
     fewer, dearer = clearing(costs=COSTS + 48)
     says("by that much?", 48)
@@ -70,39 +70,42 @@ def supply_and_demand(says):
     says("the traders find it", fewer, pytest.approx(dearer, abs=2))
 
 
-def _turned(demand, supply):
-    values, costs = PRICE + demand * (VALUES - PRICE), PRICE + supply * (COSTS - PRICE)
-    return {"values": values.clip(0), "costs": costs.clip(0)}
-
-
-def _burdens(now, **market):
-    free, taxed = _settled_day(now, **market), Day(now, 12, on_sellers=40, **market)
-    return free, taxed, taxed.paid - free.paid, free.kept - taxed.kept
+def _scarce_oil(now, demand_slope):
+    """Return the numbers of a rise in costs, which the traders must have followed."""
+    values = (PRICE + demand_slope * (VALUES - PRICE)).clip(0)
+    costs = PRICE + (COSTS - PRICE) / 2
+    (units, price), (fewer, dearer) = clearing(values, costs), clearing(values, costs + 48)
+    for day, expected in ((Day(now, 8), (units, price)), (Day(now, 12), (fewer, dearer))):
+        assert (day.sold, day.paid) == pytest.approx(expected, rel=0.03)
+    rise, fall = 100 * (dearer / price - 1), 100 * (1 - fewer / units)
+    places = units, about(price), fewer, about(dearer)
+    return about(rise), about(fall), round(fall / rise, 1), places, (fewer * dearer, units * price)
 
 
 def elasticity(says):
-    steep, flat = _turned(1.5, 0.5), _turned(0.5, 1.5)
-    now = _opens_on_trades(says, "a tank of petrol")
-    free, taxed, buyers, sellers = _burdens(now, **steep)
-    says("Demand is steep", UNITS, about(free.paid))
-    # A step of demand is 12 coins high, and one of supply 4.
-    sizes = (pytest.approx(PRICE / UNITS / slope, rel=0.01) for slope in (12, 4))
-    says("Below 1 is inelastic", 1, 1, 1, *sizes)
-    says("Who will bear more", 40)
-    says("The buyers.", *map(about, (buyers, sellers, taxed.paid, free.paid, taxed.kept)))
-    assert buyers > 2 * sellers > 0
-    says("fewer tanks", UNITS - taxed.sold)
-    free, taxed, few, most = _burdens(says("Demand is flat, and supply is steep"), **flat)
-    says("The sellers.", *map(about, (few, most, taxed.paid, free.paid, taxed.kept)))
-    assert most > 2 * few > 0
-    says("depends on the elasticities", about(buyers), 40, about(most), 40)
+    now = _opens_on_trades(says, "no buses")
+    rise, fall, size, places, revenues = _scarce_oil(now, 2.5)
+    says("demand is steep", *places[:2])
+    says("the larger percentage", 48)
+    says("The price.", rise, fall, *places)
+    says("called inelastic", 1, fall, rise, size)
+    assert size < 1
+    rise, fall, size, places, other_revenues = _scarce_oil(says("has buses"), 0.5)
+    says("called elastic", rise, fall, size, 1, *places)
+    assert size > 1
+    says("total revenue")
+    says("Only where demand is inelastic", *map(about, (*revenues, *other_revenues)))
+    assert revenues[0] > revenues[1]
+    assert other_revenues[0] < other_revenues[1]
 
 
 def tax(says):
-    free, taxed, buyers, sellers = _burdens(_opens_on_trades(says, "no tax yet"))
-    says("Consumer surplus", UNITS, *map(about, (free.paid, free.buyers_gain, free.sellers_gain)))
+    now = _opens_on_trades(says, "no tax yet")
+    free, taxed = _settled_day(now), Day(now, 12, on_sellers=40)
+    buyers, sellers = taxed.paid - free.paid, free.kept - taxed.kept
+    says("their surpluses", UNITS, *map(about, (free.paid, free.buyers_gain, free.sellers_gain)))
     says("buyers’ pockets", 40)
-    says("About half", *map(about, (buyers, sellers, taxed.paid, taxed.kept)))
+    says("Half, give or take", *map(about, (buyers, sellers, taxed.paid, taxed.kept)))
     assert abs(buyers - 20) < 4
     price = taxed.prices[0]
     assert says("one taxed sale", about(price), 40, about(price - 40)).swap()
@@ -114,12 +117,12 @@ def tax(says):
     assert free.gain - taxed.gain > 40 * taxed.sold > (free.gain - taxed.gain) / 2
     says("sales have stopped", UNITS - taxed.sold)
     lost = [(VALUES[n], COSTS[n], VALUES[n] - COSTS[n]) for n in range(taxed.sold, UNITS)]
-    says("Nobody.", about(free.gain - taxed.gain - 40 * taxed.sold), *np.ravel(lost))
+    says("Nobody.", 40, about(free.gain - taxed.gain - 40 * taxed.sold), *np.ravel(lost))
     assert all(0 < gain < 40 for *_, gain in lost)
 
 
 def price_ceiling(says):
-    now = _opens_on_trades(says, "this free market")
+    now = _opens_on_trades(says, "free market")
     free, days = _settled_day(now), [Day(now, number) for number in range(9, 17)]
     says("who would pay the most", UNITS, about(free.paid))
     says("a price ceiling", 70)
@@ -133,10 +136,10 @@ def price_ceiling(says):
     assert now.points == [(n + 0.5, VALUES[n]) for n in (left_out, served)]
     assert left_out < served
     gains = [day.buyers_gain for day in days]
-    shown = min(gains), max(gains), free.buyers_gain, days[-1].sellers_gain, free.sellers_gain
-    says("the luck changes", *map(about, shown))
+    shown = free.buyers_gain, free.sellers_gain, min(gains), max(gains), days[-1].sellers_gain
+    says("depends on luck", *map(about, shown))
     assert len({tuple(day.buyers) for day in days}) > 4
-    assert all(day.sellers_gain < free.sellers_gain for day in days)
+    assert all(day.sellers_gain == days[0].sellers_gain < free.sellers_gain for day in days)
     least = (VALUES - COSTS)[offered:UNITS].sum()
     says("deadweight loss", UNITS - offered, about(free.gain - days[-1].gain - least), least)
     assert free.gain - days[-1].gain > least
@@ -152,15 +155,17 @@ def minimum_wage(says):
     says("unemployed", workers, jobs, workers - jobs, jobs, workers)
     says("two parts", *(UNITS - jobs, workers - UNITS) * 2, UNITS)
     says("luck decides who is hired")
-    says("Some are", jobs, 18, pytest.approx(free.kept, abs=0.06), UNITS - jobs)
+    displaced = len(set(free.sellers) - set(floored.sellers))
+    says("Some are", jobs, 18, clearing(**market)[1], UNITS, displaced)
     assert (floored.sold, floored.kept) == (jobs, 18)
     least = (market["values"] - market["costs"])[jobs:UNITS].sum()
-    says("Employers gain less", about(floored.buyers_gain), about(free.buyers_gain), least)
-    assert floored.buyers_gain < free.buyers_gain
+    gains = floored.buyers_gain, free.buyers_gain, floored.sellers_gain, free.sellers_gain
+    says("Hiring by luck", *map(about, (free.gain - floored.gain - least, least, *gains)))
+    assert free.gain - floored.gain > least
 
 
 def tariff(says):
-    now = _opens_on_trades(says, "this small country", 49)
+    now = _opens_on_trades(says, "small, simulated country", 49)
     assert now.agents()[now.notes[0].agent].kind == "world"
     free, taxed = Day(now, 8), Day(now, 12)
     used, made = (VALUES > 49).sum(), (COSTS < 49).sum()
@@ -172,7 +177,8 @@ def tariff(says):
     says("make more, and buyers use less", *counts)
     loss, gain = free.buyers_gain - taxed.buyers_gain, taxed.sellers_gain - free.sellers_gain
     revenue = 32 * taxed.imports
-    says("every buyer pays more", loss, gain, revenue)
+    says("every buyer pays more", taxed.imports, 32, revenue)
+    assert gain > 0
     says("gain or lose?")
     now = says("It loses", loss, gain, revenue, loss - gain - revenue)
     (made_dearly, _), (not_bought, _) = now.points
@@ -195,15 +201,16 @@ def externality(says):
     says("Pigouvian tax", best, best, about(taxed.paid))
     assert taxed.buyers == taxed.sellers == list(range(best))
     revenue, spared = 48 * best, 48 * (UNITS - best)
-    says("society gains", about(free.gain - taxed.gain), revenue, spared, loss, revenue)
+    gains = about(free.gain - taxed.gain), about(taxed.gain)
+    says("society gains", *gains, revenue, UNITS - best, 48, spared, loss, revenue)
     assert revenue + spared - (free.gain - taxed.gain) == pytest.approx(loss)
 
 
 def monopoly(says):
-    now = _opens_on_trades(says, "many sellers compete")
+    now = _opens_on_trades(says, "sellers compete")
     free, merged = _settled_day(now), Day(now, 12)
     says("is sold", UNITS, *map(about, (free.paid, free.buyers_gain, free.sellers_gain)))
-    says("merge into one firm")
+    says("act as one firm")
     revenues = VALUES * np.arange(1, 21)
     sold = int((revenues - COSTS.cumsum()).argmax()) + 1
     price, (value, cost) = VALUES[sold - 1], (VALUES[sold], COSTS[sold])
@@ -215,6 +222,7 @@ def monopoly(says):
     says("less than it costs", cut, sold, added, value, sold, cut, added, cost)
     assert added < cost < value
     says("marginal revenue", price, merged.sellers_gain)
-    says("by merging", about(merged.sellers_gain - free.sellers_gain))
+    gains = merged.sellers_gain, free.sellers_gain, merged.sellers_gain - free.sellers_gain
+    says("by merging", *map(about, gains))
     loss = (VALUES - COSTS)[sold:UNITS].sum()
     says("goes to nobody", about(free.buyers_gain - merged.buyers_gain), loss, UNITS - sold, loss)

@@ -56,6 +56,7 @@ def scenes_of(market, monkeypatch):
         ("first.value + second.cost", "120"),
         ("max(value, status != “bought”)", "80"),
         ("before.count(status == 'bought')", "2"),
+        ("count(cost < before.equilibrium_price)", "2"),
         ("total(trade_count)", "4"),
         ("highest(units_sold) - lowest(units_sold)", "1"),
         ("tax * 1000 / 3", "16,667"),

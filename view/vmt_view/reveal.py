@@ -238,4 +238,6 @@ def _enlarge(chart: Chart) -> Chart:
         for mark in until_now(chart).marks
     ]
     y = replace(chart.y, title=capitalize_first(chart.y.title))
+    # On a slide, an axis that starts a little above zero would overstate a fall.
+    y = replace(y, start=0) if 0 < y.start <= y.end / 2 and not y.log else y
     return replace(chart, y=y, marks=marks, title=capitalize_first(chart.title), shape="wide")

@@ -8,7 +8,7 @@ import numpy as np
 from vmt_recorder.economics import Market
 from vmt_recorder.model import AgentColumns, Floats, FrameColumns, absent_column, amounts_of
 from vmt_recorder.run import RunReader, frame_if_readable
-from vmt_recorder.wording import capitalize_first, format_number, format_quantity, join_words
+from vmt_recorder.wording import capitalize_first, format_quantity, join_words
 from vmt_view.axes import Axis
 from vmt_view.diagram import Diagram, NothingToDrawError, Requirement, Subject
 from vmt_view.markets.fills import sales_in
@@ -101,7 +101,8 @@ def _chart(
         if price:
             income = float(group.made @ (price, 1))
             line = np.array([(0, income), (income / price, 0)])
-            label = f"Trade, at a price of {format_number(price)}"
+            good, money = subject.run.market.goods
+            label = f"Trade: {format_quantity(1, good)} for {format_quantity(price, money)}"
             marks.append(Line("trade", line, theme.second, 2, is_dashed=True, label=label))
         if alone is not None:
             marks.append(Points("before", alone, theme.accent, 10, label="Consumed without trade"))

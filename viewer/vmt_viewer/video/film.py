@@ -14,6 +14,7 @@ from vmt_view.state.clock import STEPS_PER_SECOND, Clock
 from vmt_view.state.view import ViewState
 from vmt_viewer.picture import draw
 
+_TABLE_SECONDS = 6
 _MAX_DEFAULT_SECONDS = 60
 
 Motion = Literal["occasional", "constant", "dissolve"]
@@ -112,7 +113,10 @@ class Clip:
 
     def still(self, seconds: float) -> RunStill:
         """Return the clip's picture this many seconds from its start."""
-        clock = Clock.crossing(self.first, self.last, self.seconds, seconds / self.seconds)
+        # A table of the outcome appears at the last step, and needs time to be read.
+        has_table = self.view.staging and self.view.staging.table
+        playing = self.seconds - (min(_TABLE_SECONDS, self.seconds / 3) if has_table else 0)
+        clock = Clock.crossing(self.first, self.last, playing, min(seconds / playing, 1))
         return RunStill(self.runs, replace(self.view, clock=clock))
 
     def segments(self, fps: int) -> list[Segment]:
