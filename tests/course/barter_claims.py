@@ -22,7 +22,7 @@ def comparative_advantage(says):
     assert made == {("lowlanders", 16, 0), ("islanders", 0, 7)}
     says("production possibility frontier")
     says("opportunity cost")
-    says("A lowlander.", 7, 2, 3.5, 8, 16, 0.5)
+    says("A lowlander:", 7, 2, 3.5, 8, 16, 0.5)
     says("does best to specialise", near(price))
     assert 0.5 < price < 3.5
     says("make alone?")
@@ -38,8 +38,12 @@ def gains_from_trade(says):
     for agent in now.agents().values():
         assert (bundle(agent) > 3).tolist() == [agent.kind == "growers", agent.kind == "fishers"]
     assert [now.agents()[note.agent].kind for note in now.notes] == ["growers", "fishers"]
-    rates = [rate(agent) for agent in says("must the other lose?").selected()]
-    now = says("Both gain", lambda now: (*np.abs(now.swap()[0]), *map(near, rates)))
+    pair = says("must the other lose?").selected()
+    before = [number for agent in pair for number in (*bundle(agent), near(rate(agent)))]
+    now, rates = (
+        says("Both gain", lambda now: (*np.abs(now.swap()[0]), *before)),
+        [*map(rate, pair)],
+    )
     assert min(rates) < now.prices()[0] < max(rates)
     now = says("Pareto improvement")
     for trade in now.trades():
@@ -67,7 +71,8 @@ def commons(says):
     says("common resource", 16)
     full = _stock(says("The stock is", lambda now: (_stock(now, 0), _stock(now))), 0)
     says("How will this end?")
-    assert _stock(says("collapses", lambda now: [_stock(now)])) < full / 5
+    # A trip costs a tenth of a fish, so a fish costs a whole one when the sea is a tenth full.
+    assert _stock(says("collapses", lambda now: [_stock(now)])) == pytest.approx(full / 10, rel=0.4)
     says("With a quota", 2)
     now = says("the stock recovers", lambda now: (_stock(now.other), _stock(now)))
     assert _stock(now.other) > 1.3 * _stock(now.other, 20)
@@ -114,7 +119,7 @@ def market(says):
     says("so scattered?")
     now = says("prices draw together")
     assert np.log(now.prices()[-20:]).std() < early.std() / 3
-    says("the textbook predict?")
+    says("one open market")
     says("equal those offered?")
     price = _competitive_price(agents)
     says("competitive equilibrium", near(price))
@@ -135,6 +140,7 @@ def second_welfare_theorem(says):
 
     def picks(now):
         price = now.selected()[0].attributes["called price"]
+        yield near(price)
         for agent in now.selected():
             wanted = alpha(agent) * (bundle(agent) @ (price, 1)) / price
             yield about(abs(wanted - bundle(agent)[0]))

@@ -50,15 +50,21 @@ def _settled_day(now, **market):
 
 
 def supply_and_demand(says):
-    _opens_on_trades(says, "Buyers call out bids", 20, 20)
-    now = says("both gain", lambda now: (about(now.prices(2)[0]), VALUES[0], COSTS[0]))
+    _opens_on_trades(says, "call out bids", 20, 20)
+
+    def gains(now):
+        value, cost, price = VALUES[0], COSTS[0], now.prices(2)[0]
+        sums = value, price, value - price, cost, price, cost, price - cost
+        return map(about, (price, value, *sums))
+
+    now = says("both gain", gains)
     assert now.scene.view.selection == (0, 20)
     now.swap()
     assert says("the demand curve", VALUES[0]).points == [(0.5, VALUES[0])]
     assert says("the supply curve", COSTS[0]).points == [(0.5, COSTS[0])]
     says("At what price")
     says("the equilibrium", UNITS, PRICE)
-    first = Day(says("most of them miss"), 1)
+    first = Day(says("still far from"), 1)
     assert (abs(first.prices - PRICE) > 3).mean() > 0.5
     says("by themselves?")
     settled = _settled_day(says("every price is close", 8, PRICE))
@@ -67,7 +73,7 @@ def supply_and_demand(says):
     says("by that much?", 48)
     now = says("No, only by", dearer - PRICE, UNITS, PRICE, fewer, dearer)
     assert [now.agents()[n].attributes["value"] for n in range(20)] == list(VALUES)
-    says("the traders find it", fewer, pytest.approx(dearer, abs=2))
+    says("the traders find the new", fewer, pytest.approx(dearer, abs=2))
 
 
 def _scarce_oil(now, demand_slope):
@@ -135,13 +141,20 @@ def price_ceiling(says):
     now = says("No. Today", VALUES[left_out], VALUES[served])
     assert now.points == [(n + 0.5, VALUES[n]) for n in (left_out, served)]
     assert left_out < served
-    gains = [day.buyers_gain for day in days]
-    shown = free.buyers_gain, free.sellers_gain, min(gains), max(gains), days[-1].sellers_gain
+    lottery = offered * (VALUES[:wanted].mean() - 70)
+    shown = (
+        free.buyers_gain,
+        free.sellers_gain,
+        days[-1].buyers_gain,
+        lottery,
+        days[-1].sellers_gain,
+    )
     says("depends on luck", *map(about, shown))
     assert len({tuple(day.buyers) for day in days}) > 4
     assert all(day.sellers_gain == days[0].sellers_gain < free.sellers_gain for day in days)
     least = (VALUES - COSTS)[offered:UNITS].sum()
-    says("deadweight loss", UNITS - offered, about(free.gain - days[-1].gain - least), least)
+    best, today = (VALUES[:offered] - 70).sum(), days[-1].buyers_gain
+    says("deadweight loss", UNITS - offered, offered, best, today, best - today, least)
     assert free.gain - days[-1].gain > least
 
 
@@ -159,9 +172,10 @@ def minimum_wage(says):
     says("Some are", jobs, 18, clearing(**market)[1], UNITS, displaced)
     assert (floored.sold, floored.kept) == (jobs, 18)
     least = (market["values"] - market["costs"])[jobs:UNITS].sum()
-    gains = floored.buyers_gain, free.buyers_gain, floored.sellers_gain, free.sellers_gain
-    says("Hiring by luck", *map(about, (free.gain - floored.gain - least, least, *gains)))
-    assert free.gain - floored.gain > least
+    best = (18 - market["costs"][:jobs]).sum()
+    says("the most willing", about(free.sellers_gain), about(floored.sellers_gain), best)
+    says("employers gain less", about(floored.buyers_gain), about(free.buyers_gain), least)
+    assert floored.buyers_gain < free.buyers_gain
 
 
 def tariff(says):
@@ -177,7 +191,7 @@ def tariff(says):
     says("make more, and buyers use less", *counts)
     loss, gain = free.buyers_gain - taxed.buyers_gain, taxed.sellers_gain - free.sellers_gain
     revenue = 32 * taxed.imports
-    says("every buyer pays more", taxed.imports, 32, revenue)
+    says("or go without", taxed.imports, 32, revenue)
     assert gain > 0
     says("gain or lose?")
     now = says("It loses", loss, gain, revenue, loss - gain - revenue)
@@ -201,8 +215,9 @@ def externality(says):
     says("Pigouvian tax", best, best, about(taxed.paid))
     assert taxed.buyers == taxed.sellers == list(range(best))
     revenue, spared = 48 * best, 48 * (UNITS - best)
-    gains = about(free.gain - taxed.gain), about(taxed.gain)
-    says("society gains", *gains, revenue, UNITS - best, 48, spared, loss, revenue)
+    lost = about(free.gain - taxed.gain)
+    parts = revenue, UNITS - best, 48, spared, lost
+    says("society gains", *parts, revenue, spared, lost, loss, about(taxed.gain), about(free.gain))
     assert revenue + spared - (free.gain - taxed.gain) == pytest.approx(loss)
 
 

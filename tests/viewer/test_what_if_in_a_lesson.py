@@ -10,6 +10,7 @@ from tests.video.films import painted, write_lesson
 from vmt_cli.live import BundledScenarios
 from vmt_view.marks import Line
 from vmt_viewer.paint.charts import pixels_in
+from vmt_viewer.video.film import Clip
 
 pytestmark = pytest.mark.system
 
@@ -164,3 +165,14 @@ def test_no_words_of_a_beat_are_cut_or_overlap(present, size):
         inner = [(text, rect.inflate(-2, -rect.height // 3)) for text, rect in labels]
         assert not [(a, b) for (a, p), (b, q) in combinations(inner, 2) if p.colliderect(q)]
         turn(talk)
+
+
+def test_a_clip_of_an_answer_keeps_its_table_for_the_end_and_then_holds_it(present):
+    window = present(*TAX_SCENES)
+    answer(window, "↓", "→")
+    turn(window)
+    turn(window)
+    screen = window.app.screen
+    clip = Clip.from_range(screen.runs, screen.view, (160, 320), seconds=12)
+    has_table = [bool(painted(clip.still(at))[1].layout.table) for at in (0, 7.5, 8.5, 12)]
+    assert has_table == [False, False, True, True]

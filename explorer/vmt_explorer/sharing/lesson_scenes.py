@@ -14,6 +14,7 @@ from vmt_explorer.sharing.prerendering import prerender_sequence
 from vmt_lessons.lesson import Lesson
 from vmt_lessons.note_targets import locate_on_axes, points_into_world
 from vmt_lessons.scenes import Callout, Scene
+from vmt_lessons.schema import MAIN_RUN
 from vmt_lessons.speech import to_plain_text
 from vmt_recorder.errors import print_to_stderr
 from vmt_recorder.wording import join_words
@@ -78,7 +79,8 @@ def scene_to_json(scene: Scene, runs: PageRuns) -> Json:
     return {
         "number": scene.number,
         "sides": [
-            {"run": paths.index(run.path), "name": runs.names[run.path]} for run in scene.runs
+            {"run": paths.index(run.path), "name": _name_in_scene(scene, runs.names[run.path])}
+            for run in scene.runs
         ],
         "first_step": scene.step_range[0],
         "last_step": scene.step_range[1],
@@ -110,6 +112,11 @@ def scene_to_json(scene: Scene, runs: PageRuns) -> Json:
         },
         "notice": _describe_unsupported(scene, pager) if shows_world else None,
     }
+
+
+def _name_in_scene(scene: Scene, name: str) -> str:
+    """Return a run's name for a scene. A main run with no title needs none when it is alone."""
+    return "" if name == MAIN_RUN and not scene.runs.compared else name
 
 
 def prerender_scene_diagrams(scenes: list[Scene], runs: PageRuns) -> Iterator[tuple[int, str]]:
