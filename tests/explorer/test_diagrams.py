@@ -11,13 +11,16 @@ from tests.explorer.runs import MARKUP, record_frames
 from tests.runs import record_scenario
 from vmt_assets.themes import DARK, LIGHT
 from vmt_cli.commands.share import share
+from vmt_explorer.content.diagrams import DiagramRenderer
 from vmt_explorer.sharing import prerendering
 from vmt_recorder import PlaybackAgentState, PlaybackReader
 from vmt_recorder.economics.preferences import agent_bundle
 from vmt_view.axes import Axis
 from vmt_view.catalogue import DIAGRAMS
-from vmt_view.diagram import Diagram
+from vmt_view.diagram import Diagram, Subject
 from vmt_view.marks import Chart, Drawing, Footnote, Points
+from vmt_view.playback.run_set import RunSet
+from vmt_view.reveal import Reveal
 
 browsing = pytest.mark.system
 # The texts of the charts that are under 12 pixels high, or reach out of their picture.
@@ -156,6 +159,20 @@ def test_the_route_refuses_what_the_run_lacks(client_of, barter, query, status, 
     response = client_of(barter).get(f"/api/diagram?{query}")
     assert response.status_code == status
     assert words in response.json()["error"]
+
+
+def test_faces_and_dots_that_share_a_dark_colour_keep_their_own_light_ones(tmp_path):
+    record_scenario("tax", tmp_path / "run", steps=30)
+    diagram = DIAGRAMS["supply-demand"]
+    with RunSet.open(tmp_path / "run") as runs:
+        run, looks = runs.main, runs.looks
+        for named in (None, frozenset({"buyers"})):
+            renderer = DiagramRenderer(diagram, run, looks, reveal=Reveal(shown=named))
+            (chart,) = renderer.render(29)["panes"][0]["charts"]
+            sent = {each["color"]["light"] for each in chart["marks"] if each["layer"] == "buyers"}
+            subject = Subject(run, looks, LIGHT, run.frame(29), named_layers=named or frozenset())
+            (drawn,) = diagram.draw(subject).charts
+            assert sent == {each.color for each in drawn.marks if each.layer == "buyers"}
 
 
 def test_the_route_says_why_there_is_nothing_to_draw(client_of, barter):

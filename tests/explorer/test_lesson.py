@@ -142,6 +142,20 @@ def lesson_on_a_walk(folder, scenes):
 
 
 @browsing
+def test_an_answer_waits_for_its_steps_and_a_key_press_does_not_skip_it(visit, tmp_path):
+    scenes = 'question = "How far?"\nanswer = "All the way."\nto = 49\nspeed = 0.5\n[[scenes]]'
+    share(lesson_on_a_walk(tmp_path, scenes), tmp_path / "page.html")
+    page = visit((tmp_path / "page.html").as_uri())
+    expect(page.locator("#caption")).to_have_text("How far?")
+    page.keyboard.press("Space")
+    expect(page.locator("#scene-step")).to_have_text("Step 1")
+    expect(page.locator("#caption")).to_have_text("How far?")
+    page.keyboard.press("Space")
+    expect(page.locator("#caption")).to_have_text("All the way.")
+    expect(page.locator("#scene-step")).to_have_text("Step 49")
+
+
+@browsing
 def test_a_lesson_says_what_its_file_cannot_hold(visit, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(frame_pages, "MAX_AGENT_STEPS", 20)
     path = lesson_on_a_walk(tmp_path, 'from = 30\nto = 35\noverlays = ["visits"]')

@@ -74,6 +74,15 @@ def test_a_key_press_plays_a_scene_which_then_waits(talk):
     assert talk.step == 0
 
 
+def test_a_second_key_press_shows_an_answer_that_is_still_playing_and_does_not_skip_it(window):
+    talk = present(window, 'question = "Will they meet?"\nanswer = "They do."\nto = 40', SCENES[2])
+    talk.press("Space")
+    talk.wait(1)
+    assert ("Will they meet?" in talk.text, "They do." in talk.text) == (True, False)
+    talk.press("Space")
+    assert (talk.step, "They do." in talk.text) == (40, True)
+
+
 def test_the_lecturer_can_stop_explore_and_go_on_from_the_same_place(talk):
     talk.press("Space")
     talk.wait(1)

@@ -28,11 +28,17 @@ def colors_used(drawings: Drawing) -> Iterator[ColorUse]:
             axes = chart.x, chart.y, *(chart.far_axes or ())
             yield from (("axis", axis.color) for axis in axes if axis.color)
             for mark in all_values(chart.marks):
-                yield mark.layer, mark.color
+                yield _color_use(mark)
                 if rim := getattr(mark, "rim", None):
                     yield "rim", rim
         texts = all_values(drawing.texts)
         yield from (("card", each.color) for each in texts if isinstance(each, Card))
+
+
+def _color_use(mark: Mark) -> ColorUse:
+    # A sprite keeps its bright colour in the light theme, where a plain mark is darkened.
+    role = f"{mark.layer} sprite" if getattr(mark, "sprite", None) else mark.layer
+    return role, mark.color
 
 
 def to_differences(numbers: Sequence[int] | Ints) -> list[int]:
@@ -141,7 +147,7 @@ class DrawingEncoder:
         rim = getattr(mark, "rim", None)
         return {name: _encode(value) for name, value in style} | {
             "kind": type(mark).__name__.lower(),
-            "color": self._themed_color((mark.layer, mark.color)),
+            "color": self._themed_color(_color_use(mark)),
             "rim": rim and self._themed_color(("rim", rim)),
         }
 
