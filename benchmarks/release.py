@@ -24,6 +24,14 @@ class Source:
     def package_folders(self) -> list[str]:
         return sorted({str(path.parent.parent) for path in self.folder.glob("*/vmt_*/*.py")})
 
+    @property
+    def lessons(self) -> dict[str, Path]:
+        return _toml_files(self.folder / "assets/vmt_assets/lessons")
+
+    @property
+    def scenarios(self) -> dict[str, Path]:
+        return _toml_files(self.folder / "simulation/vmt_sim/scenario/shipped")
+
     def compile(self) -> None:
         subprocess.run(
             [sys.executable, "-m", "compileall", "-q", *self.package_folders], check=True
@@ -45,6 +53,10 @@ class Source:
         """Run this copy's `vmt` command, and return what it printed."""
         start = "from vmt_cli.main import vmt; vmt()"
         return self.python("-c", start, *arguments, cwd=cwd, **environment)
+
+
+def _toml_files(folder: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
 TODAY = Source(_PROJECT)

@@ -1,6 +1,6 @@
 """Benchmark `vmt share` and `show` against the last release, with start-up, and their pages' sizes.
 
-Name some scenarios or lessons to time only those.
+Both sides are given the release's scenarios and lessons. Name some to time only those.
 """
 
 import statistics
@@ -12,8 +12,6 @@ from pathlib import Path
 
 from benchmarks.measuring import print_table, time_with_children
 from benchmarks.release import TODAY, Source, last_release
-from vmt_lessons.course import shipped_lessons
-from vmt_sim.scenario.loading import scenario_names
 
 HEADINGS = [
     "Release, s",
@@ -49,21 +47,21 @@ def rows(
         wall, used, size = map(statistics.median, zip(*ours, strict=True))
         ratios = f"{old_wall / wall:.1f}×", f"{old_used / used:.1f}×" if used else "–"
         sizes = f"{old_size / 1e6:.1f}", f"{size / 1e6:.1f}"
-        yield [f"`{Path(name).name}`", f"{old_wall:.1f}", f"{wall:.1f}", *ratios, *sizes]
+        yield [f"`{Path(name).stem}`", f"{old_wall:.1f}", f"{wall:.1f}", *ratios, *sizes]
 
 
 def main(wanted: list[str]) -> None:
-    scenarios, lessons = (
-        [name for name in names if name in wanted or not wanted]
-        for names in (scenario_names(), shipped_lessons())
-    )
     with last_release() as release, tempfile.TemporaryDirectory() as temporary:
+        scenarios, lessons = (
+            {name: path for name, path in shipped.items() if name in wanted or not wanted}
+            for shipped in (release.scenarios, release.lessons)
+        )
         folder, stems = Path(temporary), [f"runs/{name}" for name in scenarios]
         for name in scenarios:
             release.vmt("run", name, "-o", f"runs/{name}", cwd=folder)
         for title, make_page in (("`vmt share`", share), ("`show`", show)):
             print_table(title, ["Scenario", *HEADINGS], rows(make_page, stems, release, folder))
-        table = rows(share, lessons, release, folder)
+        table = rows(share, [*map(str, lessons.values())], release, folder)
         print_table("`vmt share` of a lesson", ["Lesson", *HEADINGS], table)
 
 

@@ -1,6 +1,6 @@
 """Time `vmt video` at 1080p against the last release: a lesson, each edit to it, and a clip.
 
-`python -m benchmarks.video LESSON` measures another shipped lesson than `tax`.
+`python -m benchmarks.video LESSON` measures another of the release's lessons than `tax`.
 """
 
 import re
@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 from benchmarks.measuring import print_table, time_with_children
 from benchmarks.release import TODAY, Source, last_release
-from vmt_lessons.course import shipped_lessons
 
 CLIP = "--start", "150", "--end", "250", "--duration", "15"
 HEADINGS = "Render", "Wall, s", "Processor, s", "MB", "Release over this: wall", "Processor"
@@ -46,7 +45,7 @@ def render(source: Source, folder: Path, *arguments: str) -> Render:
 
 def lesson_rows(release: Source, name: str, folder: Path) -> Iterator[list[object]]:
     """Yield a row for each kind of render. Every caption is edited, one render after another."""
-    lesson, text = folder / "lesson.toml", shipped_lessons()[name].read_text(encoding="utf-8")
+    lesson, text = folder / "lesson.toml", release.lessons[name].read_text("utf-8")
     lesson.write_text(text, encoding="utf-8")
     old = render(release, folder, lesson.name)
     yield old.row("The release")
@@ -62,6 +61,8 @@ def lesson_rows(release: Source, name: str, folder: Path) -> Iterator[list[objec
     yield median.row(f"After editing one caption: the median of {len(edits)}", old)
     yield min(edits).row("The quickest of those", old)
     yield max(edits).row("The slowest of those", old)
+    (empty := folder / "today").mkdir()
+    yield render(TODAY, empty, name).row("Today's lesson of that name, with an empty cache")
 
 
 def clip_rows(release: Source, folder: Path) -> Iterator[list[object]]:

@@ -26,21 +26,20 @@ def seconds_until(app: App, condition: Callable[[], object]) -> float:
 
 
 def one_round(shipped: Path, path: Path) -> dict[str, float]:
-    """Time opening a lesson, and then seeing an edit to the caption of its second-last scene."""
+    """Time opening a lesson, and then seeing an edit to the first caption."""
     path.write_text(text := shipped.read_text(encoding="utf-8"), encoding="utf-8")
     app = App(BundledScenarios())
     app.show((1920, 1080))
     try:
         app.open_file(path)
         opening = seconds_until(app, lambda: app.lesson)
-        for key in ("End", "PgUp"):
-            app.lesson.key(key)
-        app.turn(60)
-        caption = app.lesson.view.caption
-        path.write_text(text.replace(caption, "Changed"), encoding="utf-8")
+        while not app.lesson.view.caption:
+            app.lesson.key("PgDn")
+            app.turn(60)
+        path.write_text(text.replace('caption = "', 'caption = "Look: ', 1), encoding="utf-8")
         return {
             "open": opening,
-            "save": seconds_until(app, lambda: app.lesson.view.caption != caption),
+            "save": seconds_until(app, lambda: app.lesson.view.caption.startswith("Look")),
         }
     finally:
         app.close()
