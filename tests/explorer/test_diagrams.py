@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from tests.explorer.pages import expect_step, places_of
 from tests.explorer.runs import MARKUP, record_frames
 from tests.runs import record_scenario
-from vmt_assets.themes import DARK, LIGHT
+from vmt_assets.themes import LIGHT
 from vmt_cli.commands.share import share
 from vmt_explorer.content.diagrams import DiagramRenderer
 from vmt_explorer.sharing import prerendering
@@ -63,9 +63,11 @@ def test_a_run_of_two_opens_with_their_box_whose_dot_is_the_recorded_bundle(open
     expect(page.locator(".diagram-title")).to_contain_text("of agent 1 and agent 0")
     expect_dot_at(page, 10, bundle(barter, 10, 1))
     curve = page.locator("[data-layer=first-curve]")
-    expect(curve).to_have_attribute("color", DARK.first)
+    with RunSet.open(barter) as runs:
+        own_color = runs.looks.faces(runs.main.frame(10).agents)[1].color
+    expect(curve).to_have_attribute("color", own_color)
     page.keyboard.press("t")
-    expect(curve).to_have_attribute("color", LIGHT.first)
+    expect(curve).not_to_have_attribute("color", own_color)
     first = page.locator("[data-layer=path] circle").first.bounding_box()
     page.mouse.click(first["x"] + 3, first["y"] + 3)
     expect_step(page, 5)

@@ -96,10 +96,10 @@ def test_without_scripts_a_lesson_reads_as_pictures_and_captions_with_answers_fo
     frame.get_by_text("Show answer").click()
     expect(frame.get_by_text("In the lens.")).to_be_visible()
     expect(scenes.nth(1).get_by_role("listitem")).to_have_text("Not here")
-    # The green lens covers most of the box, and only in the answer.
+    # The pink lens covers most of the box, and only in the answer.
     question, answer = (pixels_of(each) for each in scenes.nth(1).get_by_role("img").all())
-    greens = [(each[..., 1] - each[..., 0] > 20).mean() for each in (question, answer)]
-    assert greens[0] < 0.01 < 0.2 < greens[1]
+    pinks = [(each[..., 0] - each[..., 1] > 20).mean() for each in (question, answer)]
+    assert pinks[0] < 0.01 < 0.2 < pinks[1]
     expect(scenes.nth(2).get_by_role("img", name="As it was, at step 5").first).to_be_visible()
     names = [each.get_attribute("alt") for each in scenes.nth(3).get_by_role("img").all()]
     assert names == [f"Edgeworth box: {name}, at step 3" for name in ("As it was", "A gift")]

@@ -2,7 +2,7 @@
 
 import random
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from operator import attrgetter
 
 import numpy as np
@@ -20,6 +20,7 @@ from vmt_view.playback.run_set import RunSet
 from vmt_view.screen import ScreenMetrics
 from vmt_view.state import clock
 from vmt_view.state.actions import ACTIONS
+from vmt_view.state.staging import Staging
 from vmt_view.state.view import DEFAULT_OVERLAYS, Camera, ViewState
 from vmt_view.world.layout import lay_out_world
 from vmt_view.world.shapes import Clipped, Label
@@ -44,7 +45,7 @@ LAY_OUT = """async ([cases, [width, height]]) => {
   const results = [];
   for (const {position, selection, ...state} of cases) {
     await player.pages.load(Math.max(Math.ceil(position) - 0.5, 0));
-    const highlight = {selection, agents: [], groups: []};
+    const highlight = selection[1] ? {selection, agents: [], groups: []} : null;
     player.store.update({...state, agent: selection[0] ?? null, highlight});
     const moment = player.pages.moment(position);
     const layout = web.layOutWorld(player.run, player.store.state, moment, {width, height});
@@ -103,12 +104,16 @@ def wandering_frames(world):
 
 
 def view_states(last_step):
-    """Yield views between and at steps, zoomed, panned past an edge, and following agents."""
+    """Yield views between and at steps, zoomed, panned past an edge, and following agents.
+
+    A page selects two agents only in a lesson, so those views are slides.
+    """
     cameras = Camera(), Camera(0.3, 0.99, 1.3), Camera(zoom=1.2, follow=True)
     for index, position in enumerate(np.arange(1, last_step, 0.37).round(2).tolist()):
         selection = ((), (0,), (2, 3), (7,))[index % 4]
         overlays = DEFAULT_OVERLAYS | ({"ids"} if index % 5 < 3 else set())
-        yield ViewState(clock.Clock(position), cameras[index % 3], selection, overlays)
+        view = ViewState(clock.Clock(position), cameras[index % 3], selection, overlays)
+        yield replace(view, staging=Staging()) if selection[1:] else view
 
 
 def labels_in(shapes):
@@ -130,7 +135,9 @@ def painted_labels(found):
 
 @pytest.mark.system
 @pytest.mark.parametrize("name", [*WORLDS, "market"])
-def test_the_browser_lays_out_a_world_as_the_viewer_does(visit, tmp_path, name):
+def test_the_browser_lays_out_a_world_as_the_viewer_does(visit, tmp_path, monkeypatch, name):
+    # Only the viewer stretches a slide's world to fill its box.
+    monkeypatch.setattr("vmt_view.world.layout._can_stretch", lambda *_: False)
     path = tmp_path / "run.vmtplay"
     if name == "market":
         record_scenario("market", tmp_path / "run", steps=7)

@@ -172,7 +172,10 @@ def times(*scenes):
 
 
 def test_the_parts_of_a_caption_share_all_the_scenes_that_show_it():
-    scenes = (SimpleNamespace(words=LONG, sounds=(), start=at, end=at + 6.75) for at in (0, 6.75))
+    scenes = (
+        SimpleNamespace(words=LONG, words_start=0, sounds=(), start=at, end=at + 6.75)
+        for at in (0, 6.75)
+    )
     # The parts have 74 and 61 letters.
     assert times(*scenes) == pytest.approx([0, 7.4, 7.4, 13.5])
 

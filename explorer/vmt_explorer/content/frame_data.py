@@ -16,7 +16,7 @@ from vmt_explorer.content.looks_data import AppearanceTables
 from vmt_recorder.accounts import describe_trade, trade_gains
 from vmt_recorder.model import AgentColumns, FrameColumns, Texts, TradeRecord, id_values
 from vmt_recorder.run import MAX_TRADES_SHOWN, AgentNames
-from vmt_recorder.wording import format_number
+from vmt_recorder.wording import format_number, format_total
 from vmt_view.arrangement.base import Arrangement
 from vmt_view.world_rules import edge_opacity
 
@@ -135,7 +135,7 @@ def trade_to_json(trade: TradeRecord, names: AgentNames, legend: LegendIndex) ->
             legend.good_index(trade.good_from_agent2),
         ],
         "quantities": [None if q is None else format_number(q) for q in quantities],
-        "gains": [None if g is None else format_number(g, signed=True) for g in trade_gains(trade)],
+        "gains": [None if g is None else format_total(g, signed=True) for g in trade_gains(trade)],
     }
 
 

@@ -30,7 +30,7 @@ from vmt_recorder.model.records import INFERRED, DecisionRecord
 from vmt_recorder.model.world import metadata_names
 from vmt_recorder.run.events import MAX_TRADES_SHOWN
 from vmt_recorder.run.reader import RunReader
-from vmt_recorder.wording import format_number, format_position, join_words
+from vmt_recorder.wording import format_number, format_position, format_total, join_words
 
 _VALUES_TITLE = "States and attributes"
 
@@ -257,7 +257,7 @@ class _AccountBuilder:
             return None
         traded, start, now = sum(gains), self.start_utility, self.agent.utility
         traded = 0 if now is not None and _is_close(now + traded, now) else traded
-        text = f"Trading changed utility by {format_number(traded, signed=True)}"
+        text = f"Trading changed utility by {format_total(traded, signed=True)}"
         if now is None or start is None:
             return f"{text}." if self.step.level or not self.run.debug else None
         if _is_close(start + traded, now):

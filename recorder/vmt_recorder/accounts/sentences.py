@@ -112,8 +112,7 @@ def trade_gains(trade: TradeRecord) -> tuple[float | None, float | None]:
 
 
 def _difference(before: float | None, after: float | None) -> float | None:
-    """Return a change without the rounding error of computing it, which would show as decimals."""
-    return None if before is None or after is None else float(f"{after - before:.10g}")
+    return None if before is None or after is None else after - before
 
 
 def describe_trades(

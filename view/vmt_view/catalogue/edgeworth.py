@@ -10,7 +10,7 @@ from vmt_recorder.accounts import trade_gains
 from vmt_recorder.economics import UtilitySamples
 from vmt_recorder.model import NO_AGENT, Floats, FrameColumns, Ints, Mask
 from vmt_recorder.run import AgentHistory, Overview
-from vmt_recorder.wording import format_count, format_number
+from vmt_recorder.wording import format_count, format_number, format_total
 from vmt_view.axes import Axis
 from vmt_view.changing import (
     as_column,
@@ -220,7 +220,7 @@ def _describe_gain(frame: FrameColumns, pair: tuple[int, int]) -> str:
     theirs = (t for t in frame.trades if t.agent1_id in pair and t.agent2_id in pair)
     gains = (trade_gains(trade)[trade.agent2_id == pair[0]] for trade in theirs)
     known = [gain for gain in gains if gain is not None]
-    return f"  ({format_number(sum(known), signed=True)})" if known else ""
+    return f"  ({format_total(sum(known), signed=True)})" if known else ""
 
 
 def _trade_count_footnote(subject: Subject, partners: Ints) -> Any:

@@ -14,7 +14,7 @@ from vmt_assets.palette import mix_colors
 from vmt_assets.themes import Theme
 from vmt_recorder.accounts import trade_gains
 from vmt_recorder.run import AgentNames
-from vmt_recorder.wording import format_number
+from vmt_recorder.wording import format_number, format_total
 from vmt_view.box import Box
 from vmt_view.screen import SMALL, ScreenMetrics
 from vmt_view.world.agent_layout import AgentLayout
@@ -176,7 +176,7 @@ class StepLabels:
         for row, arc, gain in zip(rows, arcs, trade_gains(trade), strict=True):
             if gain is not None and shows_gains:
                 fill = mix_colors(theme.gain if gain >= 0 else theme.warning, theme.text, 0.05)
-                content = LabelText(format_number(gain, signed=True), theme.panel, fill)
+                content = LabelText(format_total(gain, signed=True), theme.panel, fill)
                 request = self._request(content, row, arc.angle + math.pi, important=important)
                 if not self._placer.place_nearby(request):
                     return False

@@ -7,7 +7,7 @@ from vmt_assets.palette import mix_colors
 from vmt_recorder.accounts import describe_trade, trade_gains
 from vmt_recorder.model import TradeRecord
 from vmt_recorder.run import Overview
-from vmt_recorder.wording import format_number, format_quantity
+from vmt_recorder.wording import format_quantity, format_total
 from vmt_view.playback.run_set import RunView
 from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.screen import BODY, SMALL
@@ -63,7 +63,7 @@ def _draw_trade(canvas: Canvas, row: Rect, run_view: RunView, trade: TradeRecord
     for side, gain in enumerate(trade_gains(trade)):
         y, right = row.centery + (side - 0.5) * canvas.px(17), row.right
         if gain is not None:
-            text = format_number(gain, signed=True)
+            text = format_total(gain, signed=True)
             color = theme.gain if gain >= 0 else theme.warning
             right = canvas.text(text, (right, y), SMALL, color, bold=True, anchor="midright").left
         look = looks.good_look(goods[side])
