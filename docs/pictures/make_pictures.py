@@ -74,6 +74,7 @@ EXAMPLES = (
 )
 TILE = (960, 600)
 PHONE, GAP = (360, 640), 24
+PHONE_PLACES = "scene=4&answer=1", "scene=6", "scene=7&answer=1", "scene=4&run=1&step=156&agent=2"
 
 
 def picture_of(scenario, choose_view, folder: Path) -> pygame.Surface:
@@ -106,7 +107,7 @@ def a_lesson_on_a_phone(folder: Path) -> pygame.Surface:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": width, "height": height}, is_mobile=True)
-        for place in ("scene=6", "scene=7", "scene=9", "scene=6&run=1&step=156&agent=2"):
+        for place in PHONE_PLACES:
             page.goto(f"{file.as_uri()}#{place}")
             page.wait_for_timeout(1500)
             shots.append(pygame.image.load(io.BytesIO(page.screenshot())))
