@@ -22,7 +22,7 @@ def comparative_advantage(says):
     assert made == {("lowlanders", 16, 0), ("islanders", 0, 7)}
     says("production possibility frontier")
     says("opportunity cost")
-    says("A lowlander:", 7, 2, 3.5, 8, 16, 0.5)
+    says("A lowlander, who", 3.5, 8, 16, 0.5)
     says("does best to specialise", near(price))
     assert 0.5 < price < 3.5
     says("make alone?")
@@ -69,7 +69,10 @@ def _catch(facts):
 
 def commons(says):
     says("common resource", 16)
-    full = _stock(says("The stock is", lambda now: (_stock(now, 0), _stock(now))), 0)
+    now = says("take their catch home", lambda now: (_stock(now, 0), _stock(now)))
+    full = _stock(now, 0)
+    assert full - _stock(now, 10) > _stock(now, 10) - _stock(now)
+    assert any(agent.intent == "go_home" for agent in now.agents().values())
     says("How will this end?")
     # A trip costs a tenth of a fish, so a fish costs a whole one when the sea is a tenth full.
     assert _stock(says("collapses", lambda now: [_stock(now)])) == pytest.approx(full / 10, rel=0.4)

@@ -50,7 +50,7 @@ def _settled_day(now, **market):
 
 
 def supply_and_demand(says):
-    _opens_on_trades(says, "call out bids", 20, 20)
+    _opens_on_trades(says, "a bid", 20, 20)
 
     def gains(now):
         value, cost, price = VALUES[0], COSTS[0], now.prices(2)[0]
@@ -64,7 +64,7 @@ def supply_and_demand(says):
     assert says("the supply curve", COSTS[0]).points == [(0.5, COSTS[0])]
     says("At what price")
     says("the equilibrium", UNITS, PRICE)
-    first = Day(says("still far from"), 1)
+    first = Day(says("Most miss"), 1)
     assert (abs(first.prices - PRICE) > 3).mean() > 0.5
     says("by themselves?")
     settled = _settled_day(says("every price is close", 8, PRICE))
@@ -149,7 +149,7 @@ def price_ceiling(says):
         lottery,
         days[-1].sellers_gain,
     )
-    says("depends on luck", *map(about, shown))
+    says("happens to be served", *map(about, shown))
     assert len({tuple(day.buyers) for day in days}) > 4
     assert all(day.sellers_gain == days[0].sellers_gain < free.sellers_gain for day in days)
     least = (VALUES - COSTS)[offered:UNITS].sum()
@@ -174,7 +174,8 @@ def minimum_wage(says):
     least = (market["values"] - market["costs"])[jobs:UNITS].sum()
     best = (18 - market["costs"][:jobs]).sum()
     says("the most willing", about(free.sellers_gain), about(floored.sellers_gain), best)
-    says("employers gain less", about(floored.buyers_gain), about(free.buyers_gain), least)
+    gains = best - floored.sellers_gain, floored.buyers_gain, free.buyers_gain
+    says("employers gain less", *map(about, gains), least)
     assert floored.buyers_gain < free.buyers_gain
 
 
