@@ -13,6 +13,7 @@ import numpy as np
 
 from vmt_lessons.recordings import LessonRecordings
 from vmt_recorder.conditions import Condition, RunNumbers, closest_word
+from vmt_recorder.errors import RecordingError
 from vmt_recorder.model import Floats
 from vmt_recorder.run import frame_if_readable
 from vmt_view.markets.quantities import market_quantities, substitution_rate
@@ -217,7 +218,10 @@ def round_for_display(value: float) -> float:
 def _parse(expression: str) -> ast.expr:
     if not expression.strip():
         raise ValueError("put the name of a number between {{ and }}.")
-    return Condition(expression.translate(_TYPED_SIGNS)).tree
+    try:
+        return Condition(expression.translate(_TYPED_SIGNS)).tree
+    except RecordingError as error:
+        raise ValueError(f"“{expression.strip()}” is not a calculation. {error}") from None
 
 
 def _find_word(word: str, choices: Iterable[str]) -> str | None:

@@ -40,6 +40,7 @@ def scenes_of(market, monkeypatch):
         ("before.units_sold", "2"),
         ("units_sold − before.units_sold", "−1"),
         ("tax × units_sold", "50"),
+        ("tax\u00a0*\u202funits_sold", "50"),
         ("buyers_price - sellers_price", "50"),
         ("deadweight_loss", "40"),
         ("predicted_loss", "40"),
@@ -111,7 +112,7 @@ def test_a_number_can_come_from_another_run_and_a_note_reads_its_own(scenes_of):
         ("{{loop}}", "loop is defined in terms of itself"),
         ("{{}}", "put the name of a number"),
         ("{{tax}", "must end with }}"),
-        ("{{tax +}}", "cannot be read"),
+        ("{{tax +}}", "“tax .” is not a calculation"),
         ("{{__import__('os')}}", "no function __import__"),
     ],
 )

@@ -77,6 +77,8 @@ class Condition:
 
 
 def _parse(source: str) -> ast.expr:
+    # Python refuses the no-break spaces that come with pasted text.
+    source = re.sub(rf"{_QUOTED.pattern}|\s", lambda m: " " if m[0].isspace() else m[0], source)
     unquoted = _QUOTED.sub("_", source)
     for pattern, advice in _TYPOS.items():
         if typo := re.search(pattern, unquoted):
