@@ -131,6 +131,15 @@ def test_the_proposed_step_starts_a_day_and_leaves_time_to_settle(tmp_path):
     assert proposed == [0, 40, 160, 160, 160]
 
 
+@pytest.mark.parametrize("name", ["edgeworth", "market", "second-welfare-theorem"])
+def test_a_lesson_does_not_propose_a_change_after_the_trading_is_done(tmp_path, name):
+    record_scenario(name, tmp_path / "a", steps=100, changes=[])
+    with open_reader(tmp_path / "a") as run:
+        last_trade = max(trade.step for trade in run.trades_between(0, 100))
+        assert propose_fork_step(run, last_trade, in_lesson=True) == 0
+        assert propose_fork_step(run, 2, in_lesson=True) == 2
+
+
 def test_a_lesson_does_not_propose_to_save_a_sea_that_is_already_empty(tmp_path):
     record_scenario("commons", tmp_path / "a", steps=250)
     with open_reader(tmp_path / "a") as run:

@@ -6,6 +6,7 @@ _DAYS_TO_SEE = 8
 """A market takes three days to settle, and a few more show that it has."""
 _FEWEST_DAYS = 4
 _HEALTHY_SHARE = 1 / 3
+_FEW_TRADES_SHARE = 0.1
 
 
 def propose_fork_step(run: RunReader, step: int, *, in_lesson: bool) -> int:
@@ -21,10 +22,20 @@ def propose_fork_step(run: RunReader, step: int, *, in_lesson: bool) -> int:
     if not in_lesson:
         return step if step < last else middle
     latest = first + (last - first) * 3 // 4
+    overview = Overview.for_run(run)
+    starts = [start - 1 for start, _ in overview.named_steps if start - 1 > first]
     if step > latest or step == last:
-        starts = [start - 1 for start, _ in Overview.for_run(run).named_steps]
-        step = max((each for each in starts if first < each <= latest), default=middle)
+        step = max((each for each in starts if each <= latest), default=middle)
+    if overview.first_trade_step is not None and _is_trading_over(run, step):
+        step = max((each for each in starts if each < overview.first_trade_step), default=first)
     return _before_collapse(run, step)
+
+
+def _is_trading_over(run: RunReader, step: int) -> bool:
+    """Return whether so few trades come after `step` that a change of rules would hardly show."""
+    trades = Overview.for_run(run).series["trade_count"]
+    steps, counts = trades.values.between(run.first_step, run.last_step)
+    return bool(counts[steps > step].sum() < _FEW_TRADES_SHARE * counts.sum())
 
 
 def _end_of_day(run: RunReader, step: int) -> int:
