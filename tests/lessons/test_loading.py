@@ -250,6 +250,14 @@ def test_the_manuals_example_is_a_lesson_of_the_seed_that_it_names(tmp_path):
     assert not recording.parent.exists()
 
 
+@pytest.mark.system
+def test_the_manuals_caption_with_numbers_reads_as_the_manual_says(tmp_path):
+    example = re.search(r"```toml\n(\[numbers\].*?)```", MANUAL, re.DOTALL)[1]
+    (path := tmp_path / "example.toml").write_text(f'scenario = "tax"\n{example}', encoding="utf-8")
+    with opened(path) as lesson:
+        assert f'this reads "{lesson.scenes[0].words}"' in MANUAL
+
+
 def test_the_manual_lists_every_key():
     fields = (TopLevelTable.model_fields | RunTable.model_fields | SceneTable.model_fields).items()
     keys = {field.alias or name for name, field in fields}
