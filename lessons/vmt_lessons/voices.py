@@ -20,6 +20,7 @@ from typing import Self
 from vmt_assets.checked_toml import describe_unknown
 from vmt_recorder.errors import RecordingError, print_to_stderr
 from vmt_recorder.progress import Progress
+from vmt_recorder.wording import install_advice
 
 _REPOSITORY = "rhasspy/piper-voices"
 _REVISIONS = "787e2bde51f316fdd6727dbe37b765f37c766413", "main"
@@ -61,10 +62,7 @@ class Voice:
     def load(cls, name: str) -> Self:
         """Load a voice by its full name or its model file. Raises `RecordingError`."""
         if not (find_spec("piper") and find_spec("huggingface_hub")):
-            raise RecordingError(
-                "--voice needs the voice extra. Install vmt-playback[voice]; in a clone, that is "
-                'pip install ".[voice]".'
-            )
+            raise RecordingError(f"--voice needs Piper. {install_advice('voice')}")
         model = Path(name) if name.lower().endswith(".onnx") else _fetch_model(name)
         try:
             model.stat()

@@ -229,6 +229,11 @@ def repair_command(path: Path) -> str:
     return format_command("vmt", "repair", path, "-o", f"{strip_run_suffix(path)}-repaired")
 
 
+def install_advice(extra: str) -> str:
+    """Say how to add an extra. The project is not on PyPI, so its name must not be given to pip."""
+    return f'In the folder of VMT Playback’s source, run: pip install ".[{extra}]"'
+
+
 def match_name(typed: str, names: Sequence[str]) -> str | None:
     """Return `typed` if it is among `names`, or the only name that differs from it in case."""
     alike = {name for name in names if name.casefold() == typed.casefold()}

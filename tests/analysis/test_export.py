@@ -69,7 +69,7 @@ def test_parquet_keeps_types_and_leaves_text_alone(vmt, worded, market, tmp_path
 def test_parquet_without_pyarrow_names_the_extra(vmt, sound, tmp_path, monkeypatch):
     monkeypatch.setattr(export, "find_spec", lambda name: None)
     status, _, error = vmt("export", sound, "-o", tmp_path, "--format", "parquet")
-    assert (status, "vmt-playback[parquet]" in error) == (2, True)
+    assert (status, 'pip install ".[parquet]"' in error) == (2, True)
 
 
 def test_frames_alone_give_the_same_trades_and_steps(vmt, market, tmp_path):

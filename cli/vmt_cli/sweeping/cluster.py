@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from vmt_cli.terminal import BadInputError, print_message
+from vmt_recorder.wording import install_advice
 
 _CONNECT_TIMEOUT_SECONDS = 10
 
@@ -19,9 +20,7 @@ def dask_executor(address: str) -> Iterator[Executor]:
     try:
         import distributed
     except ImportError:
-        raise BadInputError(
-            '--scheduler needs Dask. Install it with: pip install "vmt-playback[cluster]"'
-        ) from None
+        raise BadInputError(f"--scheduler needs Dask. {install_advice('cluster')}") from None
     client_class: Any = distributed.Client
     try:
         client = client_class(address, timeout=_CONNECT_TIMEOUT_SECONDS, set_as_default=False)

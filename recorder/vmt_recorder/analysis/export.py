@@ -47,7 +47,7 @@ from vmt_recorder.run.market_tables import sales_by_step
 from vmt_recorder.run.reader import RunReader
 from vmt_recorder.run.sources import RunSource, as_reader
 from vmt_recorder.temporary_folders import draft_folder
-from vmt_recorder.wording import format_count, join_words
+from vmt_recorder.wording import format_count, install_advice, join_words
 
 ExportFormat = Literal["csv", "parquet"]
 Pages = Iterable[Page]
@@ -105,7 +105,7 @@ def export_tables(
     `on_omission`.
     """
     if file_format == "parquet" and find_spec("pyarrow") is None:
-        raise RecordingError("Parquet needs pyarrow. Run `pip install 'vmt-playback[parquet]'`.")
+        raise RecordingError(f"Parquet needs pyarrow. {install_advice('parquet')}")
     paths = {name: folder / f"{name}.{file_format}" for name in _TABLE_NAMES}
     with as_reader(recording) as run, file_errors(folder, "write to"):
         if not overwrite and (existing := next(filter(Path.exists, paths.values()), None)):

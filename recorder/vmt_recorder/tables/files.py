@@ -16,7 +16,7 @@ from vmt_recorder.tables.delimited import SAMPLE_CHARACTERS, read_delimited
 from vmt_recorder.tables.options import ChoiceNeededError, ImportOptions
 from vmt_recorder.tables.report import Report
 from vmt_recorder.tables.table import Table, unambiguous_text
-from vmt_recorder.wording import format_file_size, join_words, match_name
+from vmt_recorder.wording import format_file_size, install_advice, join_words, match_name
 
 MAX_IMPORT_BYTES = 4 * 10**9
 MAX_WORKBOOK_BYTES = 200 * 10**6
@@ -146,9 +146,7 @@ def _read_parquet(path: Path, name: str, options: ImportOptions, report: Report)
     try:
         data = pd.read_parquet(path)
     except ImportError:
-        raise RecordingError(
-            f"Reading {path} needs pyarrow. Install it with `pip install pyarrow`."
-        ) from None
+        raise RecordingError(f"Reading {path} needs pyarrow. {install_advice('parquet')}") from None
     except Exception as error:
         raise RecordingError(f"{path} cannot be read as a Parquet file: {error}") from error
     table = Table.from_dataframe(data, name, options, report)
