@@ -39,6 +39,7 @@ _PHRASES = {
     "catch_tax": ("a tax takes {share} of each catch", "", "the catch is not taxed"),
     "effort": ("each trip costs {n} {good}", "", "a trip costs nothing"),
     "regrowth": ("the stock grows back at a rate of {n}", "", "nothing grows back"),
+    "trade_limit": ("each side of a swap is limited to {n}", "", ""),
     "sight": ("everyone sees {n} cells", "", "nobody sees beyond their own cell"),
 }
 """For each setting, its words if the value is above zero, below zero, and zero or removed."""

@@ -180,7 +180,9 @@ class StartScreen:
             if entry.path is not None:
                 cover = _load_cover(cover_path(entry.path, canvas.theme), space.size)
                 canvas.stamp(cover, space.center)
-            canvas.text(f"{index + 1}  {title}", inside.row(24), bold=True)
+            title, row = f"{index + 1}  {title}", inside.row(24)
+            size = BODY if canvas.text_width(title, BODY, bold=True) <= row.width else SMALL
+            canvas.text(title, row, size, bold=True)
 
     def _draw_list(self, canvas: Canvas, rect: Rect, section_index: int) -> None:
         theme, section, column = canvas.theme, self._sections[section_index], Column(canvas, rect)
