@@ -22,7 +22,7 @@ def comparative_advantage(says):
     assert made == {("lowlanders", 16, 0), ("islanders", 0, 7)}
     says("production possibility frontier")
     says("opportunity cost")
-    says("A lowlander, who", 3.5, 8, 16, 0.5)
+    says("A lowlander:", 0.5, 3.5, 0.29, 2, 8, 16, 0.5)
     says("does best to specialise", near(price))
     assert 0.5 < price < 3.5
     says("make alone?")
@@ -69,7 +69,7 @@ def _catch(facts):
 
 def commons(says):
     says("common resource", 16)
-    now = says("take their catch home", lambda now: (_stock(now, 0), _stock(now)))
+    now = says("to unload", lambda now: (_stock(now, 0), _stock(now)))
     full = _stock(now, 0)
     assert full - _stock(now, 10) > _stock(now, 10) - _stock(now)
     assert any(agent.intent == "go_home" for agent in now.agents().values())
@@ -126,7 +126,7 @@ def market(says):
     says("equal those offered?")
     price = _competitive_price(agents)
     says("competitive equilibrium", near(price))
-    now = says("barter ends near", near(price), near(now.prices(now.last).mean()))
+    now = says("Barter ends near", near(price), near(now.prices(now.last).mean()))
     assert now.prices()[-1] == pytest.approx(price, rel=0.1)
     assert now.prices().max() > 4 * now.prices().min()
 

@@ -64,7 +64,7 @@ def supply_and_demand(says):
     assert says("the supply curve", COSTS[0]).points == [(0.5, COSTS[0])]
     says("At what price")
     says("the equilibrium", UNITS, PRICE)
-    first = Day(says("Most miss"), 1)
+    first = Day(says("still off"), 1)
     assert (abs(first.prices - PRICE) > 3).mean() > 0.5
     says("by themselves?")
     settled = _settled_day(says("every price is close", 8, PRICE))
@@ -111,7 +111,7 @@ def tax(says):
     buyers, sellers = taxed.paid - free.paid, free.kept - taxed.kept
     says("their surpluses", UNITS, *map(about, (free.paid, free.buyers_gain, free.sellers_gain)))
     says("buyers’ pockets", 40)
-    says("Half, give or take", *map(about, (buyers, sellers, taxed.paid, taxed.kept)))
+    says("About half", *map(about, (buyers, sellers, taxed.paid, taxed.kept)))
     assert abs(buyers - 20) < 4
     price = taxed.prices[0]
     assert says("one taxed sale", about(price), 40, about(price - 40)).swap()

@@ -159,14 +159,16 @@ def _equivalent_variation(
     before, signs, goods = gains.agents, np.sign(gains.values), run.world.goods
     preferences = preferences_by_family(before, goods) if len(goods) == 2 else None
     if preferences is not None and preferences_by_family(after, goods) is not None:
-        price, sizes = free_market_price(run, base) or 1.0, np.zeros(len(before))
+        market_price = free_market_price(run, base)
+        price, sizes = market_price or 1.0, np.zeros(len(before))
         for rows, preference in preferences:
             old = _expenditure(preference, before.utility[rows], price)
             sizes[rows] = np.abs(_expenditure(preference, after.utility[rows], price) - old)
         if np.isfinite(sizes).all():
+            source = ", where supply would meet demand" if market_price else ""
             method = (
-                "A gain is the extra income that would be worth as much to that agent, "
-                f"with {format_quantity(1, goods[0])} at {format_quantity(price, goods[1])}."
+                "A gain is the extra income that would be worth as much to that agent, with "
+                f"{format_quantity(1, goods[0])} at {format_quantity(price, goods[1])}{source}."
             )
             values, notes = signs * sizes, (method, *gains.notes)
             return replace(gains, values=values, measure="real income", good=goods[1], notes=notes)
