@@ -193,7 +193,7 @@ def test_a_missing_extra_or_a_silent_format_is_named(demo, monkeypatch):
     with pytest.raises(BadInputError, match=r"a\.gif cannot hold a voice"):
         video(write_lesson(""), "-o", "a.gif", "--voice")
     monkeypatch.setitem(sys.modules, "piper", None)
-    with pytest.raises(RecordingError, match=r"Install vmt-playback\[voice\]"):
+    with pytest.raises(RecordingError, match=r'pip install "\.\[voice\]"'):
         video(write_lesson(""), "-o", "a.mp4", "--voice")
 
 

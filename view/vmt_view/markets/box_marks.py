@@ -171,7 +171,7 @@ class BoxMarks:
         if not is_called.any():
             return marks
         line = shapes(budgets.line_through(now, price, box.size))
-        call: list[Mark] = [Line("call", line, theme.text, 1.5, label="Called budget line")]
+        call: list[Mark] = [Line("call", line, theme.text, 1.5, label="Trial budget line")]
         for side, (sign, color, size) in enumerate(zip((1, -1), self.colors, (14, 9), strict=True)):
             orders = [
                 market.net_order(each.attributes) for each in self.pair[side].agents.records()
