@@ -6,7 +6,6 @@ import re
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
-from itertools import chain, count
 from pathlib import Path
 
 from vmt_lessons.folder import LessonFolder
@@ -15,6 +14,7 @@ from vmt_lessons.positions import place_under_camera
 from vmt_lessons.schema import MAIN_RUN, MAX_ZOOM, SceneTable
 from vmt_recorder.errors import RecordingError, file_errors
 from vmt_recorder.signatures import strip_run_suffix
+from vmt_recorder.wording import numbered_names
 from vmt_view.playback.run_set import RunSet
 from vmt_view.playback.viewed_run import ViewedRun
 from vmt_view.side_panel import panel_names, resolve_view, with_panel
@@ -125,5 +125,5 @@ def _unused_run_name(runs: RunSet, run: ViewedRun, taken: set[str]) -> str:
     """Return a name for `run` in a lesson file, made from its title, that is not in `taken`."""
     title = runs.fork_comparison.name_of(run) if runs.fork_comparison else run.name
     slug = re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-") or "other"
-    names = chain([slug], (f"{slug}-{number}" for number in count(2)))
+    names = numbered_names(slug)
     return next(name for name in names if name not in (*taken, "none"))

@@ -4,11 +4,11 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import chain, count
 from pathlib import Path
 
 from vmt_lessons.course import shipped_lessons
 from vmt_recorder.replacing import write_atomically
+from vmt_recorder.wording import numbered_names
 
 
 def copy_paths(stem: Path) -> tuple[Path, Path]:
@@ -29,7 +29,7 @@ def copy_texts(shipped_scenario: Path, stem: Path) -> dict[Path, str]:
 
 def unused_copy_stem(name: str) -> Path:
     """Return a stem in the working folder under which a copy replaces no file."""
-    stems = map(Path, chain([name], (f"{name}-{number}" for number in count(2))))
+    stems = map(Path, numbered_names(name))
     return next(stem for stem in stems if not any(map(os.path.lexists, copy_paths(stem))))
 
 

@@ -17,6 +17,7 @@ from vmt_recorder.errors import RecordingError
 from vmt_recorder.model import Floats
 from vmt_recorder.run import frame_if_readable
 from vmt_view.markets.quantities import market_quantities, substitution_rate
+from vmt_view.outcome_table import format_rounded
 from vmt_view.playback.viewed_run import ViewedRun
 
 SELECTED_AGENTS = "first", "second"
@@ -63,6 +64,7 @@ class LessonNumbers:
     def __init__(self, recordings: LessonRecordings, definitions: Mapping[str, str]) -> None:
         self._recordings, self._definitions = recordings, definitions
         self._numbers_of, self._defined = cache(RunNumbers), cache(self._evaluate_definition)
+        self._derived = cache(_derived_numbers)
         self._unfinished: list[str] = []
 
     def text(self, expression: str, at: Viewpoint) -> str:
@@ -70,9 +72,7 @@ class LessonNumbers:
         node = _parse(expression)
         value = self._evaluate(node, at)
         is_rounded = isinstance(node, ast.Call) and ast.unparse(node.func) == "round"
-        shown = f"{value if is_rounded else round_for_display(value):,.{_MAX_DECIMALS}f}"
-        shown = shown.rstrip("0").rstrip(".")
-        return "0" if shown == "-0" else shown.replace("-", "−")
+        return format_rounded(value if is_rounded else round_for_display(value), _MAX_DECIMALS)
 
     def value(self, expression: str, at: Viewpoint) -> float:
         """Return the value of an expression without rounding, as a place in a diagram needs."""
@@ -131,12 +131,6 @@ class LessonNumbers:
             return self._evaluate(_parse(self._definitions[name]), at, exact=exact)
         finally:
             self._unfinished.pop()
-
-    def _derived(self, at: Viewpoint) -> dict[str, float]:
-        if (frame := frame_if_readable(at.run, at.step)) is None:
-            return {}
-        rate = substitution_rate(at.run, frame, *at.agents) if len(at.agents) == 1 else None
-        return market_quantities(at.run, frame) | ({} if rate is None else {_RATE: rate})
 
     def _read(self, node: ast.expr, at: Viewpoint) -> float:
         """Return a recorded value: the mean of its agents', or else one over the scene's steps."""
@@ -213,6 +207,14 @@ def round_for_display(value: float) -> float:
     if size < 0.1:
         return round(float(f"{value:.2g}"), _MAX_DECIMALS)
     return round(value, 0 if size >= 20 else 1 if size >= 10 else 2)
+
+
+def _derived_numbers(at: Viewpoint) -> dict[str, float]:
+    """Return the numbers that are not recorded, but follow from the market's policy and theory."""
+    if (frame := frame_if_readable(at.run, at.step)) is None:
+        return {}
+    rate = substitution_rate(at.run, frame, *at.agents) if len(at.agents) == 1 else None
+    return market_quantities(at.run, frame) | ({} if rate is None else {_RATE: rate})
 
 
 def _parse(expression: str) -> ast.expr:

@@ -1,12 +1,12 @@
 """Formatting of numbers, positions, lists and shell commands for messages to the user."""
 
+import itertools
 import math
 import os
 import re
 import shlex
 import subprocess
-from collections.abc import Iterable, Sequence
-from itertools import zip_longest
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from vmt_recorder.model.values import int_if_whole
@@ -141,7 +141,7 @@ def _abbreviate(words: list[str], others: Iterable[list[str]], length: int) -> s
         text = "".join(word if index in kept else "…" for index, word in enumerate(words))
         return re.sub("[_. ]*…+", "…", text)
 
-    rivals = (zip_longest(words, other) for other in others if other != words)
+    rivals = (itertools.zip_longest(words, other) for other in others if other != words)
     firsts = (next(n for n, (own, other) in enumerate(pairs) if own != other) for pairs in rivals)
     kept = {min(index, len(words) - 1) for index in firsts} - {0}
     # More of a prefix that other names share would only take room.
@@ -227,6 +227,11 @@ def format_command(*words: object) -> str:
 def repair_command(path: Path) -> str:
     """Return the `vmt repair` command that copies the intact part of a damaged file."""
     return format_command("vmt", "repair", path, "-o", f"{strip_run_suffix(path)}-repaired")
+
+
+def numbered_names(name: str) -> Iterator[str]:
+    """Yield "name", "name-2", "name-3" and so on, from which to pick one that is not taken."""
+    return itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
 
 
 def install_advice(extra: str) -> str:

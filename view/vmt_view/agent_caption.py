@@ -2,6 +2,7 @@
 
 from vmt_recorder.accounts import account_from_frame
 from vmt_recorder.run import frame_if_readable
+from vmt_view.formulas import escape_formulas
 from vmt_view.markets.trader_steps import latest_trade_step
 from vmt_view.playback.run_set import RunView
 
@@ -27,5 +28,4 @@ def explain_selected_agent(side: RunView) -> str:
     what = None if is_trader and account.why else account.what
     if not (sentences := " ".join(filter(None, (what, account.why)))):
         return ""
-    # A recording's own words are never maths.
-    return f"{run.names.title(agent.id)}: {sentences}".replace("\\(", "\\ (")
+    return escape_formulas(f"{run.names.title(agent.id)}: {sentences}")

@@ -22,6 +22,11 @@ def split_formulas(text: str) -> Iterator[tuple[str, bool]]:
     return ((piece, index % 2 == 1) for index, piece in enumerate(FORMULA.split(text)) if piece)
 
 
+def escape_formulas(text: str) -> str:
+    """Return text from a recording, changed so that no part of it is typeset as a formula."""
+    return text.replace("\\(", "\\ (")
+
+
 def check_formula(source: str) -> None:
     """Raise `ValueError` unless `source` can be typeset."""
     if re.search(r"[\x00-\x1f]", source):

@@ -53,9 +53,9 @@ def read_zones(metadata: Mapping[str, Any], goods: Mapping[str, Look]) -> tuple[
             case {"name": str(name), "x": [int(x0), int(x1)], "y": [int(y0), int(y1)]}:
                 look = goods.get(str(entry.get("good")))
                 style = Style(look.color if look else _DEFAULT_ZONE_COLOR, None, _ZONE_OPACITY)
-                zone = Zone(to_one_line(name), x0, y0, x1, y1, style)
                 if not (0 <= x0 < x1 <= MAX_WORLD_SIDE and 0 <= y0 < y1 <= MAX_WORLD_SIDE):
                     continue
+                zone = Zone(to_one_line(name), x0, y0, x1, y1, style)
                 if entry.get("is_market") is True:
                     zone = zone._replace(style=FLOOR, scenery=market_scenery(x0, y0, x1, y1))
                 zones.append(zone)

@@ -103,10 +103,10 @@ def _end_step_suffix(scenario: Scenario, change: ScheduledChange, last_step: int
     for other in sorted(scenario.changes, key=lambda other: other.step):
         overrides = any(other.set.get(key, value) != value for key, value in change.set.items())
         if overrides and change.step < other.step <= last_step:
-            days, rest = (
-                divmod(other.step - 1, scenario.auction.day) if scenario.auction else (0, 1)
-            )
-            return f" until step {other.step - 1:,}" if rest else f" until day {days:,}"
+            end, auction = other.step - 1, scenario.auction
+            if auction and end % auction.day == 0:
+                return f" until day {end // auction.day:,}"
+            return f" until step {end:,}"
     return ""
 
 

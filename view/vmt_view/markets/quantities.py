@@ -23,13 +23,14 @@ def market_quantities(run: RunReader, frame: FrameColumns) -> dict[str, float]:
     if market.period:
         found[market.period_name] = -(-frame.step // market.period)
     curves = read_limits(frame, market) if market.has_orders else find_endowment(run, frame)[1]
-    if curves and not market.has_production and (outcome := equilibrium(curves, policy)):
+    outcome = equilibrium(curves, policy) if curves else None
+    if outcome and not market.has_production:
         found |= {"equilibrium_price": outcome.price, "equilibrium_quantity": outcome.quantity}
         found["quantity_demanded"] = outcome.quantity + max(outcome.excess, 0)
         found["quantity_supplied"] = outcome.supplied + max(-outcome.excess, 0)
     if isinstance(curves, AuctionBook) and (best := social_optimum(curves, policy)):
         found["best_quantity"], free = best.quantity, curves.clearing(0)
-        if outcome := equilibrium(curves, policy):
+        if outcome:
             found["predicted_loss"] = curves.surplus(best, policy) - curves.surplus(outcome, policy)
         for name, side in (("demand", curves.buyers), ("supply", curves.sellers)):
             found[f"{name}_elasticity"] = free and elasticity(side, free)

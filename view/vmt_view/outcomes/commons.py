@@ -31,7 +31,7 @@ class _Pool:
     def read(cls, run: RunReader, late: range) -> Self | None:
         """Read a run at the last of the `late` steps. Return None if that is not recorded."""
         series, last = MetricSeries.for_run(run).series, late[-1]
-        if not {"stock", "harvested"} <= series.keys() or run.gaps.within(0, last):
+        if not has_common_pool(run) or run.gaps.within(0, last):
             return None
         stock, harvested = series["stock"].trace, series["harvested"].trace
         left, caught = stock.exactly_at(last), harvested.exactly_at(last)
@@ -62,6 +62,11 @@ class _Pool:
         if self.empty_step is not None:
             return f"step {self.empty_step:,}"
         return "not yet" if self.is_falling or self.has_collapsed else "no"
+
+
+def has_common_pool(run: RunReader) -> bool:
+    """Return whether a run records the stock and the total catch of a shared resource."""
+    return {"stock", "harvested"} <= MetricSeries.for_run(run).series.keys()
 
 
 def commons_outcome(comparison: RunComparison) -> OutcomeTable | None:

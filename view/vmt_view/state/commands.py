@@ -75,4 +75,7 @@ class OpenSection:
     key: str
 
 
+FOCUS_KEYS = {"↑": -1, "↓": 1, "Shift+Tab": -1, "Tab": 1}
+"""The keys that move the focus of a form, and by how many rows."""
+
 Command = Press | Show | Scrub | Choose | SetEncoding | EditRow | SetRow | OpenSection

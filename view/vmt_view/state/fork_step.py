@@ -1,6 +1,7 @@
 """The step after which the "what if?" form proposes to make its change."""
 
 from vmt_recorder.run import MetricSeries, Overview, RunReader
+from vmt_view.outcomes.commons import has_common_pool
 
 _DAYS_TO_SEE = 8
 """A market takes three days to settle, and a few more show that it has."""
@@ -52,8 +53,7 @@ def _end_of_day(run: RunReader, step: int) -> int:
 
 def _before_collapse(run: RunReader, step: int) -> int:
     """Return the last step up to `step` at which a common pool's stock could still be saved."""
-    series = MetricSeries.for_run(run).series
-    if not {"stock", "harvested"} <= series.keys():
+    if not has_common_pool(run):
         return step
-    steps, stocks = series["stock"].values.between(run.first_step, step)
+    steps, stocks = MetricSeries.for_run(run).series["stock"].values.between(run.first_step, step)
     return int(steps[stocks >= _HEALTHY_SHARE * stocks.max()][-1]) if len(steps) else step

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from vmt_recorder.economics import Market
-from vmt_recorder.run import MetricSeries, RunReader, read_forks
+from vmt_recorder.run import RunReader, read_forks
 from vmt_recorder.wording import format_number
+from vmt_view.outcomes.commons import has_common_pool
 
 _PHRASES = {
     "tax": (
@@ -77,7 +78,7 @@ def ask_for_prediction(run: RunReader) -> str:
         return f"What will happen to the {market.word('price')}, and to the number {number}?"
     if market.has_production:
         return "What will be made, and who will have more to consume?"
-    if {"stock", "harvested"} <= MetricSeries.for_run(run).series.keys():
+    if has_common_pool(run):
         return f"What will happen to the stock of {market.good}, and to the catch?"
     return "Who will gain, and who will lose?" if run.markets else "What will happen?"
 

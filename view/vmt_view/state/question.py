@@ -19,7 +19,7 @@ from vmt_recorder.forks import (
 from vmt_recorder.replay import ModelCode
 from vmt_recorder.run import RunReader
 from vmt_recorder.wording import format_number
-from vmt_view.state.commands import EditRow
+from vmt_view.state.commands import FOCUS_KEYS, EditRow
 from vmt_view.state.prediction import name_step
 
 RUN, STEP = "run", "step"
@@ -28,7 +28,6 @@ _NO_LIMIT = "none"
 _SWITCH_VALUES = {"open": True, "closed": False, "true": True, "false": False}
 _SWITCH_VALUES |= {"yes": True, "no": False}
 _MAX_SETTINGS_SHOWN = 13
-_FOCUS_KEYS = {"↑": -1, "↓": 1, "Shift+Tab": -1, "Tab": 1}
 _STEP_INCREMENT = 10
 _MAX_ANSWER_LENGTH = 16
 
@@ -147,9 +146,9 @@ class WhatIfForm:
 
     def press(self, key: str) -> None:
         """Handle a key that moves the focus, adjusts the focused row, or deletes a character."""
-        if key in _FOCUS_KEYS:
+        if key in FOCUS_KEYS:
             keys = [row.key for row in self.rows]
-            self.edit(EditRow(keys[(keys.index(self.focus) + _FOCUS_KEYS[key]) % len(keys)]))
+            self.edit(EditRow(keys[(keys.index(self.focus) + FOCUS_KEYS[key]) % len(keys)]))
         elif key in ("←", "→"):
             self.edit(EditRow(self.focus, -1 if key == "←" else 1))
         elif key.endswith("Backspace"):

@@ -10,7 +10,7 @@ from vmt_assets.themes import THEMES, Theme
 from vmt_recorder.model import to_one_line
 from vmt_view.formulas import FORMULA, check_formula
 from vmt_view.state.clip_range import FIRST, LAST, SECONDS, ClipRange, FieldError
-from vmt_view.state.commands import EditRow, SetRow
+from vmt_view.state.commands import FOCUS_KEYS, EditRow, SetRow
 
 KIND, FORMAT, SIZE, THEME, CAPTION = "kind", "format", "size", "theme", "caption"
 """The keys of the form's rows, other than those of a clip's range and of layers."""
@@ -19,7 +19,6 @@ SLIDE_SIZE = 1920, 1080
 LAYER_COLUMNS = 2
 
 _LAYER_PREFIX = "layer "
-_FOCUS_KEYS = {"↑": -1, "↓": 1, "Shift+Tab": -1, "Tab": 1}
 _ARROW_KEYS = {"←": -1, "→": 1}
 _MAX_NUMBER_LENGTH, _MAX_CAPTION_LENGTH = 12, 400
 
@@ -140,9 +139,9 @@ class SaveForm:
     def press(self, key: str) -> None:
         """Handle a key that moves the focus or changes the focused row."""
         row = self.focused_row
-        if key in _FOCUS_KEYS:
+        if key in FOCUS_KEYS:
             keys = [each.key for each in self.rows]
-            self.edit(EditRow(keys[(keys.index(row.key) + _FOCUS_KEYS[key]) % len(keys)]))
+            self.edit(EditRow(keys[(keys.index(row.key) + FOCUS_KEYS[key]) % len(keys)]))
         elif key in _ARROW_KEYS and row.control == "tick":
             self._move_across_layers(_ARROW_KEYS[key])
         elif key in _ARROW_KEYS:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from vmt_recorder.run import RunReader, read_forks
 from vmt_recorder.wording import capitalize_first
+from vmt_view.formulas import escape_formulas
 from vmt_view.outcome_table import OutcomeTable
 from vmt_view.reveal import Reveal
 from vmt_view.state.prediction import ask_for_prediction, state_change
@@ -63,8 +64,7 @@ def plan_beats(
     )
 
     def beat(caption: str, staging: Staging, first: int, last: int) -> Beat:
-        # A recording's own words are never maths.
-        staged = replace(view, caption=caption.replace("\\(", "\\ ("), staging=staging, side=0)
+        staged = replace(view, caption=escape_formulas(caption), staging=staging, side=0)
         return Beat(staged, first, last, _STILL_SECONDS if first == last else _PLAY_SECONDS)
 
     return (

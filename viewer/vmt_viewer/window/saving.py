@@ -1,6 +1,5 @@
 """Saving what the window shows to the working folder: a picture, a diagram or a clip."""
 
-import itertools
 import os
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from pygame import Rect
 
 from vmt_recorder.errors import RecordingError
 from vmt_recorder.replacing import write_atomically
+from vmt_recorder.wording import numbered_names
 from vmt_view.box import Box
 from vmt_view.state.commands import Press
 from vmt_view.state.save_form import CLIP, DIAGRAM, KIND, SaveForm
@@ -149,6 +149,5 @@ class Saver:
 
 def _unused_path(stem: str, file_format: str) -> Path:
     """Return a path in the working folder that does not exist, numbering `stem` if needed."""
-    names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
-    paths = (Path.cwd() / f"{name}.{file_format}" for name in names)
+    paths = (Path.cwd() / f"{name}.{file_format}" for name in numbered_names(stem))
     return next(path for path in paths if not os.path.lexists(path))
