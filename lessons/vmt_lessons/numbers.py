@@ -42,7 +42,7 @@ _MAX_DECIMALS, _TOO_LARGE = 9, 1e18
 
 @dataclass(frozen=True, slots=True)
 class Viewpoint:
-    """Where a number is read: in a `run` at a `step`, and for the `agents` that it is about.
+    """The `run`, `step` and `agents` for which an expression in a lesson's text is evaluated.
 
     The scene plays from `first_step`, and has a `selection` of agents.
     """
@@ -194,7 +194,7 @@ class LessonNumbers:
 
 
 def selected_agent(selection: tuple[int, ...], word: str) -> int:
-    """Return the id of the "first" or the "second" selected agent."""
+    """Return the id in `selection` that a lesson means by the `word` "first" or "second"."""
     if (index := SELECTED_AGENTS.index(word)) >= len(selection):
         raise ValueError(f"the scene has no {word} selected agent; add select.")
     return selection[index]

@@ -69,7 +69,7 @@ def _parse_point(value: object, expected: str = "two numbers, such as [12, 7]") 
 
 
 def _parse_chart_point(value: object) -> object:
-    """Parse a note's `point`, in which text stands for a number that comes from the run."""
+    """Parse a note's `point`. Each coordinate is a number, or an expression to evaluate later."""
     pair = value if isinstance(value, list) else []
     is_text = [isinstance(each, str) and len(each) <= _MAX_TEXT_LENGTH for each in pair]
     expected = 'two numbers, such as [8, 119] or [8, "buyers_price"]'

@@ -69,7 +69,7 @@ class Policy:
     monopoly: bool = False
     """Whether the sellers are one firm."""
     catch_tax: float = 0
-    """The share of each unit collected that goes in tax."""
+    """The tax rate on what agents harvest, from 0 to 1: at 0.5, the tax takes half of a catch."""
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():

@@ -1,4 +1,4 @@
-"""The totals of one day of a double auction."""
+"""Computing a double auction's daily series, such as units sold, prices and surpluses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ SERIES_NAMES = (
 
 @dataclass(slots=True)
 class DayTotals:
-    """What today's trades brought to those who are not traders at home."""
+    """Today's tariff revenue and harm to bystanders, which no trader's own deals record."""
 
     tariffs: float = 0
     damage: float = 0

@@ -156,7 +156,10 @@ class LearningTraders:
                 self._best_quotes.announce(trader, self._quote(trader, -demanded))
 
     def _note_bound(self, price: float, *, is_upper: bool) -> None:
-        """Narrow the known range. An offer that a price limit held back says nothing of it."""
+        """Record that the market-clearing price is at most `price` if `is_upper`, or at least it.
+
+        An offer at the ceiling or the floor is ignored, since the law set it and not the market.
+        """
         if price in (self._rules.floor, self._rules.ceiling):
             return
         known, tighter = self._known_range, min if is_upper else max

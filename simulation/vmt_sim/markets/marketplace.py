@@ -1,4 +1,4 @@
-"""Helpers for markets: placing agents on the grid, matching their orders and settling sales."""
+"""What all kinds of market share: placing traders on the grid, matching orders, settling sales."""
 
 import math
 from collections.abc import Iterator, Sequence

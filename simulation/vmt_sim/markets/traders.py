@@ -74,7 +74,7 @@ class BestQuotes(dict[bool, float]):
     """Today's highest bid, under True, and lowest ask, under False."""
 
     def announce(self, trader: Trader, price: float) -> None:
-        """Make `price` a trader's bid or ask."""
+        """Set a trader's bid or ask to `price`, and update the best quote on its side."""
         better = max if trader.is_buyer else min
         trader.quote, self[trader.is_buyer] = price, better(price, self.get(trader.is_buyer, price))
 

@@ -46,7 +46,7 @@ def with_layers(view: ViewState, layers: frozenset[str] | None) -> ViewState:
 
 
 def layer_choices(runs: RunSet, view: ViewState) -> list[LayerChoice]:
-    """Return each layer that would draw something in the view's diagram, in the diagram's order.
+    """Return the layers that the "save" form offers: those that are not empty at this step.
 
     The layers of a stack of small charts are the charts themselves.
     """

@@ -178,7 +178,11 @@ class _AuctionChart:
         return replace(theory, demand=demand, supply=supply)
 
     def _label_marks(self, theory: SupplyAndDemand) -> list[Mark]:
-        """Name each curve, with its elasticity in the free market unless layers leave that out."""
+        """Return the text labels of the demand and supply curves.
+
+        A label includes the curve's elasticity at the free market's equilibrium if the layer
+        "elasticity" is named, or if a competitive, closed market is drawn with its usual layers.
+        """
         named, free, marks = self.subject.named_layers, self.book.clearing(0), list[Mark]()
         # A monopoly or the world leaves the free equilibrium too far off to be of interest.
         is_plain = not (named or self.policy.monopoly or self.policy.world_price is not None)

@@ -105,7 +105,7 @@ class _AuctionReport:
         return [*rows, self._row("deadweight_loss", "deadweight loss", "the deadweight loss is {}")]
 
     def headline(self, main: list[OutcomeRow], others: list[OutcomeRow]) -> str:
-        """Return a clause on the price and the quantity."""
+        """Return the summary's main clause: how the change affected the price and quantity."""
         old, new = (each.policy for each in self.pair)
         moves_tax = old.tax_on != new.tax_on and replace(old, tax_on=new.tax_on) == new
         lead = "it makes no difference who hands over the tax" if moves_tax and old.tax else None

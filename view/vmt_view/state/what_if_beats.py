@@ -1,4 +1,4 @@
-"""The three beats of a "what if?" in a lesson: predict, play, and compare before and after."""
+"""The three stages ("beats") of a lesson's "what if?": predict, play, and compare the outcomes."""
 
 from dataclasses import replace
 from typing import NamedTuple

@@ -33,7 +33,7 @@ from vmt_view.world_rules import RULES, edge_opacity
 _MIN_HEXAGON_PIXELS = 3
 _MAX_RESOURCE_SPRITES = 4000
 _SCENERY_MARGIN = 2000
-"""Scenery is cut off this many pixels outside the view, since huge polygons are slow to paint."""
+"""A market place's polygons are clipped this many pixels outside the view, to paint quickly."""
 
 
 def ground_frame(looks: Looks, moment: Moment) -> FrameColumns:

@@ -1,4 +1,4 @@
-"""The bar that sums up how a fork differs from its parent run."""
+"""Drawing the summary bar above two compared runs, which says what a fork's change did."""
 
 from pygame import Rect
 
@@ -42,7 +42,7 @@ def draw_fork_outcome(canvas: Canvas, rect: Rect, runs: RunSet, view: ViewState)
 
 
 def _draw_outcome_buttons(canvas: Canvas, area: Rect) -> int:
-    """Draw two rows of two buttons at the right, and return their left edge."""
+    """Draw the fork's four buttons at the right of `area`, and return their left edge."""
     (width, height), gap = map(canvas.px, _BUTTON_SIZE), canvas.px(4)
     left, top = area.right - 2 * width - gap, area.centery - height - gap // 2
     for index, (action, words) in enumerate(_OUTCOME_BUTTONS.items()):

@@ -145,7 +145,7 @@ def _build_scenes(backdrop: Backdrop, view: ViewState, parent: RunSet, fork: Run
 
 
 def _draw_buttons(canvas: Canvas, table: Rect) -> None:
-    """Draw two rows of two buttons under the table, each with its key."""
+    """Draw the buttons under the outcome table, each labelled with its keyboard shortcut."""
     canvas = table_canvas(canvas, table)
     gap, margin = canvas.px(6), canvas.px(20)
     size = (table.width - 2 * margin - gap) // 2, canvas.px(32)
