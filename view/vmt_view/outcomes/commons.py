@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from vmt_recorder.run import MetricSeries, RunReader
+from vmt_view.common_pool import has_common_pool
 from vmt_view.comparison import RunComparison
 from vmt_view.outcome_table import OutcomeRow, OutcomeTable, format_rounded
 
@@ -62,11 +63,6 @@ class _Pool:
         if self.empty_step is not None:
             return f"step {self.empty_step:,}"
         return "not yet" if self.is_falling or self.has_collapsed else "no"
-
-
-def has_common_pool(run: RunReader) -> bool:
-    """Return whether a run records the stock and the total catch of a shared resource."""
-    return {"stock", "harvested"} <= MetricSeries.for_run(run).series.keys()
 
 
 def commons_outcome(comparison: RunComparison) -> OutcomeTable | None:

@@ -1,7 +1,7 @@
 """The step after which the "what if?" form proposes to make its change."""
 
 from vmt_recorder.run import MetricSeries, Overview, RunReader
-from vmt_view.outcomes.commons import has_common_pool
+from vmt_view.common_pool import has_common_pool
 
 _DAYS_TO_SEE = 8
 """A market takes three days to settle, and a few more show that it has."""

@@ -6,7 +6,7 @@ from typing import Any
 from vmt_recorder.economics import Market
 from vmt_recorder.run import RunReader, read_forks
 from vmt_recorder.wording import format_number
-from vmt_view.outcomes.commons import has_common_pool
+from vmt_view.common_pool import has_common_pool
 
 _PHRASES = {
     "tax": (
